@@ -1,0 +1,3 @@
+from preabridge.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Ratings, their categories and splits, and the files that hold them."""

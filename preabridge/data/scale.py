@@ -1,0 +1,60 @@
+"""The rating scale and its steps."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from preabridge.data.arrays import Floats, round_half_away
+from preabridge.errors import InputError
+
+DECIMALS = 6
+LARGEST_RATING = 1e9
+
+
+@dataclass(frozen=True)
+class Scale:
+    minimum: float
+    maximum: float
+    step: float = 1.0
+
+    @classmethod
+    def of(cls, values: Floats, bounds: tuple[float, float] | None = None) -> Scale:
+        """The scale of these ratings: from the least to the greatest, unless `bounds` are given."""
+        levels = np.unique(values)
+        low, high = map(float, bounds or (levels[0], levels[-1]))
+        if bounds is None and low == high:
+            raise InputError(
+                f"Every rating is {low:g}, so the scale is unknown. Give it with --scale MIN MAX."
+            )
+        if not -LARGEST_RATING <= low < high <= LARGEST_RATING:
+            raise InputError(
+                f"A scale goes from a smaller number to a greater, within ±{LARGEST_RATING:g}; "
+                f"{low:g} to {high:g} does not."
+            )
+        unit = 10**DECIMALS
+        spacing = max(int(np.gcd.reduce(round_half_away((np.append(levels, high) - low) * unit))), 1)
+        if high - low <= 10:
+            # A few ratings of 1, 3 and 5 do not make a scale in steps of two.
+            spacing = math.gcd(spacing, unit)
+        return cls(low, high, spacing / unit)
+
+    def __str__(self) -> str:
+        return f"{self.minimum:g} to {self.maximum:g}"
+
+    @property
+    def step_count(self) -> int:
+        """How many values the scale has, both ends included."""
+        return round((self.maximum - self.minimum) / self.step) + 1
+
+    @property
+    def is_positive_whole(self) -> bool:
+        """Whether PREA can take these ratings as they are."""
+        return self.minimum >= 1 and self.minimum % 1 == 0 and self.step % 1 == 0
+
+    def nearest_step(self, values: Floats) -> Floats:
+        """Each value moved to the nearest one on the scale."""
+        steps = np.clip(round_half_away((values - self.minimum) / self.step), 0, self.step_count - 1)
+        return np.clip(np.round(self.minimum + steps * self.step, DECIMALS), self.minimum, self.maximum)

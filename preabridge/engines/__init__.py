@@ -1,0 +1,1 @@
+"""The table of algorithms, the JVM, and the two engines that run in it."""

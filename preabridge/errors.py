@@ -1,0 +1,43 @@
+"""The errors that reach users. The command line prints their text and exits with status 2."""
+
+import difflib
+from collections.abc import Iterable
+from numbers import Integral, Real
+
+
+class PreabridgeError(Exception):
+    """Something that the user can mend; the text says how."""
+
+
+class InputError(PreabridgeError, ValueError):
+    """A file, name or value that cannot be used."""
+
+
+class MissingFileError(InputError, FileNotFoundError):
+    """A file or folder that does not exist."""
+
+
+class EngineError(PreabridgeError, RuntimeError):
+    """The JVM or a recommender could not do its work."""
+
+
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name outside `known`, with the nearest one suggested."""
+    choices = {choice.lower(): choice for choice in known}
+    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1)
+    hint = f" Did you mean {choices[nearest[0]]!r}?" if nearest else ""
+    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices.values())}.")
+
+
+def fraction(name: str, value: object) -> float:
+    """`value` as a float, if it is a number from 0 to 1."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{name} must be a fraction from 0 to 1, such as 0.3, not {value!r}.")
+    return abs(float(value))  # -0.0 would make another key than 0.0
+
+
+def whole_number(name: str, value: object, least: int) -> int:
+    """`value` as an int, if it is a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)

@@ -1,0 +1,1 @@
+"""Profiles, risk, mechanisms, selectors, forged values and attacks: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""A study's definition, its cells, running, storing and comparing; the thesis and its claims."""
