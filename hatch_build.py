@@ -15,9 +15,7 @@ JAR = ROOT / "preabridge" / "engines" / "preabridge.jar"
 def build_jar() -> None:
     javac = shutil.which("javac")
     if javac is None:
-        raise SystemExit(
-            "Building preabridge needs javac, from a JDK 17 or later. A built wheel needs no Java."
-        )
+        raise SystemExit("Building preabridge needs javac, from a JDK 17 or later. A built wheel needs no Java.")
     sources = sorted(str(path) for path in (ROOT / "java").rglob("*.java"))
     with tempfile.TemporaryDirectory(dir=ROOT, prefix=".build-") as scratch:
         classes = Path(scratch, "classes")

@@ -35,9 +35,7 @@ Algorithms = Annotated[
 # These are the keyword arguments of `load`, under the same names.
 ScaleBounds = Annotated[
     tuple[float, float] | None,
-    typer.Option(
-        "--scale", metavar="MIN MAX", help="Default: the ratings' range.", rich_help_panel=DATA_PANEL
-    ),
+    typer.Option("--scale", metavar="MIN MAX", help="Default: the ratings' range.", rich_help_panel=DATA_PANEL),
 ]
 CategoriesFile = Annotated[
     Path | None,
@@ -45,9 +43,7 @@ CategoriesFile = Annotated[
 ]
 TestFile = Annotated[
     Path | None,
-    typer.Option(
-        "--test", help="Test ratings; the data is then the training set.", rich_help_panel=DATA_PANEL
-    ),
+    typer.Option("--test", help="Test ratings; the data is then the training set.", rich_help_panel=DATA_PANEL),
 ]
 SplitFile = Annotated[
     Path | None,
@@ -61,9 +57,7 @@ Duplicates = Annotated[
 ]
 Columns = Annotated[
     str | None,
-    typer.Option(
-        "--columns", metavar="USER,ITEM,RATING", help="By name or number.", rich_help_panel=DATA_PANEL
-    ),
+    typer.Option("--columns", metavar="USER,ITEM,RATING", help="By name or number.", rich_help_panel=DATA_PANEL),
 ]
 Encoding = Annotated[
     str | None,

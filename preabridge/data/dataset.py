@@ -55,9 +55,7 @@ class Dataset:
 
     def require_categories(self) -> Categories:
         if self.categories is None:
-            raise InputError(
-                f"Privacy work needs item categories, and {self.name} has none. Add --categories FILE."
-            )
+            raise InputError(f"Privacy work needs item categories, and {self.name} has none. Add --categories FILE.")
         return self.categories
 
     @cached_property
@@ -102,9 +100,7 @@ class Dataset:
     def folds(self, count: int, seed: int = 0) -> list[Split]:
         """Splits that test every rating once. Each user's ratings are dealt evenly over the folds."""
         if whole_number("folds", count, 2) > len(self.matrix):
-            raise InputError(
-                f"{count} folds need at least as many ratings; {self.name} has {len(self.matrix)}."
-            )
+            raise InputError(f"{count} folds need at least as many ratings; {self.name} has {len(self.matrix)}.")
         fold = self._shuffled_positions(seed) % count
         return [self.hold_out(fold == number) for number in range(count)]
 
@@ -116,9 +112,7 @@ class Dataset:
     def _shuffled_positions(self, seed: int) -> Counts:
         """A random permutation of the ratings' positions that keeps each within its user's stretch."""
         size = len(self.matrix)
-        order = np.argsort(
-            self.matrix.users.astype(np.int64) * size + stream(seed, "split").permutation(size)
-        )
+        order = np.argsort(self.matrix.users.astype(np.int64) * size + stream(seed, "split").permutation(size))
         positions = np.empty(size, np.int64)
         positions[order] = np.arange(size)
         return positions

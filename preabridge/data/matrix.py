@@ -23,9 +23,7 @@ class Matrix:
     @classmethod
     def of(cls, users: ArrayLike, items: ArrayLike, values: ArrayLike, shape: tuple[int, int]) -> Matrix:
         """From ratings in any order."""
-        unsorted = cls(
-            np.asarray(users, np.int32), np.asarray(items, np.int32), np.asarray(values, np.float64), shape
-        )
+        unsorted = cls(np.asarray(users, np.int32), np.asarray(items, np.int32), np.asarray(values, np.float64), shape)
         return unsorted._take(np.argsort(unsorted.pairs(), kind="stable"))
 
     def __len__(self) -> int:

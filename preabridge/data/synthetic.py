@@ -24,17 +24,13 @@ def synthetic(
 ) -> Dataset:
     """Exactly `ratings` ratings from 1 to 5. With the defaults, this is the data called `demo`."""
     if not users <= ratings <= users * (items // 2):
-        raise InputError(
-            f"{users} users of {items} items can have {users} to {users * (items // 2)} ratings."
-        )
+        raise InputError(f"{users} users of {items} items can have {users} to {users * (items // 2)} ratings.")
     random = stream(seed, "synthetic")
     flags = _category_flags(random, items, categories, most_categories)
     shares = flags / flags.sum(axis=1, keepdims=True)
     popularity = random.permutation(1 / (np.arange(items) + items / 50) ** 1.2)
     quality = random.normal(0, 0.35, items) + 0.15 * (np.log(popularity) - np.log(popularity).mean())
-    traits = shares @ random.normal(0, 1, (categories, TASTE_FACTORS)) + random.normal(
-        0, 0.4, (items, TASTE_FACTORS)
-    )
+    traits = shares @ random.normal(0, 1, (categories, TASTE_FACTORS)) + random.normal(0, 0.4, (items, TASTE_FACTORS))
 
     # Two groups lean to opposite tastes, which gives an attribute for attacks to infer.
     group = random.integers(0, 2, users)
@@ -44,16 +40,12 @@ def synthetic(
     counts = _rating_counts(random, users, items // 2, ratings)
     chosen = [
         # The smallest exponential draws, each over its weight, are a weighted sample without replacement.
-        np.argpartition(random.exponential(size=items) / (popularity * np.exp(traits @ taste)), count)[
-            :count
-        ].copy()
+        np.argpartition(random.exponential(size=items) / (popularity * np.exp(traits @ taste)), count)[:count].copy()
         for taste, count in zip(tastes, counts, strict=True)
     ]
     rater, rated = np.repeat(np.arange(users), counts), np.concatenate(chosen)
     liking = sum(tastes[rater, factor] * traits[rated, factor] for factor in range(TASTE_FACTORS))
-    opinion = (
-        3.1 + random.normal(0, 0.4, users)[rater] + quality[rated] + liking + random.normal(0, 0.6, ratings)
-    )
+    opinion = 3.1 + random.normal(0, 0.4, users)[rater] + quality[rated] + liking + random.normal(0, 0.6, ratings)
     scale = Scale(1.0, 5.0)
     return Dataset(
         name="synthetic demo data",

@@ -121,15 +121,9 @@ ALGORITHMS: dict[str, Entry] = {
         ),
     ),
     "npca": Entry("Fast non-parametric PCA", (_real("validation", 0.15, 1), _count("rounds", 50))),
-    "rank": Entry(
-        "Rank-based neighbours", (_real("width", 0.02), Parameter("loss", ("mean", "asymmetric"), "mean"))
-    ),
-    "sgllorma": Entry(
-        "Global local low-rank matrix approximation", _llorma(0.1, _real("validation", 0.01, 1))
-    ),
-    "spllorma": Entry(
-        "Parallel local low-rank matrix approximation", _llorma(0.01, _count("threads", 8, 256))
-    ),
+    "rank": Entry("Rank-based neighbours", (_real("width", 0.02), Parameter("loss", ("mean", "asymmetric"), "mean"))),
+    "sgllorma": Entry("Global local low-rank matrix approximation", _llorma(0.1, _real("validation", 0.01, 1))),
+    "spllorma": Entry("Parallel local low-rank matrix approximation", _llorma(0.01, _count("threads", 8, 256))),
 }
 
 

@@ -124,17 +124,13 @@ def _problem(split: Split) -> Problem:
     if split not in _problems:
         scale, train, test = split.data.scale, split.train_matrix, split.test_matrix
         if not scale.is_positive_whole:
-            train, test = (
-                part.with_values(_rescale(part.values, scale, MAPPED_SCALE)) for part in (train, test)
-            )
+            train, test = (part.with_values(_rescale(part.values, scale, MAPPED_SCALE)) for part in (train, test))
             scale = MAPPED_SCALE
         _problems[split] = Problem(train, test, int(scale.minimum), int(scale.maximum))
     return _problems[split]
 
 
-def _run_engine(
-    split: Split, algorithm: Algorithm, engine: Engine, seed: int, stop: threading.Event | None
-) -> Outcome:
+def _run_engine(split: Split, algorithm: Algorithm, engine: Engine, seed: int, stop: threading.Event | None) -> Outcome:
     scale = split.data.scale
     if scale.is_positive_whole:
         return engine.run(_problem(split), algorithm, seed, stop)
@@ -143,9 +139,7 @@ def _run_engine(
         for name, value in algorithm.parameters.items()
         if name in RATING_PARAMETERS and value is not None
     }
-    outcome = engine.run(
-        _problem(split), Algorithm(algorithm.name, {**algorithm.parameters, **mapped}), seed, stop
-    )
+    outcome = engine.run(_problem(split), Algorithm(algorithm.name, {**algorithm.parameters, **mapped}), seed, stop)
     note = f"Ratings were mapped from {scale} onto {MAPPED_SCALE}; predictions were mapped back and scored on {scale}."
     return replace(
         outcome,
