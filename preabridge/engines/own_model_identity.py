@@ -1,0 +1,158 @@
+"""What a user's model consists of: a digest that guards a resumed study, and bytes for a cluster's workers.
+
+A pickle is no digest: it names classes without their code, and orders sets differently in each process.
+"""
+
+import copyreg
+import hashlib
+import pickle
+import random
+import site
+import sys
+import sysconfig
+import threading
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+PLAIN = (type(None), bool, int, float, complex, str, bytes)
+# Unseeded, these differ in every process, so their state is no setting.
+GENERATORS = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
+
+_pickle_registry = threading.Lock()
+
+
+class Description:
+    """Walks a model's settings and the user's code that they reach. Of libraries it takes only names."""
+
+    def __init__(self, model: object) -> None:
+        self.own_modules: set[str] = set()
+        self._package = type(model).__module__.partition(".")[0]
+        self._open: set[int] = set()
+        self._code_seen: dict[int, tuple[object, bytes]] = {}
+        self.digest = self._digest(model).hex()
+
+    def _digest(self, value: object) -> bytes:
+        if type(value) in PLAIN:
+            return hashlib.sha256(repr(value).encode()).digest()
+        if id(value) in self._open:
+            return b"cycle"
+        if id(value) in self._code_seen:
+            return self._code_seen[id(value)][1]
+        self._open.add(id(value))
+        digest = hashlib.sha256(type(value).__qualname__.encode())
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            digest.update(f"{value.dtype}{value.shape}".encode() + value.tobytes())
+        elif type(value) in (set, frozenset):
+            digest.update(b"".join(sorted(map(self._digest, self._parts(value)))))
+        elif type(value) is dict:
+            digest.update(b"".join(sorted(map(self._digest, value.items()))))
+        else:
+            digest.update(b"".join(map(self._digest, self._parts(value))))
+        self._open.remove(id(value))
+        if isinstance(value, type | FunctionType):
+            self._code_seen[id(value)] = (value, digest.digest())
+        return digest.digest()
+
+    def _parts(self, value: Any) -> Iterable[object]:
+        if type(value) in (list, tuple, set, frozenset):
+            return list(value)
+        if isinstance(value, ModuleType):
+            return [value.__name__]
+        if isinstance(value, CodeType):
+            return [value.co_code, value.co_consts, value.co_names]
+        if isinstance(value, type | FunctionType):
+            if not self._is_own(value.__module__):
+                return [value.__module__, value.__qualname__]
+            return _class_parts(value) if isinstance(value, type) else self._function_parts(value)
+        if isinstance(value, property):
+            return [value.fget]
+        if isinstance(value, cached_property):
+            return [value.func]
+        if isinstance(value, GENERATORS):
+            return []
+        if hasattr(type(value), "__get__") and hasattr(value, "__wrapped__"):
+            return [value.__wrapped__]  # static and class methods, cached and compiled functions
+        return _state(value)
+
+    def _function_parts(self, function: FunctionType) -> Iterator[object]:
+        yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
+        for cell in function.__closure__ or ():
+            try:
+                yield cell.cell_contents
+            except ValueError:  # a variable that has no value yet
+                yield None
+        names = sorted(set(_names(function.__code__)) - {"__file__", "__name__"})
+        for name in filter(function.__globals__.__contains__, names):
+            used = function.__globals__[name]
+            yield used
+            if isinstance(used, ModuleType) and self._is_own(used.__name__):
+                yield [vars(used)[inner] for inner in names if inner in vars(used)]
+
+    def _is_own(self, module: str | None) -> bool:
+        if module is None or module.partition(".")[0] == "preabridge":
+            return False
+        if _is_library(module):
+            return module.partition(".")[0] == self._package
+        self.own_modules.add(module)
+        return True
+
+
+def _class_parts(kind: type) -> list[object]:
+    members = {
+        name: member
+        for name, member in vars(kind).items()
+        if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_"))
+    }
+    return [kind.__qualname__, kind.__bases__, members]
+
+
+def _state(value: Any) -> list[object]:
+    """What copying the object would carry over; for one that cannot be copied, such as a lock, its type."""
+    try:
+        reducer = copyreg.dispatch_table.get(type(value))
+        reduced = reducer(value) if reducer else value.__reduce_ex__(4)
+    except Exception:
+        return [type(value)]
+    if isinstance(reduced, str):
+        return [reduced]
+    return [type(value), *(list(part) if isinstance(part, Iterator) else part for part in reduced)]
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+
+
+@cache
+def _is_library(module: str) -> bool:
+    if module == "__main__" or module not in sys.modules:
+        return False
+    file = getattr(sys.modules[module], "__file__", None)
+    homes = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
+    return file is None or any(Path(file).resolve().is_relative_to(Path(home).resolve()) for home in homes)
+
+
+def pack(model: object, own_modules: Iterable[str]) -> bytes:
+    """The model with the code of `own_modules`, which a worker on another machine cannot import."""
+    import cloudpickle
+
+    with _pickle_registry:
+        names = (set(own_modules) & set(sys.modules)) - cloudpickle.list_registry_pickle_by_value()
+        for name in names:
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+        try:
+            return bytes(cloudpickle.dumps(model))
+        finally:
+            for name in names:
+                cloudpickle.unregister_pickle_by_value(sys.modules[name])
+
+
+def unpack(packed: bytes) -> object:
+    return pickle.loads(packed)

@@ -1,0 +1,105 @@
+"""Finding the model that "module:Class" or "path/to/file.py:Class" names."""
+
+import difflib
+import hashlib
+import importlib
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+
+from preabridge.engines.algorithms import ALGORITHMS
+from preabridge.errors import InputError, MissingFileError, PreabridgeError, unknown_name
+
+PACKAGE = Path(__file__).parents[1]
+
+
+@contextmanager
+def blamed_on(what: str, kind: type[PreabridgeError]) -> Iterator[None]:
+    """Report whatever the user's code raises as `kind`, with the line of theirs that it came from."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        frames = [
+            frame
+            for frame in traceback.extract_tb(error.__traceback__)
+            if PACKAGE not in Path(frame.filename).parents
+            and not any(part in frame.filename for part in ("importlib", "contextlib"))
+        ]
+        # The first such frame is the user's; later ones in other files are the libraries that it called.
+        own = [frame for frame in frames if frame.filename == frames[0].filename]
+        place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+        raise kind(f"{what}{place}: {type(error).__name__}: {error}") from error
+
+
+def names_a_model(text: str) -> bool:
+    """Whether this is "module:Class", as against one of PREA's codes such as `userbased:k=20`."""
+    where, _, attribute = text.rpartition(":")
+    if text.endswith(".py") or where.endswith(".py"):
+        return True
+    if not _is_dotted(where) or not _is_dotted(attribute):
+        return False
+    return where.lower() not in ALGORITHMS or Path(f"{where}.py").is_file()
+
+
+def import_model(text: str) -> object:
+    if text.endswith(".py"):
+        raise InputError(f"Name the model in that file too, as in {text}:MyModel.")
+    where, _, attribute = text.rpartition(":")
+    found: object = _run_file(Path(where).expanduser()) if where.endswith(".py") else _import(where)
+    for name in attribute.split("."):
+        if not hasattr(found, name):
+            models = [key for key in dir(found) if hasattr(getattr(found, key, None), "predict")]
+            if not models:
+                raise InputError(f"{where} has no {attribute!r}, nor any other model with a predict method.")
+            raise unknown_name(f"model in {where}", name, models)
+        found = getattr(found, name)
+    return found
+
+
+def _is_dotted(text: str) -> bool:
+    return all(part.isidentifier() for part in text.split("."))
+
+
+def _import(name: str) -> ModuleType:
+    local = Path(f"{name}.py").resolve()
+    if local.is_file() and name in sys.modules:
+        loaded = getattr(sys.modules[name], "__file__", None)
+        if loaded is None or Path(loaded).resolve() != local:
+            return _run_file(local)  # it shares its name with another module, such as `random`
+    with _searching(Path.cwd()), blamed_on(f"Module {name} could not be imported", InputError):
+        try:
+            return importlib.import_module(name)
+        except ModuleNotFoundError as error:
+            if not f"{name}.".startswith(f"{error.name}."):
+                raise
+    nearest = difflib.get_close_matches(name.lower(), ALGORITHMS, n=1)
+    hint = f" Did you mean {nearest[0]!r}? Its parameters go by name, as in userbased:k=20." if nearest else ""
+    raise InputError(f"No module called {name!r} is installed or in the working directory.{hint}")
+
+
+def _run_file(given: Path) -> ModuleType:
+    if not given.is_file():
+        raise MissingFileError(f"The model's file {given} does not exist.")
+    path = given.resolve()
+    module = ModuleType(f"own_model_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module  # dataclasses and pickle look a class's module up by name
+    with _searching(path.parent), blamed_on(f"{given} could not be imported", InputError):
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module
+
+
+@contextmanager
+def _searching(folder: Path) -> Iterator[None]:
+    """Look in `folder` first while importing. Afterwards it comes last, for imports made inside `fit`."""
+    sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        if str(folder) not in sys.path:
+            sys.path.append(str(folder))
