@@ -1,0 +1,22 @@
+"""Work that many cells share, kept for as long as the split or matrix that it came from."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kept_with_first_argument(function: Function) -> Function:
+    """Caches by positional arguments. The result must not refer to the first, or neither is ever freed."""
+    kept: WeakKeyDictionary[Any, dict[tuple[Any, ...], Any]] = WeakKeyDictionary()
+
+    @wraps(function)
+    def cached(owner: Any, /, *others: Any) -> Any:
+        results = kept.setdefault(owner, {})
+        if others not in results:
+            results[others] = function(owner, *others)
+        return results[others]
+
+    return cast(Function, cached)

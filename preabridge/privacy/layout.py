@@ -1,0 +1,36 @@
+"""The flat arrays that the compiled loops read."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from preabridge.data.arrays import Counts, Indices
+from preabridge.data.dataset import Split
+from preabridge.privacy.cache import kept_with_first_argument
+
+
+class Layout(NamedTuple):
+    """Which pairs are rated, and the items' categories. It holds no rating's value."""
+
+    train_starts: Counts
+    train_items: Indices
+    test_starts: Counts
+    test_items: Indices
+    row_of_item: Indices  # items with the same categories share a row
+    row_starts: Counts  # row k's categories are those from row_starts[k] up to row_starts[k + 1]
+    row_categories: Indices
+
+
+@kept_with_first_argument
+def layout_of(split: Split) -> Layout:
+    rows, row_of_item = split.data.require_categories().distinct
+    train, test = split.train_matrix, split.test_matrix
+    return Layout(
+        train.starts,
+        train.items,
+        test.starts,
+        test.items,
+        row_of_item,
+        np.concatenate([[0], rows.sum(axis=1).cumsum()]).astype(np.int64),
+        np.nonzero(rows)[1].astype(np.int32),
+    )

@@ -1,0 +1,134 @@
+"""Perturbing a split's training ratings, and what that did to each user's risk."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from preabridge.data.arrays import Floats, Mask, round_half_away
+from preabridge.data.dataset import Split
+from preabridge.data.matrix import Matrix
+from preabridge.errors import InputError, whole_number
+from preabridge.privacy.changes import ERRORS
+from preabridge.privacy.profiles import NO_RISK, category_counts, profiles_of, risk
+from preabridge.privacy.setting import FORGED_VALUES, MechanismLike, Setting
+from preabridge.seeds import stream
+
+
+@dataclass(frozen=True, eq=False)
+class Perturbation:
+    """`split` holds the ratings that users publish, and the untouched test set of `original`."""
+
+    split: Split
+    original: Split = field(repr=False)
+    setting: Setting
+    forged_matrix: Matrix = field(repr=False)
+    suppressed_matrix: Matrix = field(repr=False)
+    by_user: dict[str, NDArray[Any]] = field(repr=False)
+
+    @property
+    def forged(self) -> pd.DataFrame:
+        return self.split.data.frame(self.forged_matrix)
+
+    @property
+    def suppressed(self) -> pd.DataFrame:
+        return self.split.data.frame(self.suppressed_matrix)
+
+    @property
+    def users(self) -> pd.DataFrame:
+        """Each user's risks in bits, changes and errors."""
+        return pd.DataFrame({"user": self.split.data.user_ids, **self.by_user})
+
+    @cached_property
+    def summary(self) -> dict[str, float]:
+        before, after = self.original.train_matrix, self.split.train_matrix
+        changed = len(self.suppressed_matrix) + len(self.forged_matrix)
+        realised, risk_before = self.by_user["realised_risk"], self.by_user["risk_before"]
+        # A user with no risk to reduce can still be left worse off.
+        profiled = self.by_user["perturbed"] & ~np.isnan(risk_before)
+        worse_off = np.where(np.isnan(realised), np.nan, realised > risk_before + NO_RISK)
+        return {
+            "risk_reduction": self.reduction_to(self.by_user["promised_risk"]),
+            "realised_risk_reduction": self.reduction_to(realised),
+            "users_worse_off": _mean_of_most(worse_off[profiled]),
+            "original_ratings": len(before),
+            "train_ratings": len(after),
+            "suppressed": len(self.suppressed_matrix),
+            "forged": len(self.forged_matrix),
+            "changed_share": changed / len(before) if len(before) else math.nan,
+            "users_emptied": int(np.count_nonzero((before.user_counts > 0) & (after.user_counts == 0))),
+            **{name: _mean_of_most(self.by_user[name][self._at_risk]) for name in ERRORS},
+        }
+
+    def reduction_to(self, risks: Floats) -> float:
+        """The mean relative fall to these risks, over the perturbed users who had any."""
+        return _mean_of_most(1 - risks[self._at_risk] / self.by_user["risk_before"][self._at_risk])
+
+    @property
+    def _at_risk(self) -> Mask:
+        return np.asarray(self.by_user["perturbed"] & (self.by_user["risk_before"] > 0))
+
+
+def _mean_of_most(values: Floats) -> float:
+    """The mean of the values that exist, unless most do not: the few left would misrepresent the rest."""
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) and 2 * len(known) >= len(values) else math.nan
+
+
+def apply(split: Split, setting: Setting, seed: int) -> Perturbation:
+    whole_number("seed", seed, 0)
+    data, train, effective = split.data, split.train_matrix, setting.effective()
+    profiles = profiles_of(split, effective.target)
+    users = int(round_half_away(effective.percentage * train.shape[0]))
+    changes = effective.method.changes(split, effective, users, seed)
+
+    forged, suppressed = changes.forged, train.where(changes.suppressed)
+    if len(forged):
+        by_rule = FORGED_VALUES[effective.forged_values](train, data.scale, forged, stream(seed, "values"))
+        forged = forged.with_values(np.where(np.isnan(forged.values), by_rule, forged.values))
+    published = train.where(~changes.suppressed) if len(suppressed) else train
+    published = published.union(forged) if len(forged) else published
+
+    perturbed = np.arange(train.shape[0]) < users
+    realised = risk(category_counts(published, data.require_categories()), profiles.target)
+    promised = realised if changes.promised_risk is None else changes.promised_risk
+    has_errors = perturbed & ~np.isnan(profiles.risk)
+    by_user: dict[str, NDArray[Any]] = {
+        "perturbed": perturbed,
+        "risk_before": profiles.risk.copy(),
+        "promised_risk": np.where(perturbed, promised, profiles.risk),
+        "realised_risk": realised,
+        "suppressed": suppressed.user_counts,
+        "forged": forged.user_counts,
+        **{name: np.where(has_errors, changes.errors.get(name, np.nan), np.nan) for name in ERRORS},
+    }
+    return Perturbation(Split(data, published, split.test_matrix), split, setting, forged, suppressed, by_user)
+
+
+def perturb(
+    split: Split,
+    mechanism: MechanismLike,
+    *,
+    rho: float = 0.0,
+    sigma: float = 0.0,
+    suppress_by: str = "random",
+    forge_by: str = "random",
+    forged_values: str = "uniform",
+    target: str = "population",
+    percentage: float = 1.0,
+    rank_on: str = "all",
+    seed: int = 0,
+) -> Perturbation:
+    """Forge at the rate `rho` and suppress at the rate `sigma`. The test ratings are left as they are."""
+    if not isinstance(split, Split):
+        raise InputError(f"perturb takes a split, such as data.split(), not a {type(split).__name__}.")
+    setting = Setting(mechanism, rho, sigma, suppress_by, forge_by, forged_values, target, percentage, rank_on)
+    if setting.rho and not setting.forges:
+        raise InputError(f"{setting.name} forges nothing, so it takes no rho. Suppression's rate is sigma.")
+    if setting.sigma and not setting.suppresses:
+        raise InputError(f"{setting.name} suppresses nothing, so it takes no sigma. Forgery's rate is rho.")
+    return apply(split, setting, seed)

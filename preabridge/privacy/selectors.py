@@ -1,0 +1,103 @@
+"""Selectors: the order in which each user goes through the items that could be suppressed or forged."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from preabridge.data.arrays import Counts, Floats, Indices
+from preabridge.data.dataset import Split
+from preabridge.data.matrix import Matrix
+from preabridge.data.scale import DECIMALS
+from preabridge.privacy.cache import kept_with_first_argument
+
+RANK_ON = ("all", "train")
+BLOCK_CELLS = 1 << 18  # users' own orders are made this many places at a time
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Every item, in the order of each user from `first` up to `last`."""
+
+    first: int
+    last: int
+    orders: Indices  # a row for each of these users, or one row for them all
+
+
+class Selector(Protocol):
+    def suppression_order(self, split: Split, rank_on: str, random: np.random.Generator) -> Counts:
+        """The training ratings' positions, reordered within each user's stretch."""
+
+    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, users: int) -> Iterator[Block]:
+        """The orders of the first `users` users. None depends on how many are asked for."""
+
+
+def user_blocks(users: int, items: int) -> Iterator[tuple[int, int]]:
+    size = max(BLOCK_CELLS // items, 1)
+    return ((first, min(first + size, users)) for first in range(0, users, size))
+
+
+class Shuffled:
+    """An order of their own for each user."""
+
+    def suppression_order(self, split: Split, rank_on: str, random: np.random.Generator) -> Counts:
+        train = split.train_matrix
+        return np.argsort(train.users.astype(np.int64) * len(train) + random.permutation(len(train)))
+
+    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, users: int) -> Iterator[Block]:
+        from preabridge.privacy.kernels import shuffles
+
+        items = split.train_matrix.shape[1]
+        seeds = random.integers(2**64, size=users, dtype=np.uint64)
+        for first, last in user_blocks(users, items):
+            yield Block(first, last, shuffles(seeds[first:last], items))
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """One order for everybody, by a score of each item. Ties go to the lowest item index."""
+
+    score: Callable[[Matrix], Floats | Counts]
+    highest_first: bool
+
+    def suppression_order(self, split: Split, rank_on: str, random: np.random.Generator) -> Counts:
+        return _ranked_ratings(split, self, rank_on)
+
+    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, users: int) -> Iterator[Block]:
+        yield Block(0, users, _ranked_items(split, self, rank_on)[None, :])
+
+
+@kept_with_first_argument
+def _ranked_items(split: Split, selector: Ranked, rank_on: str) -> Indices:
+    scores = selector.score(split.train_matrix)
+    if rank_on == "all":
+        scores = scores + selector.score(split.test_matrix)
+    # Equal sums of ratings such as 0.1 must tie, whatever the order in which they were added.
+    rounded = np.round(scores, DECIMALS)
+    return np.argsort(-rounded if selector.highest_first else rounded, kind="stable").astype(np.int32)
+
+
+@kept_with_first_argument
+def _ranked_ratings(split: Split, selector: Ranked, rank_on: str) -> Counts:
+    train = split.train_matrix
+    place = np.argsort(_ranked_items(split, selector, rank_on))
+    return np.argsort(train.users.astype(np.int64) * train.shape[1] + place[train.items])
+
+
+def rating_sums(ratings: Matrix) -> Floats:
+    return np.bincount(ratings.items, ratings.values, ratings.shape[1]).astype(np.float64)
+
+
+def votes(ratings: Matrix) -> Counts:
+    return ratings.item_counts
+
+
+SELECTORS: dict[str, Selector] = {
+    "random": Shuffled(),
+    "least-popular": Ranked(rating_sums, highest_first=False),
+    "most-popular": Ranked(rating_sums, highest_first=True),
+    "least-voted": Ranked(votes, highest_first=False),
+    "most-voted": Ranked(votes, highest_first=True),
+}
+THESIS_SELECTORS = ("random", "least-popular", "most-popular", "least-voted", "most-voted")
