@@ -29,6 +29,7 @@ class Outcome:
     rounds: int | None = None
     fit_seconds: float = 0.0
     notes: tuple[str, ...] = ()
+    evaluate_seconds: float | None = None  # predicting and measuring alone, where a run also writes and reads files
 
 
 class Undefined(Exception):

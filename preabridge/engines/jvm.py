@@ -1,5 +1,6 @@
 """Starting the JVM, once and lazily, and calling into it so that Ctrl-C works."""
 
+import atexit
 import os
 import re
 import threading
@@ -34,6 +35,7 @@ Result = TypeVar("Result")
 _lock = threading.Lock()
 _started_in: int | None = None
 _loader: Any = None
+_running: dict[threading.Thread, Any] = {}  # each with its stop flag
 
 
 def find_library() -> Path:
@@ -90,8 +92,13 @@ def java_version() -> str:
     return str(java_class("java.lang.System").getProperty("java.version"))
 
 
+def heap_bytes() -> int:
+    """The most that the heap may grow to."""
+    return int(java_class("java.lang.Runtime").getRuntime().maxMemory())
+
+
 def out_of_heap(cause: str) -> EngineError:
-    megabytes = java_class("java.lang.Runtime").getRuntime().maxMemory() >> 20
+    megabytes = heap_bytes() >> 20
     return EngineError(
         f"{cause} The JVM's heap is {megabytes:,} MB. "
         f"Raise it before starting, as in {HEAP_SETTING}={2 * (megabytes // 1024 + 1)}g, or use fewer --jobs."
@@ -119,13 +126,29 @@ def call(job: Callable[[Any], Result], stop: threading.Event | None = None) -> R
         finally:
             java_class("java.lang.Thread").detach()
 
+    worker = threading.Thread(target=work, name="preabridge-java", daemon=True)
+    _running[worker] = flag
     try:
-        threading.Thread(target=work, name="preabridge-java", daemon=True).start()
+        worker.start()
         while not wait([future], POLL_SECONDS).done:
             if stop is not None and stop.is_set():
                 raise CancelledError
     except BaseException:
         flag.set(True)
-        wait([future], STOP_SECONDS)
         raise
+    finally:
+        if worker.is_alive():
+            worker.join(STOP_SECONDS)
+        if not worker.is_alive():
+            del _running[worker]
     return future.result()
+
+
+@atexit.register
+def _stop_running_calls() -> None:
+    """A thread that comes back from Java while Python shuts down aborts the process."""
+    if _started_in == os.getpid():
+        for worker, flag in _running.copy().items():
+            flag.set(True)
+            if worker.is_alive():
+                worker.join(STOP_SECONDS)

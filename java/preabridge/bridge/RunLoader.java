@@ -1,0 +1,95 @@
+package preabridge.bridge;
+
+import java.io.PrintStream;
+import java.lang.reflect.InvocationTargetException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import preabridge.Cancelled;
+
+/** One run's own copy of PREA's classes, and so of their statics, with the threads that execute them. */
+final class RunLoader extends ClassLoader {
+    interface Work {
+        void run() throws ReflectiveOperationException;
+    }
+
+    /** PREA's quicksort recurses once for each tied value. The stack is only reserved until it is used. */
+    private static final long STACK_BYTES = 512L << 20;
+    private static final long POLL_MILLISECONDS = 20;
+
+    /** A thread inherits its group and context loader, which is how those that PREA starts are traced to their run. */
+    private static final ThreadGroup THREADS = new ThreadGroup("preabridge-prea") {
+        @Override
+        public void uncaughtException(Thread thread, Throwable error) {
+            if (thread.getContextClassLoader() instanceof RunLoader run) {
+                run.fail(error);
+            }
+        }
+    };
+
+    private final Toolkit toolkit;
+    private final AtomicReference<Throwable> failure = new AtomicReference<>();
+
+    RunLoader(Toolkit toolkit) {
+        super(ClassLoader.getPlatformClassLoader()); // blind to any PREA on the JVM's own class path
+        this.toolkit = toolkit;
+    }
+
+    @Override
+    protected Class<?> findClass(String name) throws ClassNotFoundException {
+        if (name.equals(Cancelled.class.getName())) {
+            return Cancelled.class;
+        }
+        byte[] file = toolkit.classFile(name);
+        if (file == null) {
+            throw new ClassNotFoundException(name);
+        }
+        return defineClass(name, file, 0, file.length);
+    }
+
+    /** Does the work, and returns once every thread that it started has ended: with the first failure, or null. */
+    Throwable supervise(Work work, long seed, PrintStream output, AtomicBoolean stop)
+            throws ReflectiveOperationException, InterruptedException {
+        Class<?> hooks = loadClass(Hooks.class.getName());
+        AtomicBoolean halt = (AtomicBoolean) hooks.getField("STOP").get(null);
+        Thread main = new Thread(THREADS, () -> {
+            try {
+                hooks.getMethod("begin", long.class, PrintStream.class).invoke(null, seed, output);
+                work.run();
+            } catch (ReflectiveOperationException error) {
+                fail(error instanceof InvocationTargetException ? error.getCause() : error);
+            }
+        }, "preabridge-prea", STACK_BYTES);
+        main.setContextClassLoader(this);
+        main.setDaemon(true);
+        main.start();
+        try {
+            while (main.isAlive() && !stop.get() && failure.get() == null) {
+                main.join(POLL_MILLISECONDS);
+            }
+        } finally {
+            halt.set(true);
+        }
+        for (List<Thread> left = threads(); !left.isEmpty(); left = threads()) {
+            left.get(0).join();
+        }
+        Cancelled.check(stop);
+        return failure.get();
+    }
+
+    private void fail(Throwable error) {
+        if (!(error instanceof Cancelled)) {
+            failure.compareAndSet(null, error);
+        }
+    }
+
+    private List<Thread> threads() {
+        Thread[] all = new Thread[THREADS.activeCount() + 1];
+        while (THREADS.enumerate(all) == all.length) {
+            all = new Thread[2 * all.length];
+        }
+        return Arrays.stream(all).filter(Objects::nonNull).filter(one -> one.getContextClassLoader() == this).toList();
+    }
+}

@@ -1,0 +1,1 @@
+"""The original PREA, run in this process."""
