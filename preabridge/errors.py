@@ -21,6 +21,10 @@ class EngineError(PreabridgeError, RuntimeError):
     """The JVM or a recommender could not do its work."""
 
 
+class VerificationError(EngineError):
+    """The original PREA gave other numbers. The results and the report are written all the same."""
+
+
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name outside `known`, with the nearest one suggested."""
     choices = {choice.lower(): choice for choice in known}

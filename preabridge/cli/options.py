@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
+from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -76,3 +77,9 @@ UserAttributesFile = Annotated[
     Path | None,
     typer.Option("--user-attributes", help="A file with a row for each user.", rich_help_panel=DATA_PANEL),
 ]
+
+
+def typed(context: typer.Context, names: Collection[str]) -> dict[str, Any]:
+    """Those of these parameters that the user gave, with their values."""
+    sources = {name: context.get_parameter_source(name) for name in names}
+    return {name: context.params[name] for name, source in sources.items() if source and source.name == "COMMANDLINE"}

@@ -72,18 +72,16 @@ class Score:
         return int(np.count_nonzero(self.split.test_matrix.user_counts))
 
 
+def engine_name(recommender: Recommender, engine: Engine) -> str:
+    return OWN_MODEL_ENGINE if isinstance(recommender, OwnModel) else engine.name
+
+
 def score(
     split: Split, recommender: Recommender, engine: Engine, seed: int, stop: threading.Event | None = None
 ) -> Score:
     """Fit, predict and measure. An undefined result is returned as such; a failure raises."""
     started = time.perf_counter()
-    own = isinstance(recommender, OwnModel)
-    result = Score(
-        recommender.label,
-        OWN_MODEL_ENGINE if own else engine.name,
-        split,
-        np.full(len(split.test_matrix), np.nan),
-    )
+    result = Score(recommender.label, engine_name(recommender, engine), split, np.full(len(split.test_matrix), np.nan))
     try:
         if isinstance(recommender, OwnModel):
             outcome = recommender.run(split, derive(seed, "model"))

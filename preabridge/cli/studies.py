@@ -1,0 +1,54 @@
+"""What `run` and `reproduce` share: their options for running, and the closing summary."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from preabridge.cli.console import note
+from preabridge.errors import VerificationError
+from preabridge.report.findings import findings
+from preabridge.study.results import Results
+from preabridge.study.verify import verdict
+
+PANEL = "Running"
+UNSOUND = 1  # the exit status of a study that ran, but has failed cells or failed its verification
+
+Out = Annotated[Path, typer.Option("--out", help="The study's folder. The same command resumes it.")]
+Jobs = Annotated[int | None, typer.Option("--jobs", help="Cells at once. Default: all cores.", rich_help_panel=PANEL)]
+Scheduler = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="tcp://HOST:PORT", help="Compute on a Dask cluster.", rich_help_panel=PANEL),
+]
+Verify = Annotated[
+    int,
+    typer.Option(
+        "--verify", metavar="N", help="Score N sampled cells again on the original PREA.", rich_help_panel=PANEL
+    ),
+]
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        note("Stopped. Finished cells are stored: the same command resumes.")
+        raise
+    except VerificationError as error:
+        note(f"Error: {error}")
+        raise typer.Exit(UNSOUND) from None
+
+
+def print_outcome(results: Results) -> None:
+    for finding in findings(results):
+        print(f"- {finding}")
+    if results.verification is not None:
+        print(f"\n{verdict(results.verification)}")
+    print(f"\nEngine: {results.info['engine']['name']}")
+    print(f"Results: {results.folder.resolve() / 'results.csv'}")
+    print(f"Report: {results.folder.resolve() / 'report.html'}")
+    if (results.table["status"] == "failed").any():
+        raise typer.Exit(UNSOUND)

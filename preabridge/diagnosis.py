@@ -1,0 +1,56 @@
+"""What is installed, and how to mend what is missing."""
+
+import platform
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from os import PathLike
+
+from preabridge import __version__
+from preabridge.data import download
+from preabridge.data.synthetic import synthetic
+from preabridge.engines import jvm
+from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.builtin import BuiltinEngine
+from preabridge.engines.prea.engine import PreaEngine
+from preabridge.engines.scoring import score
+from preabridge.errors import PreabridgeError
+
+
+def _java() -> Iterator[str]:
+    yield f"Java {jvm.java_version()}, from {jvm.find_library()}"
+    yield f"Heap of up to {jvm.heap_megabytes():,} MB ({jvm.HEAP_SETTING} changes it)"
+
+
+def _builtin() -> Iterator[str]:
+    trial = score(synthetic(20, 30, 200).split(), Algorithm.parse("userbased"), BuiltinEngine(), seed=0)
+    yield f"A trial on synthetic data ran: {trial.status}"
+    yield f"Can run: {', '.join(name for name, entry in ALGORITHMS.items() if entry.builtin)}"
+
+
+def _data_sets() -> Iterator[str]:
+    yield "demo: synthetic, always there"
+    for name in download.DATASETS:
+        yield f"{name}: {download.cached(name) or f'not fetched (preabridge data fetch {name})'}"
+
+
+def _cluster() -> Iterator[str]:
+    yield "Dask is installed" if find_spec("distributed") else 'Needs Dask: in the clone, pip install ".[cluster]"'
+
+
+def diagnose(prea: str | PathLike[str] | None = None) -> tuple[str, bool]:
+    """The findings as text, and whether all that was asked for works. The original PREA is optional unless named."""
+    sections: list[tuple[str, Callable[[], Iterator[str] | list[str]], bool]] = [
+        ("JVM", _java, True),
+        ("Built-in engine", _builtin, True),
+        ("Original PREA", lambda: PreaEngine.find(prea).describe(), prea is not None),
+        ("Data sets", _data_sets, True),
+        ("Clusters", _cluster, False),
+    ]
+    lines, healthy = [f"preabridge {__version__}, on Python {platform.python_version()}"], True
+    for title, examine, needed in sections:
+        try:
+            found = list(examine())
+        except PreabridgeError as error:
+            found, healthy = [f"Not available. {error}"], healthy and not needed
+        lines += ["", title, *(f"  {line}" for line in found)]
+    return "\n".join(lines), healthy

@@ -1,0 +1,89 @@
+"""Computing one cell: a pure function of the data, the cell's key and the study's seed."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, field
+from typing import Any
+
+from preabridge.data.dataset import Dataset, Split
+from preabridge.engines.interface import Engine
+from preabridge.engines.scoring import Recommender, engine_name, score
+from preabridge.errors import PreabridgeError
+from preabridge.privacy.attacks import run_attack
+from preabridge.privacy.perturb import Perturbation, apply
+from preabridge.privacy.setting import Setting
+from preabridge.seeds import repeat_seed
+from preabridge.study.store import CellRecord, pack_users
+
+# Cells run repeat by repeat, so at most two splits are in use at once.
+SPLITS_KEPT = 2
+
+_splitting = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Cell:
+    repeat: int
+    key: str
+    algorithms: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Workbench:
+    """All that computing a study's cells takes. A cluster's workers each get one copy."""
+
+    data: Dataset
+    train_ratio: float | None
+    seed: int
+    engine: Engine
+    settings: Mapping[str, Setting]  # by key
+    recommenders: Mapping[str, Recommender]  # by label
+    attacks: Sequence[str]
+    _splits: dict[int, Split] = field(default_factory=dict, init=False, repr=False)
+
+    def split(self, repeat: int) -> Split:
+        with _splitting:
+            if repeat not in self._splits:
+                if len(self._splits) == SPLITS_KEPT:
+                    del self._splits[next(iter(self._splits))]
+                self._splits[repeat] = self.data.split(self.train_ratio, repeat_seed(self.seed, repeat))
+            return self._splits[repeat]
+
+    def perturb(self, cell: Cell) -> Perturbation:
+        return apply(self.split(cell.repeat), self.settings[cell.key], repeat_seed(self.seed, cell.repeat))
+
+    def compute(self, cell: Cell, stop: threading.Event) -> CellRecord:
+        """Whatever goes wrong is recorded with its reason, so that the study goes on."""
+        seed = repeat_seed(self.seed, cell.repeat)
+        try:
+            hidden = self.perturb(cell)
+            measures = dict(hidden.summary)
+            for attack in self.attacks:
+                measures |= run_attack(attack, hidden, seed)
+        except Exception as error:
+            return self.failure(cell, error)
+        scores = {label: self._score(hidden.split, label, seed, stop) for label in cell.algorithms}
+        return CellRecord(cell.repeat, cell.key, measures, scores, pack_users(hidden.by_user))
+
+    def failure(self, cell: Cell, error: BaseException) -> CellRecord:
+        return CellRecord(cell.repeat, cell.key, {}, {label: self._failed(label, error) for label in cell.algorithms})
+
+    def _score(self, split: Split, label: str, seed: int, stop: threading.Event) -> dict[str, Any]:
+        if stop.is_set():
+            raise CancelledError
+        try:
+            result = score(split, self.recommenders[label], self.engine, seed, stop)
+        except CancelledError:
+            raise
+        except Exception as error:
+            return self._failed(label, error)
+        details = ("engine", "fallbacks", "cold_predictions", "rounds", "seconds", "status", "reason")
+        return result.metrics | {name: getattr(result, name) for name in details} | {"notes": " ".join(result.notes)}
+
+    def _failed(self, label: str, error: BaseException) -> dict[str, Any]:
+        reason = str(error) if isinstance(error, PreabridgeError) else f"{type(error).__name__}: {error}"
+        engine = engine_name(self.recommenders[label], self.engine)
+        return {"engine": engine, "status": "failed", "reason": reason, "notes": ""}

@@ -1,0 +1,93 @@
+"""Computing cells on a Dask cluster. Workers only compute; the client alone writes the store."""
+
+from __future__ import annotations
+
+import threading
+import uuid
+import warnings
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from typing import Any
+
+from preabridge.errors import EngineError
+from preabridge.study.cells import Cell, Workbench
+from preabridge.study.store import CellRecord
+
+try:
+    import distributed
+except ImportError as error:
+    raise EngineError('A cluster needs Dask. In the clone, install it with: pip install ".[cluster]"') from error
+
+CONNECT_SECONDS = 10
+
+
+class _Delivery(distributed.WorkerPlugin):  # type: ignore[misc]
+    """The scheduler hands a plugin to each worker once, also to one that joins or restarts later."""
+
+    def __init__(self, bench: Workbench) -> None:
+        self.bench = bench
+        self.version = version("preabridge")
+
+    def setup(self, worker: Any) -> None:
+        self.stop = threading.Event()
+
+    def teardown(self, worker: Any) -> None:
+        self.stop.set()
+
+
+def _compute(cell: Cell, delivery_name: str) -> CellRecord:
+    delivery = distributed.get_worker().plugins[delivery_name]
+    if (installed := version("preabridge")) != delivery.version:
+        raise EngineError(f"A worker has preabridge {installed}, and the client has {delivery.version}.")
+    record: CellRecord = delivery.bench.compute(cell, delivery.stop)
+    return record
+
+
+@contextmanager
+def connected(scheduler: Any) -> Iterator[Any]:
+    """A client for an address, closed afterwards; a client of the caller's is left open."""
+    if not isinstance(scheduler, str):
+        yield scheduler
+        return
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise EngineError(
+            f"No Dask scheduler answers at {scheduler} ({error}). "
+            "Start one with `dask scheduler`, and give its address as tcp://HOST:PORT."
+        ) from error
+    with client:
+        yield client
+
+
+def on_cluster(client: Any, bench: Workbench, cells: Sequence[Cell]) -> Generator[CellRecord, None, None]:
+    name = f"preabridge-{uuid.uuid4().hex}"
+    if not client.nthreads():
+        warnings.warn("The scheduler has no workers yet. The study starts when one joins.", stacklevel=2)
+    pending: dict[Any, Cell] = {}
+    try:
+        try:
+            client.register_plugin(_Delivery(bench), name=name)
+        except Exception as error:
+            raise EngineError(
+                f"The study could not be sent to the workers ({type(error).__name__}: {error}). "
+                "The scheduler and each worker need preabridge, and any module of your own that the study uses."
+            ) from error
+        keys = [f"{name}-{position}" for position in range(len(cells))]
+        pending = dict(zip(client.map(_compute, cells, key=keys, delivery_name=name), cells, strict=True))
+        for future in distributed.as_completed(pending, loop=client.loop):
+            cell = pending.pop(future)
+            try:
+                yield future.result()
+            except distributed.KilledWorker as error:
+                yield bench.failure(cell, error)
+            future.release()
+    except (CancelledError, distributed.comm.CommClosedError) as error:
+        raise EngineError("The scheduler was lost. Finished cells are stored: the same command resumes.") from error
+    finally:
+        if client.status == "running":
+            with suppress(OSError, ValueError):
+                client.cancel(list(pending))
+                client.unregister_worker_plugin(name)

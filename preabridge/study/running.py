@@ -1,0 +1,111 @@
+"""Running a study: computing the cells that its store lacks, and storing each at once."""
+
+import platform
+import re
+import warnings
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar
+
+from preabridge.data.export import export
+from preabridge.engines import jvm
+from preabridge.errors import InputError
+from preabridge.progress import Advance
+from preabridge.study.cells import Cell, Workbench
+from preabridge.study.folder import claim
+from preabridge.study.results import Results
+from preabridge.study.store import Store
+from preabridge.study.verify import Verification
+from preabridge.study.workers import in_threads, job_count
+
+Progress = Callable[[str], AbstractContextManager[Advance]]
+Item = TypeVar("Item")
+
+PACKAGES = ("preabridge", "numpy", "scikit-learn", "jpype1")
+
+
+def run_study(
+    bench: Workbench,
+    cells: Sequence[Cell],
+    facts: Mapping[str, Any],
+    folder: Path,
+    *,
+    jobs: int | None,
+    scheduler: Any,
+    keep_files: bool,
+    verification: Verification | None,
+    progress: Progress,
+    finish: Callable[[Results], object],
+) -> Results:
+    """`finish` runs on the results while the folder is still locked."""
+    if scheduler is not None and jobs is not None:
+        raise InputError("--jobs is for this machine's cores. On a cluster, each worker's --nthreads decides.")
+    threads = job_count(jobs)
+    versions = _versions()
+    with ExitStack() as stack:
+        if scheduler is not None:
+            from preabridge.study import cluster
+
+            client = stack.enter_context(cluster.connected(scheduler))
+        store = stack.enter_context(claim(folder, {**facts, "versions": [versions]}))
+        finished = store.finished()
+        if waiting := [cell for cell in cells if (cell.repeat, cell.key) not in finished]:
+            _record_versions(store, versions)
+            computed = (
+                in_threads(bench.compute, waiting, threads)
+                if scheduler is None
+                else cluster.on_cluster(client, bench, waiting)
+            )
+            _consume(computed, store.add, progress("cells"), len(cells) - len(waiting), len(cells))
+        if keep_files:
+            written = in_threads(lambda cell, _: _write_files(bench, cell, folder), cells, threads)
+            _consume(written, lambda _: None, progress("cells' files"), 0, len(cells))
+        if verification is not None:
+            rows: list[dict[str, Any]] = []
+            tasks = verification.tasks
+            compared = in_threads(verification.against(store.cells()), tasks, threads)
+            _consume(compared, rows.extend, progress("runs of the original"), 0, len(tasks))
+            rows.sort(key=lambda row: (row["repeat"], row["cell"], row["algorithm"]))
+            store.set_facts({"verification": rows})
+        results = Results(folder)
+        results.write_tables()
+        finish(results)
+        return results
+
+
+def _consume(
+    items: Generator[Item, None, None],
+    take: Callable[[Item], None],
+    bar: AbstractContextManager[Advance],
+    done: int,
+    total: int,
+) -> None:
+    with bar as advance, closing(items):
+        advance(done, total)
+        for count, item in enumerate(items, done + 1):
+            take(item)
+            advance(count, total)
+
+
+def _versions() -> dict[str, str]:
+    """Asking Java also starts it, so a missing JVM is refused before the folder is made."""
+    return {name: version(name) for name in PACKAGES} | {
+        "python": platform.python_version(),
+        "java": jvm.java_version(),
+    }
+
+
+def _record_versions(store: Store, versions: dict[str, str]) -> None:
+    known = store.fact("versions")
+    if versions not in known:
+        changed = ", ".join(name for name in versions if versions[name] != known[-1].get(name))
+        warnings.warn(f"This study began with other versions of {changed}. Its store records both sets.", stacklevel=2)
+        store.set_facts({"versions": [*known, versions]})
+
+
+def _write_files(bench: Workbench, cell: Cell, folder: Path) -> None:
+    """A cell is a pure function of its key, so perturbing again gives the very ratings that were scored."""
+    name = re.sub(r"[^\w.=-]+", "_", cell.key)
+    export(bench.perturb(cell).split, folder / "cells" / f"repeat-{cell.repeat}" / name, "arff")

@@ -1,0 +1,49 @@
+"""Study files: TOML whose keys are `Study`'s arguments."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from preabridge.errors import InputError, MissingFileError, unknown_name, whole_number
+from preabridge.study.definition import ARGUMENTS
+from preabridge.study.sweep import listed
+
+FORMAT_VERSION = 1
+PATH_KEYS = ("categories", "test", "split_file", "user_attributes", "prea")
+
+
+def study_arguments(path: Path | None, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """The file's keys, if there is a file. An override replaces its key in the file's sweeps too."""
+    arguments = {} if path is None else _read(path)
+    if "sweeps" in arguments:
+        arguments["sweeps"] = [
+            {key: value for key, value in sweep.items() if key not in overrides} if isinstance(sweep, dict) else sweep
+            for sweep in listed(arguments["sweeps"])
+        ]
+    arguments |= overrides
+    if "data" not in arguments:
+        raise InputError("A study needs data. Give --data SOURCE (try --data demo), or a study file with a data key.")
+    return arguments
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise MissingFileError(f"There is no study file {path}. To name data, use --data.")
+    try:
+        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not a study file, which is TOML in UTF-8: {error}.") from error
+    if (version := whole_number("format", keys.pop("format", 1), 1)) > FORMAT_VERSION:
+        raise InputError(f"{path} has format {version}, from a later preabridge. Upgrade to run it.")
+    for key, value in keys.items():
+        if key not in ARGUMENTS:
+            raise unknown_name(f"key in {path}", key, ARGUMENTS)
+        if key in ("data", *PATH_KEYS):
+            if not isinstance(value, str):
+                raise InputError(f"In {path}, {key} must be text in quotes, not {value!r}.")
+            # Paths are relative to the file, so that it runs from anywhere. Data may also be a name.
+            beside = path.parent / Path(value).expanduser()
+            if key != "data" or beside.exists() or Path(value).suffix or len(Path(value).parts) > 1:
+                keys[key] = beside
+    return keys

@@ -1,0 +1,74 @@
+"""Scoring a sample of a study's cells again on the original PREA."""
+
+import math
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from preabridge.engines.algorithms import Algorithm
+from preabridge.engines.interface import METRICS, Engine
+from preabridge.errors import EngineError, InputError
+from preabridge.seeds import stream
+from preabridge.study.cells import Cell, Workbench
+from preabridge.study.store import CellRecord
+
+# The last bit of a prediction can reorder tied items, which only the ranking metrics see.
+TOLERANCES = dict.fromkeys(METRICS, 1e-4) | dict.fromkeys(("hlu", "ndcg", "avgp"), 0.005)
+
+
+class Verification:
+    """`count` cells drawn by the study's seed. A task is one of PREA's algorithms in one of them."""
+
+    def __init__(self, bench: Workbench, cells: Sequence[Cell], count: int, original: Engine) -> None:
+        algorithms = {label: found for label, found in bench.recommenders.items() if isinstance(found, Algorithm)}
+        if not algorithms:
+            raise InputError("--verify scores PREA's algorithms again, and this study has none.")
+        for algorithm in algorithms.values():
+            original.check(algorithm)
+        candidates = [cell for cell in cells if algorithms.keys() & cell.algorithms]
+        drawn = [candidates[index] for index in stream(bench.seed, "verify").permutation(len(candidates))[:count]]
+        self.tasks = [
+            replace(cell, algorithms=(label,)) for cell in drawn for label in cell.algorithms if label in algorithms
+        ]
+        self._bench = replace(bench, engine=original, attacks=())
+        self._copy = ", ".join(f"{name} {value}" for name, value in original.identity().items())
+
+    def against(self, stored: Sequence[CellRecord]) -> Callable[[Cell, threading.Event], list[dict[str, Any]]]:
+        """The function that does a task, giving a row for each metric."""
+        scores = {(record.repeat, record.key): record.scores for record in stored}
+
+        def compare(task: Cell, stop: threading.Event) -> list[dict[str, Any]]:
+            (label,) = task.algorithms
+            ours, theirs = scores[task.repeat, task.key][label], self._bench.compute(task, stop).scores[label]
+            if theirs["status"] == "failed":
+                raise EngineError(f"The original PREA could not verify {label} in {task.key}: {theirs['reason']}")
+            place = {"repeat": task.repeat, "cell": task.key, "algorithm": label}
+            differences = [_difference(name, ours.get(name, math.nan), theirs[name]) for name in METRICS]
+            return [place | difference | {"prea": self._copy} for difference in differences]
+
+        return compare
+
+
+def _difference(metric: str, ours: float, original: float) -> dict[str, Any]:
+    if math.isnan(ours) or math.isnan(original):
+        difference = 0.0 if math.isnan(ours) and math.isnan(original) else math.inf
+    else:
+        difference = abs(ours - original)
+    tolerance = TOLERANCES[metric]
+    figures = {"ours": ours, "original": original, "difference": difference, "tolerance": tolerance}
+    return {"metric": metric, **figures, "passed": difference <= tolerance}
+
+
+def verdict(rows: pd.DataFrame) -> str:
+    """The largest difference in words or, where any is past its tolerance, the largest of those."""
+    failed = rows[~rows["passed"]]
+    worst = (rows if failed.empty else failed).sort_values("difference", kind="stable").iloc[-1]
+    cells = len(rows[["repeat", "cell"]].drop_duplicates())
+    return (
+        f"Verification {'passed' if failed.empty else 'FAILED'} on {cells:,} cells scored again by the original PREA. "
+        f"Largest difference: {worst['difference']:.2g}, against a tolerance of {worst['tolerance']:g} "
+        f"({worst['metric']} of {worst['algorithm']}; repeat {worst['repeat']}, {worst['cell']})."
+    )
