@@ -63,7 +63,7 @@ def _heap_options() -> list[str]:
 
 
 def start() -> None:
-    """Start the JVM if this process has none. It is never shut down, since it cannot start twice."""
+    """Start the JVM if this process has none. It lives until exit, since it cannot start twice."""
     global _started_in, _loader
     if _started_in not in (None, os.getpid()):
         raise EngineError("The JVM does not survive a fork. Start worker processes with the 'spawn' method.")
@@ -73,9 +73,13 @@ def start() -> None:
         if not JAR.is_file():
             raise EngineError(f"{JAR} is missing. Install preabridge with pip, which compiles it.")
         if not jpype.isJVMStarted():
-            # Destroying the JVM at exit waits for Java threads, for ever if it was started off the main one.
-            jpype.config.destroy_jvm = False
             jpype.startJVM(*OPTIONS, *_heap_options(), jvmpath=str(find_library()), interrupt=False)
+            # JPype must shut the JVM down at exit, or its own thread may abort the process. That would wait for ever
+            # for the thread that started it, unless this is the main one, and in a forked child.
+            if threading.current_thread() is not threading.main_thread():
+                jpype.JClass("java.lang.Thread").detach()
+            if hasattr(os, "register_at_fork"):
+                os.register_at_fork(after_in_child=lambda: setattr(jpype.config, "onexit", False))
         # A loader of our own also works in a JVM that another library started.
         url = jpype.JClass("java.net.URL")
         _loader = jpype.JClass("java.net.URLClassLoader")(url[:]([url(JAR.as_uri())]))
