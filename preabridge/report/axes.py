@@ -1,0 +1,114 @@
+"""Drawing on one panel: curves with their spread, and scales on which an outlier leaves small effects visible."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import FixedLocator, MaxNLocator
+from numpy.typing import ArrayLike
+
+from preabridge.data.arrays import Floats
+from preabridge.report.styles import Style
+
+OUTLIER_RATIO = 5  # how far past the linear part the values must reach for a logarithmic part to be worth it
+LEAST_SPAN = 0.01  # of an axis, so that rounding noise is not drawn as an effect
+SHADE = "#F1F1F1"
+
+
+@dataclass(frozen=True)
+class Squeeze:
+    """A scale that is linear from -limit to limit (upwards without end if `below_only`), and logarithmic beyond."""
+
+    limit: float
+    below_only: bool = False
+
+    def _beyond(self, values: Floats) -> "np.typing.NDArray[np.bool_]":
+        return (-values if self.below_only else np.abs(values)) > self.limit
+
+    def forward(self, given: ArrayLike) -> Floats:
+        values = np.asarray(given, dtype=float)
+        decades = np.log10(np.maximum(np.abs(values) / self.limit, 1))
+        return np.where(self._beyond(values), np.sign(values) * self.limit * (1 + decades), values)
+
+    def inverse(self, given: ArrayLike) -> Floats:
+        values = np.asarray(given, dtype=float)
+        decades = np.minimum(np.abs(values) / self.limit - 1, 100)
+        return np.where(self._beyond(values), np.sign(values) * self.limit * 10**decades, values)
+
+    def ticks(self, low: float, high: float) -> list[float]:
+        """At most about six, from `low` to `high`."""
+        decades = math.ceil(math.log10(max(abs(low), abs(high), self.limit) / self.limit)) + 1
+        outer = [self.limit * 10.0**power for power in range(0, decades, math.ceil(decades / 4))]
+        upper = [50.0, 100.0] if self.below_only else outer
+        halves = [self.limit / 2] if decades <= 3 and not self.below_only else []
+        return sorted(tick for tick in [0, *halves, *upper, *(-tick for tick in outer)] if low <= tick <= high)
+
+
+def loss_scale(losses: ArrayLike, limit: float | None = None) -> Squeeze | None:
+    """For losses in percent. The linear part takes in most of them, unless `limit` is given."""
+    sizes = np.abs(np.asarray(losses, dtype=float))
+    sizes = sizes[sizes > 0]
+    if not sizes.size:
+        return None
+    limit = limit or 10.0 ** math.ceil(math.log10(max(float(np.median(sizes)), 1)))
+    if sizes.max() <= OUTLIER_RATIO * limit and sizes.max() > 20 * np.median(sizes):
+        limit = max(limit / 10, 1)
+    return Squeeze(limit) if sizes.max() > OUTLIER_RATIO * limit else None
+
+
+def risk_scale(reductions: ArrayLike) -> Squeeze | None:
+    """For reductions in percent, which end at 100 but have no floor."""
+    values = np.asarray(reductions, dtype=float)
+    return Squeeze(25, below_only=True) if (values < -125).any() and (values > 10).any() else None
+
+
+def tick_text(value: float, _position: object = None) -> str:
+    return f"{round(value, 10):z,g}".replace("-", "\N{MINUS SIGN}")
+
+
+def set_scale(axes: Axes, which: Literal["x", "y"], squeeze: Squeeze | None = None) -> None:
+    """Fit an axis to what has been drawn, and to zero. Logarithmic parts are shaded."""
+    axis, extent = (axes.xaxis, axes.dataLim.intervalx) if which == "x" else (axes.yaxis, axes.dataLim.intervaly)
+    drawn = np.append(extent[np.isfinite(extent)], 0)
+    ends = np.array([drawn.min(), max(drawn.max(), drawn.min() + LEAST_SPAN)])
+    placed = squeeze.forward(ends) if squeeze else ends
+    padded = placed + 0.05 * np.ptp(placed) * np.array([-1, 1])
+    low, high = squeeze.inverse(padded) if squeeze else padded
+    if squeeze:
+        (axes.set_xscale if which == "x" else axes.set_yscale)("function", functions=(squeeze.forward, squeeze.inverse))
+        shade = axes.axvspan if which == "x" else axes.axhspan
+        for start, end in [(low, -squeeze.limit), (squeeze.limit, squeeze.limit if squeeze.below_only else high)]:
+            if start < end:
+                shade(start, end, color=SHADE, linewidth=0, zorder=0)
+    axes.set(**{f"{which}lim": (low, high)})
+    ticks = squeeze.ticks(low, high) if squeeze else MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)
+    axis.set_major_locator(FixedLocator([tick for tick in ticks if low <= tick <= high]))
+    axis.set_major_formatter(tick_text)
+
+
+def curve(axes: Axes, x: ArrayLike, rows: pd.DataFrame, column: str, style: Style, unit: float = 100) -> None:
+    """A column's mean, with its range over repeats as a band, and as a bar at any point that stands alone."""
+    across = np.asarray(x, dtype=float)
+    mean, low, high = (rows[column + end].to_numpy() * unit for end in ("", "_min", "_max"))
+    axes.plot(across, mean, **style.line())
+    if (high > low).any():
+        axes.fill_between(across, low, high, color=style.colour, alpha=0.18, linewidth=0)
+        known = np.pad(np.isfinite(mean), 1)
+        alone = known[1:-1] & ~known[:-2] & ~known[2:]
+        if alone.any():
+            axes.vlines(across[alone], low[alone], high[alone], color=style.colour, linewidth=0.6)
+
+
+def crosses(axes: Axes, rows: pd.DataFrame, x: str, y: str, colour: str) -> None:
+    """The range over repeats of both columns, in percent, as bars through each point."""
+    known = rows.dropna(subset=[x, y])
+    across = known[[f"{x}_min", y, f"{x}_max", y]].to_numpy()
+    upright = known[[x, f"{y}_min", x, f"{y}_max"]].to_numpy()
+    bars = np.concatenate([across, upright]).reshape(-1, 2, 2) * 100
+    bars = bars[(bars[:, 0] != bars[:, 1]).any(axis=1)]
+    if len(bars):
+        axes.add_collection(LineCollection(list(bars), colors=colour, linewidths=0.5, alpha=0.7, zorder=1.5))

@@ -1,0 +1,65 @@
+"""Choosing among a study's settings: the frontier, and the best within a loss."""
+
+import pandas as pd
+
+from preabridge.report import wording
+from preabridge.study.results import Results
+
+RISK = "realised_risk_reduction"
+
+
+def frontier(rows: pd.DataFrame) -> pd.DataFrame:
+    """Of one algorithm's rows, those that lower the risk more than any other does at the same RMSE loss or less."""
+    useful = rows[(rows[RISK] > 0) & rows["rmse_loss"].notna()]
+    ranked = useful.sort_values(["rmse_loss", RISK, "changed_share"], ascending=[True, False, True], kind="stable")
+    return ranked[ranked[RISK] > ranked[RISK].cummax().shift(fill_value=0)]
+
+
+def best_for_all(results: Results, max_loss: float) -> pd.DataFrame:
+    """The one setting that lowers the realised risk most with every algorithm within `max_loss` of RMSE (0.01 is 1%).
+
+    There is a row for each percentage of users: that of the algorithm that loses most. A setting that some
+    algorithm was not run on, or has no result for, does not qualify.
+    """
+    summary = results.summary
+    within = summary[(summary["rmse_loss"] <= max_loss) & (summary[RISK] > 0)]
+    passed = within.groupby("cell")["algorithm"].transform("nunique")
+    by_all = within[passed == summary["algorithm"].nunique()]
+    worst = by_all.sort_values("rmse_loss", ascending=False, kind="stable").drop_duplicates("cell")
+    ranked = worst.sort_values([RISK, "changed_share", "rmse_loss"], ascending=[False, True, True], kind="stable")
+    return ranked.drop_duplicates("percentage").sort_values("percentage").reset_index(drop=True)
+
+
+def settings_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows of the summary as text, with the algorithm and the setting first."""
+    return pd.DataFrame(
+        {
+            "Algorithm": rows["algorithm"],
+            "Setting": [wording.setting(row) for _, row in rows.iterrows()],
+            "Realised risk reduction": rows[RISK].map(wording.percent),
+            "RMSE loss": rows["rmse_loss"].map(wording.loss),
+            "Ratings changed": rows["changed_share"].map(wording.percent),
+            "Users worse off": rows["users_worse_off"].map(wording.percent),
+        }
+    )
+
+
+def verdict_for_all(results: Results, max_loss: float) -> list[str]:
+    """`best_for_all` in words."""
+    summary = results.summary
+    limit = f"{max_loss * 100:g}% loss of RMSE"
+    algorithms = summary["algorithm"].nunique()
+    several = algorithms > 1
+    scope = f" for all {algorithms} algorithms" if several else ""
+    sentences = [
+        f"The best setting within a {limit}{scope} is {wording.setting(row)}: {wording.change_in_risk(row[RISK])} "
+        f"realised risk, with {wording.percent(row['changed_share'])} of ratings changed and an RMSE loss of "
+        f"{'at most ' if several else ''}{wording.loss(row['rmse_loss'])} ({row['algorithm']})."
+        for _, row in best_for_all(results, max_loss).iterrows()
+    ]
+    if sentences:
+        return sentences
+    perturbed = summary[summary["cell"] != results.info["baseline"]]
+    if len(perturbed) and perturbed.groupby("cell")["algorithm"].nunique().max() < algorithms:
+        return [f"No single setting qualifies{scope}: none was run with them all."]
+    return [f"No {'single ' if several else ''}setting lowers the realised risk within a {limit}{scope}."]

@@ -1,0 +1,159 @@
+"""A figure as a description, and its rendering. Layout is worked out in inches: measuring text would be slow."""
+
+import io
+import math
+import textwrap
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from preabridge.report.axes import tick_text
+from preabridge.report.styles import MATPLOTLIB_SETTINGS, Style
+
+COLUMN_WIDTH, PAGE_WIDTH = 3.4, 6.9
+LEFT, RIGHT, BELOW, PLOT_HEIGHT = 0.56, 0.1, 0.44, 1.45
+LINE_HEIGHT, LETTER_WIDTH = 0.145, 0.064
+KEY_SAMPLE, KEY_ROW, COLOUR_BAR = 0.5, 0.16, 0.5
+MOST_PANELS = 12
+DOTS_PER_INCH = 300
+
+_SETTINGS_LOCK = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    x_label: str
+    y_label: str
+    draw: Callable[[Axes], None]
+    empty: bool = False
+
+
+@dataclass(frozen=True)
+class ColourBar:
+    colours: ScalarMappable
+    label: str
+    ticks: list[float] | None
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str  # what its files are named after
+    title: str
+    caption: str
+    engine: str
+    panels: list[Panel]
+    key: dict[str, Style] = field(default_factory=dict)
+    colour_bar: ColourBar | None = None
+
+    def parts(self) -> list["Chart"]:
+        """The chart itself or, if it would not fit a page, several."""
+        groups = [self.panels[start : start + MOST_PANELS] for start in range(0, len(self.panels), MOST_PANELS)]
+        if len(groups) == 1:
+            return [self]
+        return [
+            replace(self, name=f"{self.name}-{part}", title=f"{self.title} ({part} of {len(groups)})", panels=panels)
+            for part, panels in enumerate(groups, 1)
+        ]
+
+
+@dataclass(frozen=True)
+class Picture:
+    png: bytes
+    svg: bytes
+    inches: tuple[float, float]
+
+
+def render(chart: Chart, footer: str) -> Picture:
+    png, svg = io.BytesIO(), io.BytesIO()
+    with own_settings():
+        figure = compose(chart, footer)
+        figure.savefig(png, format="png", dpi=DOTS_PER_INCH, pil_kwargs={"compress_level": 2})
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
+    return Picture(png.getvalue(), svg.getvalue(), (figure.get_figwidth(), figure.get_figheight()))
+
+
+@contextmanager
+def own_settings() -> Iterator[None]:
+    """Our settings in place of the user's, which come back afterwards. Matplotlib has them only as a global."""
+    with _SETTINGS_LOCK, matplotlib.style.context(["default", MATPLOTLIB_SETTINGS]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not support")
+        yield
+
+
+def compose(chart: Chart, footer: str) -> Figure:
+    """From the top: the title, the key, the panels, any colour bar, and a footer that names the engine."""
+    count = len(chart.panels)
+    columns = 2 if count == 4 else min(count, 3)
+    width = COLUMN_WIDTH if count == 1 else PAGE_WIDTH
+    slot = width / columns
+    heading = _wrapped(chart.title, (width - 0.2) / 1.25)
+    footer = _wrapped(f"Engine: {chart.engine}. {footer}", (width - 0.2) * 1.2)
+    titles = [_wrapped(panel.title, slot - LEFT + 0.15) for panel in chart.panels]
+    labels = [_wrapped(label, width - KEY_SAMPLE, most_lines=1) for label in chart.key]
+    key_columns = max(1, int(width / (max(map(len, labels), default=0) * LETTER_WIDTH * 0.92 + KEY_SAMPLE)))
+
+    key_top = 0.1 + _height(heading) * 1.15
+    panels_top = key_top + math.ceil(len(labels) / key_columns) * KEY_ROW + 0.04
+    above = 0.08 + max(map(_height, titles))
+    plot_height = PLOT_HEIGHT * (1 if columns == 3 else 1.25)
+    row_height = above + plot_height + BELOW
+    panels_bottom = panels_top + math.ceil(count / columns) * row_height
+    height = panels_bottom + (COLOUR_BAR if chart.colour_bar else 0) + _height(footer) + 0.04
+
+    figure = Figure(figsize=(width, height))
+
+    def add_axes(left: float, top: float, wide: float, high: float) -> Axes:
+        return figure.add_axes((left / width, 1 - (top + high) / height, wide / width, high / height))
+
+    figure.text(0.08 / width, 1 - 0.06 / height, heading, va="top", fontsize=9, fontweight="bold")
+    figure.text(0.08 / width, 0.05 / height, footer, va="bottom", fontsize=6.5, color="#555555")
+    if labels:
+        samples = [Line2D([], [], **style.line()) for style in chart.key.values()]
+        place = {"loc": "upper left", "bbox_to_anchor": (0.08 / width, 1 - key_top / height), "borderaxespad": 0}
+        spacing = {"ncols": key_columns, "borderpad": 0.1, "columnspacing": 1.2, "handlelength": 2.6}
+        legend = figure.legend(samples, ["-"] * len(labels), labelspacing=0.45, **place, **spacing)
+        for text, label in zip(legend.get_texts(), labels, strict=True):
+            text.set_text(label)  # set afterwards, since a legend would drop a label that starts with _
+    for position, (panel, title) in enumerate(zip(chart.panels, titles, strict=True)):
+        row, column = divmod(position, columns)
+        axes = add_axes(column * slot + LEFT, panels_top + row * row_height + above, slot - LEFT - RIGHT, plot_height)
+        _fill(axes, panel, title, slot - LEFT - RIGHT, plot_height)
+    if bar := chart.colour_bar:
+        axes = add_axes(width / 2 - 1.3, panels_bottom + 0.02, 2.6, 0.09)
+        figure.colorbar(bar.colours, axes, orientation="horizontal", ticks=bar.ticks, label=bar.label)
+        axes.xaxis.set_major_formatter(tick_text)
+    return figure
+
+
+def _fill(axes: Axes, panel: Panel, title: str, wide: float, high: float) -> None:
+    axes.set_title(title)
+    axes.set_xlabel(panel.x_label)
+    axes.set_ylabel(panel.y_label)
+    axes.xaxis.set_label_coords(0.5, -0.2 / high)
+    axes.yaxis.set_label_coords(-0.36 / wide, 0.5)
+    if panel.empty:
+        axes.set(xticks=[], yticks=[])
+        axes.text(0.5, 0.5, "No defined result", ha="center", va="center", color="#555555")
+    else:
+        panel.draw(axes)
+
+
+def _wrapped(text: str, inches: float, most_lines: int = 4) -> str:
+    """Lines that fit the width, with none of the control characters that an SVG file may not hold."""
+    printable = "".join(letter if letter.isprintable() else " " for letter in text)
+    return textwrap.fill(
+        printable, int(inches / LETTER_WIDTH), max_lines=most_lines, placeholder="…", break_on_hyphens=False
+    )
+
+
+def _height(text: str) -> float:
+    return len(text.splitlines()) * LINE_HEIGHT

@@ -1,0 +1,120 @@
+"""Figures that set mechanisms side by side: the frontier, ratings really changed, and attacks."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from preabridge.report import wording
+from preabridge.report.axes import crosses, curve, loss_scale, risk_scale, set_scale
+from preabridge.report.best import RISK, frontier
+from preabridge.report.chart import Chart, Panel
+from preabridge.report.styles import GREY, Palette, Style
+from preabridge.report.sweeps import by_selector, in_thesis, settings, sweeps, variant
+
+RISK_LABEL = "Realised risk reduction (%)"
+LOSS_LABEL = "RMSE loss (%)"
+CHANGED_LABEL = "Ratings changed (%)"
+FRONTIER = Style(GREY, width=1.2)
+LINES = (
+    "Each line is one selector as its rate grows; with two rates, it is the line through their plane that the "
+    "mechanism's own figures use. Hollow marks are the thesis's settings."
+)
+
+
+def _families(rows: pd.DataFrame, palette: Palette) -> Iterator[tuple[str, Style, pd.DataFrame]]:
+    """The rows that share an entry in the key."""
+    groups = rows.assign(thesis=in_thesis(rows)).groupby(["mechanism", "forged_values", "thesis"], sort=False)
+    for (mechanism, values, thesis), group in groups:
+        label = variant(str(mechanism), str(values)) + (" (thesis)" if thesis else "")
+        yield label, palette.mechanism(str(mechanism), str(values), in_thesis=bool(thesis)), group
+
+
+def _by_percentage(summary: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Risk is a mean over those who perturb, so different percentages of users never share a panel."""
+    for percentage in summary["percentage"].unique():
+        yield wording.who(percentage), summary[summary["percentage"] == percentage]
+
+
+def frontier_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
+    for who, rows in _by_percentage(summary):
+        panels = [
+            Panel(
+                str(algorithm),
+                LOSS_LABEL,
+                RISK_LABEL,
+                partial(_draw_frontier, rows=scored, palette=palette),
+                empty=scored.dropna(subset=[RISK, "rmse_loss"]).empty,
+            )
+            for algorithm, scored in rows.groupby("algorithm", sort=False)
+        ]
+        yield Chart(
+            f"frontier {who}",
+            wording.joined("The privacy-accuracy frontier", who),
+            "Each mark is a setting; up and to the left is better. Hollow marks are the thesis's settings. The grey "
+            "line gives the most privacy to be had within each loss; the settings on it have bars for their range "
+            "over repeats.",
+            wording.engines(rows),
+            panels,
+            {label: style.points() for label, style, _ in _families(rows, palette)} | {"frontier": FRONTIER},
+        )
+
+
+def _draw_frontier(axes: Axes, rows: pd.DataFrame, palette: Palette) -> None:
+    known = rows.dropna(subset=[RISK, "rmse_loss"])
+    for _, style, family in _families(known, palette):
+        axes.plot(family["rmse_loss"] * 100, family[RISK] * 100, **style.points().line())
+    best = frontier(known)
+    axes.plot(best["rmse_loss"] * 100, best[RISK] * 100, drawstyle="steps-post", zorder=1.8, **FRONTIER.line())
+    crosses(axes, best, "rmse_loss", RISK, GREY)
+    set_scale(axes, "x", loss_scale(known["rmse_loss"] * 100, limit=2))
+    set_scale(axes, "y", risk_scale(known[RISK] * 100))
+
+
+def changed_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
+    for who, rows in _by_percentage(summary):
+        panels = [_changed_panel("Privacy", RISK_LABEL, settings(rows), RISK, palette)]
+        for algorithm, scored in rows.groupby("algorithm", sort=False):
+            panels.append(_changed_panel(f"Cost to {algorithm}", LOSS_LABEL, scored, "rmse_loss", palette))
+        yield Chart(
+            f"ratings-changed {who}",
+            wording.joined("Mechanisms by the share of ratings really changed", who),
+            f"Ratings changed are those forged plus those suppressed, as a share of the real training ratings. {LINES}",
+            wording.engines(rows),
+            panels,
+            {label: style for label, style, _ in _families(rows, palette)},
+        )
+
+
+def attack_charts(summary: pd.DataFrame, palette: Palette, columns: list[str]) -> Iterator[Chart]:
+    labels = {
+        column: (f"Attacker {wording.attack(column)}", "Distance of AUC from 0.5")
+        for column in columns
+        if column.endswith("_distance")
+    }
+    if "detect_risk_reduction" in columns:
+        labels["detect_risk_reduction"] = ("Once the likeliest forgeries are dropped", RISK_LABEL)
+    for who, rows in _by_percentage(settings(summary)) if labels else ():
+        yield Chart(
+            f"attacks {who}",
+            wording.joined("Attacks on the published ratings", who),
+            "An AUC far below 0.5 leaks as much as one far above, so the distance from 0.5 is shown: 0 is chance, "
+            f"and 0.5 is certainty. {LINES}",
+            wording.engines(summary),
+            [_changed_panel(title, label, rows, column, palette) for column, (title, label) in labels.items()],
+            {label: style for label, style, _ in _families(rows, palette)},
+        )
+
+
+def _changed_panel(title: str, label: str, rows: pd.DataFrame, column: str, palette: Palette) -> Panel:
+    def draw(axes: Axes) -> None:
+        unit = 1 if column.endswith("_distance") else 100
+        paths = pd.concat(sweep.path()[0] for sweep in sweeps(rows))
+        for _, style, family in _families(paths, palette):
+            for _, line in by_selector(family):
+                curve(axes, line["changed_share"] * 100, line, column, style, unit)
+        set_scale(axes, "x")
+        set_scale(axes, "y", (loss_scale if column == "rmse_loss" else risk_scale)(paths[column] * unit))
+
+    return Panel(title, CHANGED_LABEL, label, draw, empty=bool(rows[column].isna().all()))

@@ -1,0 +1,142 @@
+"""The few sentences that open the report, and that `run` prints."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from preabridge.report import wording
+from preabridge.report.best import RISK, best_for_all, verdict_for_all
+from preabridge.report.wording import change_in_risk, counted, decimal, listed, percent, setting
+from preabridge.study.results import Results
+
+SMALL_LOSS = 0.01
+LEAST_GAP = 0.0005  # between promised and realised reductions: any less is rounded away in print
+
+
+def findings(results: Results) -> list[str]:
+    """What the study found, in plain sentences with their figures, which are means over the repeats."""
+    summary = results.summary
+    # Risk is a mean over those who perturb, so settings are compared at one percentage of users.
+    perturbed = summary[(summary["cell"] != results.info["baseline"]) & (summary["changed_share"] > 0)]
+    perturbed = perturbed[perturbed["percentage"] == perturbed["percentage"].max()]
+    return [
+        *_unfinished(results),
+        *_claims(results),
+        *_unperturbed(results),
+        *_trade(results, perturbed),
+        *_promise(perturbed),
+        *_worse_off(perturbed),
+        *_attacks(results, perturbed),
+        *_verification(results),
+        *_problems(results),
+    ]
+
+
+def _unfinished(results: Results) -> Iterator[str]:
+    if results.missing_cells:
+        yield (
+            f"This run is unfinished: {results.missing_cells:,} of its {results.info['cells']:,} cells are missing, "
+            "so means may rest on fewer repeats. Run the same command again to finish it."
+        )
+
+
+def _claims(results: Results) -> Iterator[str]:
+    claims = results.claims
+    if claims is None:
+        return
+    judged = claims[claims["holds"].notna()]
+    if judged.empty:
+        yield "The thesis's claims are measured but not judged, because the data is not MovieLens 100K."
+        return
+    failed = judged.loc[~judged["holds"].astype(bool), "claim"]
+    exceptions = f"; not {'claim' if len(failed) == 1 else 'claims'} {listed(failed)}" if len(failed) else ""
+    yield f"{len(judged) - len(failed)} of the thesis's {len(claims)} claims hold{exceptions}."
+
+
+def _unperturbed(results: Results) -> Iterator[str]:
+    summary = results.summary
+    rows = summary[summary["cell"] == results.info["baseline"]].drop_duplicates("algorithm").dropna(subset="rmse")
+    if len(rows):
+        errors = listed(f"{decimal(row['rmse'])} for {row['algorithm']}" for _, row in rows.iterrows())
+        yield f"Unperturbed, RMSE is {errors} (engine: {wording.engines(rows)})."
+
+
+def _trade(results: Results, perturbed: pd.DataFrame) -> Iterator[str]:
+    scored = perturbed.dropna(subset=[RISK, "rmse_loss"])
+    if scored.empty:
+        yield "No setting that changes any rating has both a realised risk and a loss of accuracy to compare."
+        return
+    if scored[RISK].max() <= 0:
+        row = scored.iloc[scored[RISK].argmax()]
+        yield f"No setting lowers the realised risk. At best, {setting(row)} leaves {change_in_risk(row[RISK])}."
+        return
+    for_all, by_algorithm = best_for_all(results, SMALL_LOSS), results.best(SMALL_LOSS)
+    if len(for_all) or by_algorithm.empty:
+        yield verdict_for_all(results, SMALL_LOSS)[-1]
+    else:
+        row = by_algorithm.sort_values(["percentage", RISK]).iloc[-1]
+        yield (
+            f"Within a {SMALL_LOSS:.0%} loss of RMSE, the best result is {change_in_risk(row[RISK])} realised risk, "
+            f"for {row['algorithm']} with {setting(row)}. No setting was found to stay within it for every algorithm."
+        )
+    row = scored.sort_values([RISK, "rmse_loss"], ascending=[False, True], kind="stable").iloc[0]
+    if row["cell"] not in set(for_all["cell"]):
+        losses = scored[scored["cell"] == row["cell"]].drop_duplicates("algorithm")
+        costs = listed(f"{wording.loss(each['rmse_loss'])} for {each['algorithm']}" for _, each in losses.iterrows())
+        yield (
+            f"The most private setting is {setting(row)}: {change_in_risk(row[RISK])} realised risk, with "
+            f"{percent(row['changed_share'])} of ratings changed and an RMSE loss of {costs}."
+        )
+
+
+def _promise(perturbed: pd.DataFrame) -> Iterator[str]:
+    promising = perturbed[perturbed["risk_reduction"] > LEAST_GAP]
+    gaps = promising["risk_reduction"] - promising[RISK]
+    if (gaps > LEAST_GAP).any():
+        row = promising.iloc[gaps.argmax()]
+        yield (
+            f"Of the settings that promise less risk, {setting(row)} falls furthest short: it promises "
+            f"{change_in_risk(row['risk_reduction'])}, and the ratings left reveal {change_in_risk(row[RISK])}."
+        )
+
+
+def _worse_off(perturbed: pd.DataFrame) -> Iterator[str]:
+    helpful = perturbed[(perturbed[RISK] > 0) & (perturbed["users_worse_off"] > 0)]
+    if len(helpful):
+        row = helpful.iloc[helpful["users_worse_off"].argmax()]
+        yield (
+            f"Means hide losers: {setting(row)} gives {change_in_risk(row[RISK])} risk on average, yet leaves "
+            f"{percent(row['users_worse_off'])} of those who perturb with more than before."
+        )
+
+
+def _attacks(results: Results, perturbed: pd.DataFrame) -> Iterator[str]:
+    for column in results.attack_columns:
+        attacked = perturbed.dropna(subset=column)
+        if column.endswith("_distance") and len(attacked):
+            row = attacked.iloc[attacked[column].argmin()]
+            least, most = decimal(row[column], 3), decimal(attacked[column].max(), 3)
+            span = least if least == most else f"{least} to {most}"
+            yield (
+                f"For an attacker {wording.attack(column)}, the AUC is {span} away from chance (0.5); "
+                f"it is nearest under {setting(row)}."
+            )
+
+
+def _verification(results: Results) -> Iterator[str]:
+    checks = results.verification
+    if checks is None or checks.empty:
+        return
+    failed = int((~checks["passed"]).sum())
+    outcome = f"{failed:,} of {len(checks):,} figures are PAST the tolerance" if failed else "all are within tolerance"
+    yield (
+        f"The original PREA scored {counted(len(checks.drop_duplicates(['repeat', 'cell'])), 'cell')} again: the "
+        f"largest difference in a metric is {checks['difference'].max():.2g}, and {outcome}."
+    )
+
+
+def _problems(results: Results) -> Iterator[str]:
+    counts = results.table["status"].value_counts()
+    problems = [f"{counts[status]:,} {status}" for status in ("undefined", "failed") if status in counts]
+    if problems:
+        yield f"Of {counted(len(results.table), 'result')}: {listed(problems)}. results.csv gives each one's reason."

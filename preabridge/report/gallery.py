@@ -1,0 +1,54 @@
+"""The figures' files: their names, and replacing those of an earlier drawing."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from preabridge.data.spreadsheet import write_csv
+from preabridge.report.chart import Chart, Picture, render
+
+FOLDER = "figures"
+CAPTIONS = "captions.csv"
+LONGEST_NAME = 100
+
+
+@dataclass(frozen=True)
+class Plate:
+    number: int
+    name: str
+    chart: Chart
+    picture: Picture
+
+
+class Gallery:
+    """Holds figures until all are drawn, so that an interrupted drawing leaves the earlier one whole."""
+
+    def __init__(self, footer: str) -> None:
+        self._footer = footer
+        self._plates: dict[str, Plate] = {}
+
+    def add(self, chart: Chart) -> Plate:
+        number = len(self._plates) + 1
+        name = re.sub(r"[^a-z0-9]+", "-", chart.name.lower())[:LONGEST_NAME].strip("-")
+        if name in self._plates:
+            name = f"{name}_{number}"
+        self._plates[name] = Plate(number, name, chart, render(chart, self._footer))
+        return self._plates[name]
+
+    def write(self, study_folder: Path) -> None:
+        """The captions list what is ours to replace: a user's own files in the folder are left alone."""
+        folder = study_folder / FOLDER
+        folder.mkdir(exist_ok=True)
+        captions = folder / CAPTIONS
+        earlier = captions.read_bytes().splitlines() if captions.is_file() else []
+        stale = {line.partition(b",")[0].decode(errors="replace") for line in earlier} - set(self._plates)
+        for path in list(folder.iterdir()):
+            if path.suffix in (".png", ".svg") and path.stem in stale:
+                path.unlink()
+        rows = [(name, plate.chart.title, plate.chart.caption) for name, plate in self._plates.items()]
+        write_csv(pd.DataFrame(rows, columns=["figure", "title", "caption"]), captions)
+        for name, plate in self._plates.items():
+            (folder / f"{name}.png").write_bytes(plate.picture.png)
+            (folder / f"{name}.svg").write_bytes(plate.picture.svg)

@@ -1,0 +1,84 @@
+"""The thesis's histograms of rounding and shortfall errors over users, by rate."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+
+from preabridge.data.arrays import Floats
+from preabridge.report import wording
+from preabridge.report.axes import tick_text
+from preabridge.report.chart import Chart, Panel
+from preabridge.report.risks import Users
+from preabridge.report.styles import GREY, Palette
+from preabridge.report.sweeps import by_selector, privacy_sweeps
+
+STEPS = {"suppression": ("sigma", "suppress_by"), "forgery": ("rho", "forge_by")}
+ROUNDING_EDGES = np.linspace(0, 0.25, 26)  # rounding moves a quota by a half at most
+LEAST_SHORTFALL = 0.01
+BINS_PER_DECADE = 3
+MOST_RATES = 10
+
+
+def error_charts(summary: pd.DataFrame, palette: Palette, users: Users) -> Iterator[Chart]:
+    for sweep in privacy_sweeps(summary):
+        path, rate_label = sweep.path()
+        panels = []
+        for step, (rate, selector) in STEPS.items():
+            rows = path[path[rate] > 0].dropna(subset=f"rounding_error_{step}")
+            # A step's errors do not depend on the other step's selector, nor its rounding on either.
+            lines = {line[selector].iloc[0]: line for _, line in reversed(list(by_selector(rows)))}
+            for position, name in enumerate(rows[selector].unique()):
+                line = lines[name].iloc[::-1].iloc[:: math.ceil(len(lines[name]) / MOST_RATES)].iloc[::-1]
+                if position == 0:
+                    panels.append(_panel(f"{step.title()}: rounding", line, "rounding", step, rate_label, GREY, users))
+                colour = palette.selector((name, "")).colour
+                title = f"{step.title()}: shortfall{f', {name}' if name else ''}"
+                panels.append(_panel(title, line, "shortfall", step, rate_label, colour, users))
+        if panels:
+            yield Chart(
+                f"errors {sweep.privacy_name}",
+                f"Rounding and shortfall errors of {sweep.privacy_name}",
+                "One histogram for each rate, over the users who perturb, pooled over repeats; each is scaled to its "
+                "own tallest bar. Rounding error is what whole quotas lose of the tuple, and shortfall error is the "
+                "quota that the selector could not fill. Both are means over categories of a squared count.",
+                wording.engines(summary),
+                panels,
+            )
+
+
+def _panel(title: str, line: pd.DataFrame, kind: str, step: str, rate_label: str, colour: str, users: Users) -> Panel:
+    def draw(axes: Axes) -> None:
+        errors = [users(cell)[f"{kind}_error_{step}"].dropna().to_numpy() for cell in line["cell"]]
+        counts, ticks = (_rounding_bins if kind == "rounding" else _shortfall_bins)(errors)
+        heights = 0.85 * counts / np.maximum(counts.max(axis=1, keepdims=True), 1)
+        edges = np.repeat(np.arange(counts.shape[1] + 1), 2)
+        outlines = [np.column_stack([edges, row + np.pad(np.repeat(bars, 2), 1)]) for row, bars in enumerate(heights)]
+        axes.add_collection(PolyCollection(outlines, facecolors=colour, linewidths=0))
+        axes.set(xlim=(0, counts.shape[1]), ylim=(0, len(counts)))
+        axes.set_xticks(list(ticks), list(ticks.values()))
+        axes.set_yticks(range(len(counts)), [tick_text(rate) for rate in line["rate"]])
+
+    return Panel(title, "Error (squared ratings)", rate_label, draw)
+
+
+def _rounding_bins(errors: list[Floats]) -> tuple[Floats, dict[float, str]]:
+    """Each rate's counts, and the ticks by their place among the bins."""
+    counts = [np.histogram(np.minimum(values, ROUNDING_EDGES[-1]), ROUNDING_EDGES)[0] for values in errors]
+    return np.array(counts, dtype=float), {place: tick_text(ROUNDING_EDGES[place]) for place in (0, 10, 20)}
+
+
+def _shortfall_bins(errors: list[Floats]) -> tuple[Floats, dict[float, str]]:
+    """Logarithmic bins, after one for no shortfall and a gap."""
+    largest = max(values.max(initial=1) for values in errors)
+    decades = math.floor(math.log10(largest / LEAST_SHORTFALL)) + 1
+    edges = LEAST_SHORTFALL * np.logspace(0, decades, decades * BINS_PER_DECADE + 1)
+    counts = [
+        [np.sum(values == 0), 0, *np.histogram(np.maximum(values[values > 0], LEAST_SHORTFALL), edges)[0]]
+        for values in errors
+    ]
+    places = range(BINS_PER_DECADE, len(edges) - 1, BINS_PER_DECADE * math.ceil(decades / 5))
+    return np.array(counts, dtype=float), {0.5: "0"} | {2 + place: tick_text(edges[place]) for place in places}

@@ -1,0 +1,134 @@
+"""The thesis's figures of one algorithm under one mechanism: curves of loss, and loss over the plane of two rates."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import FuncNorm, Normalize
+
+from preabridge.report import wording
+from preabridge.report.axes import LEAST_SPAN, crosses, curve, loss_scale, risk_scale, set_scale, tick_text
+from preabridge.report.best import RISK
+from preabridge.report.chart import Chart, ColourBar, Panel
+from preabridge.report.risks import selector_key
+from preabridge.report.styles import BLACK, GREY, Palette, Style
+from preabridge.report.sweeps import Sweep, by_selector, selector_name, sweeps
+
+METRIC_STYLES = {"mae": Style(BLACK, "x"), "rmse": Style(GREY, "+", (0, (4, 1.5)))}
+MOST_TICKS = 6
+MOST_LABELLED_CELLS = 16
+
+
+def loss_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
+    for algorithm, rows in summary.groupby("algorithm", sort=False):
+        for sweep in sweeps(rows):
+            yield _curves(f"{algorithm} under {sweep.name}", f"{algorithm} {sweep.name}", sweep, palette)
+
+
+def plane_charts(summary: pd.DataFrame) -> Iterator[Chart]:
+    for algorithm, rows in summary.groupby("algorithm", sort=False):
+        for sweep in sweeps(rows):
+            if sweep.is_plane:
+                one_pair = len(list(by_selector(sweep.rows))) == 1
+                for metrics in [["mae", "rmse"]] if one_pair else [["mae"], ["rmse"]]:
+                    yield _planes(str(algorithm), sweep, metrics)
+
+
+def _curves(title: str, name: str, sweep: Sweep, palette: Palette) -> Chart:
+    rows, rate_label = sweep.path()
+    lines = list(by_selector(rows))
+    panels = [_by_selector_panel(rows, rate_label, metric, palette) for metric in wording.METRIC_NAMES]
+    panels.append(_trade_panel(rows, palette, promised=sweep.has_tuples))
+    key = selector_key(rows, palette)
+    caption = "The loss in each metric against the rate, by selector, and the risk reduction that a loss buys."
+    if not all(lines[0][0]):  # pairs of selectors have their planes instead
+        panels += [_both_metrics_panel(line, rate_label, selector_name(pair)) for pair, line in lines]
+        key |= {wording.METRIC_NAMES[metric]: style for metric, style in METRIC_STYLES.items()}
+        caption += " Then both metrics together, for each selector."
+    return Chart(f"loss {name}", title, caption, wording.engines(sweep.rows), panels, key)
+
+
+def _by_selector_panel(rows: pd.DataFrame, rate_label: str, metric: str, palette: Palette) -> Panel:
+    column, name = f"{metric}_loss", wording.METRIC_NAMES[metric]
+
+    def draw(axes: Axes) -> None:
+        for pair, line in by_selector(rows):
+            curve(axes, line["rate"], line, column, palette.selector(pair))
+        set_scale(axes, "x")
+        set_scale(axes, "y", loss_scale(rows[column] * 100))
+
+    return Panel(f"{name}, by selector", rate_label, f"{name} loss (%)", draw, bool(rows[column].isna().all()))
+
+
+def _both_metrics_panel(line: pd.DataFrame, rate_label: str, selector: str) -> Panel:
+    losses = line[["mae_loss", "rmse_loss"]] * 100
+
+    def draw(axes: Axes) -> None:
+        for metric, style in METRIC_STYLES.items():
+            curve(axes, line["rate"], line, f"{metric}_loss", style)
+        set_scale(axes, "x")
+        set_scale(axes, "y", loss_scale(losses))
+
+    return Panel(f"Both, {selector}", rate_label, "Loss (%)", draw, bool(losses.isna().all(axis=None)))
+
+
+def _trade_panel(rows: pd.DataFrame, palette: Palette, *, promised: bool) -> Panel:
+    """As in the thesis, the risk is the promised one, where the mechanism makes a promise."""
+    risk, kind = ("risk_reduction", "Promised") if promised else (RISK, "Realised")
+
+    def draw(axes: Axes) -> None:
+        for pair, line in by_selector(rows):
+            style = palette.selector(pair)
+            axes.plot(line["mae_loss"] * 100, line[risk] * 100, **style.line())
+            crosses(axes, line, "mae_loss", risk, style.colour)
+        axes.update_datalim([(0, 1)])  # random suppression promises no change at all
+        set_scale(axes, "x", loss_scale(rows["mae_loss"] * 100))
+        set_scale(axes, "y", risk_scale(rows[risk] * 100))
+
+    empty = rows.dropna(subset=["mae_loss", risk]).empty
+    return Panel(f"{kind} risk against loss", "MAE loss (%)", "Risk reduction (%)", draw, empty)
+
+
+def _planes(algorithm: str, sweep: Sweep, metrics: list[str]) -> Chart:
+    names = wording.listed(wording.METRIC_NAMES[metric] for metric in metrics)
+    losses = sweep.rows[[f"{metric}_loss" for metric in metrics]].to_numpy() * 100
+    low = float(np.nanmin(np.append(losses, 0)))
+    high = float(np.nanmax(np.append(losses, low + LEAST_SPAN)))
+    squeeze = loss_scale(losses)
+    norm = FuncNorm((squeeze.forward, squeeze.inverse), low, high) if squeeze else Normalize(low, high)
+    colours = ScalarMappable(norm, "cividis")
+    panels = [
+        _plane_panel(rows, metric, selector_name(pair), colours)
+        for metric in metrics
+        for pair, rows in by_selector(sweep.rows)
+    ]
+    label = f"Loss (%), logarithmic past {squeeze.limit:g}" if squeeze else "Loss (%)"
+    return Chart(
+        f"plane {algorithm} {sweep.name} {' '.join(metrics)}",
+        f"{algorithm} under {sweep.name}: loss in {names} over both rates",
+        "The mean over repeats at each pair of rates. A white cell has no defined result.",
+        wording.engines(sweep.rows),
+        panels,
+        colour_bar=ColourBar(colours, label, squeeze.ticks(low, high) if squeeze else None),
+    )
+
+
+def _plane_panel(rows: pd.DataFrame, metric: str, selectors: str, colours: ScalarMappable) -> Panel:
+    grid = rows.pivot_table(f"{metric}_loss", "sigma", "rho", aggfunc="first", dropna=False) * 100
+
+    def draw(axes: Axes) -> None:
+        axes.imshow(grid, colours.cmap, colours.norm, origin="lower", aspect="auto", interpolation="none")
+        axes.grid(visible=False)
+        for axis, rates in ((axes.xaxis, grid.columns), (axes.yaxis, grid.index)):
+            step = math.ceil(len(rates) / MOST_TICKS)
+            axis.set_ticks(range(0, len(rates), step), [tick_text(rate) for rate in rates[::step]])
+        for (row, column), loss in np.ndenumerate(grid.to_numpy()) if grid.size <= MOST_LABELLED_CELLS else ():
+            if not np.isnan(loss):
+                ink = "white" if colours.norm(loss) < 0.5 else "black"
+                axes.text(column, row, tick_text(round(loss, 1)), ha="center", va="center", color=ink, fontsize=7)
+
+    title = f"{wording.METRIC_NAMES[metric]}: {selectors}"
+    return Panel(title, "Forgery rate (rho)", "Suppression rate (sigma)", draw, bool(grid.isna().all(axis=None)))

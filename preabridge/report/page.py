@@ -1,0 +1,123 @@
+"""report.html: what goes on the page, and in which order."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+
+from preabridge.report import tables, wording
+from preabridge.report.chart import Chart
+from preabridge.report.comparisons import attack_charts, changed_charts, frontier_charts
+from preabridge.report.findings import findings
+from preabridge.report.gallery import FOLDER, Gallery
+from preabridge.report.histograms import error_charts
+from preabridge.report.losses import loss_charts, plane_charts
+from preabridge.report.risks import risk_charts, user_charts
+from preabridge.report.styles import Palette
+from preabridge.study.results import Results
+
+MOST_FIGURES = 40  # in a section; the thesis's whole grid has 25 in its longest
+
+
+@dataclass
+class Section:
+    anchor: str
+    title: str
+    introduction: str = ""
+    charts: Iterable[Chart] = ()
+    tables: Iterable[tables.Table] = field(default_factory=list)
+
+
+def write_report(results: Results) -> Path:
+    """Write report.html in the study's folder, and each figure as PNG and SVG in figures/. Returns the page."""
+    data, repeats = results.info["data"], results.info["definition"]["repeats"]
+    spread = f"Mean and range of {repeats} repeats." if repeats > 1 else "One repeat."
+    gallery = Gallery(f"Data: {data['name']}. {'Unfinished run.' if results.missing_cells else spread}")
+    drawn = []
+    for section in _sections(results):
+        charts = [part for chart in section.charts for part in chart.parts()]
+        plates = [gallery.add(chart) for chart in charts[:MOST_FIGURES]]
+        shown = list(section.tables)
+        if plates or shown:
+            drawn.append(vars(section) | {"plates": plates, "tables": shown, "undrawn": len(charts) - len(plates)})
+
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"base64": lambda content: b64encode(content).decode(), "counted": wording.counted}
+    page = templates.get_template("report.html").render(
+        info=results.info,
+        findings=findings(results),
+        unfinished=results.missing_cells > 0,
+        sections=drawn,
+        figures_folder=FOLDER,
+        most_rows=tables.MOST_ROWS,
+    )
+    gallery.write(results.folder)
+    partial = results.folder / ".report.html.partial"
+    partial.write_text(page, encoding="utf-8")
+    return partial.replace(results.folder / "report.html")
+
+
+def _sections(results: Results) -> Iterator[Section]:
+    yield Section("scorecard", "Scorecard", tables=tables.scorecard(results))
+    if len(results.summary):
+        yield from _figure_sections(results)
+        yield Section("caveats", "Undefined results and notes", tables=tables.caveats(results))
+    yield Section("verification", "Verification against the original PREA", tables=tables.verification(results))
+    yield Section("provenance", "Provenance", tables=tables.provenance(results))
+
+
+def _figure_sections(results: Results) -> Iterator[Section]:
+    summary = results.summary
+    palette = Palette(summary)
+
+    @lru_cache(maxsize=32)
+    def users(cell: str) -> pd.DataFrame:
+        everyone = results.users(cell)
+        return everyone[everyone["perturbed"].astype(bool)]
+
+    target = "the population's" if results.info["definition"]["target"] == "population" else "a uniform one"
+    yield Section(
+        "frontier",
+        "Privacy against accuracy",
+        f"Risk is the KL divergence of a user's profile of categories from {target}; its reduction is a mean over "
+        "the users who perturb. Loss is the growth of the error on the untouched test ratings, relative to rate 0. "
+        "In every figure, marks are means over repeats, bands and bars span the repeats, a gap is an undefined "
+        "result, and a shaded part of an axis is logarithmic.",
+        frontier_charts(summary, palette),
+        tables.trade_offs(results),
+    )
+    yield Section(
+        "changed",
+        "Ratings really changed",
+        "The thesis's rates count category tags, and the direct mechanisms' count ratings, so equal rates are not "
+        "equal effort. The share of ratings changed puts all mechanisms on one axis.",
+        changed_charts(summary, palette),
+    )
+    yield Section(
+        "risk",
+        "Promised and realised risk",
+        "The thesis reports the risk that its tuples promise. Whole items are then forged or suppressed, and what "
+        "an observer sees is the risk of the ratings that result.",
+        risk_charts(summary, palette),
+    )
+    yield Section("users", "Individual users", charts=user_charts(summary, palette, users))
+    yield Section(
+        "attacks",
+        "Attacks",
+        "The attackers see only the published ratings.",
+        attack_charts(summary, palette, results.attack_columns),
+        tables.attacks(results),
+    )
+    yield Section("loss", "Loss against rate", charts=loss_charts(summary, palette))
+    yield Section("planes", "Loss over both rates", charts=plane_charts(summary))
+    yield Section("errors", "Rounding and shortfall errors", charts=error_charts(summary, palette, users))

@@ -1,0 +1,118 @@
+"""Figures of risk: promised beside realised, and how it falls on individual users."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from preabridge.data.arrays import Floats
+from preabridge.report import wording
+from preabridge.report.axes import curve, risk_scale, set_scale
+from preabridge.report.best import RISK
+from preabridge.report.chart import Chart, Panel
+from preabridge.report.styles import BLACK, Palette, Style
+from preabridge.report.sweeps import Sweep, by_selector, privacy_sweeps, selector_name
+
+PROMISED = Style(BLACK, dashes=(0, (3, 1.5)), width=1.4)
+PERCENTILES = (5, 25, 50, 75, 95)
+NO_RISK = 1e-12  # bits
+
+Users = Callable[[str], pd.DataFrame]  # the figures of those who perturb in a cell, over all repeats
+
+
+def selector_key(rows: pd.DataFrame, palette: Palette) -> dict[str, Style]:
+    key = {selector_name(pair): palette.selector(pair) for pair, _ in by_selector(rows)}
+    return dict(sorted(key.items(), key=lambda entry: "," in entry[0]))
+
+
+def risk_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
+    sweeps = privacy_sweeps(summary)
+    promised = {"promised": PROMISED} if any(sweep.has_tuples for sweep in sweeps) else {}
+    yield Chart(
+        "promised-and-realised",
+        "Promised and realised risk",
+        "The dashed black line is what a mechanism's tuples promise. The others are what the ratings left really "
+        "reveal, by selector. Below zero, risk has grown. There is no realised risk where most users have no "
+        "ratings left.",
+        wording.engines(summary),
+        [_promise_panel(sweep, palette) for sweep in sweeps],
+        promised | selector_key(summary, palette),
+    )
+
+
+def user_charts(summary: pd.DataFrame, palette: Palette, users: Users) -> Iterator[Chart]:
+    sweeps = privacy_sweeps(summary)
+    yield Chart(
+        "spread-over-users",
+        "The spread of realised risk over users",
+        "Users who perturb, pooled over repeats, with each mechanism's first selector. A box holds the middle half "
+        "of them and its mark is the median; whiskers reach the 5th and 95th percentiles. Users who had no risk, "
+        "or have no ratings left, are not counted.",
+        wording.engines(summary),
+        [_spread_panel(sweep, palette, users) for sweep in sweeps],
+    )
+    yield Chart(
+        "users-worse-off",
+        "Users left worse off",
+        "The share of those who perturb whose realised risk is higher than before, by selector.",
+        wording.engines(summary),
+        [_worse_off_panel(sweep, palette) for sweep in sweeps],
+        selector_key(summary, palette),
+    )
+
+
+def _promise_panel(sweep: Sweep, palette: Palette) -> Panel:
+    rows, rate_label = sweep.path()
+
+    def draw(axes: Axes) -> None:
+        for pair, line in by_selector(rows):
+            curve(axes, line["rate"], line, RISK, palette.selector(pair))
+        if sweep.has_tuples:  # they come before selection, so every selector has the same promise
+            promises = rows.drop_duplicates("rate").sort_values("rate")
+            curve(axes, promises["rate"], promises, "risk_reduction", PROMISED)
+        set_scale(axes, "x")
+        set_scale(axes, "y", risk_scale(rows[[RISK, "risk_reduction"]] * 100))
+
+    empty = bool(rows[[RISK, "risk_reduction"]].isna().all(axis=None))
+    return Panel(sweep.privacy_name, rate_label, "Risk reduction (%)", draw, empty)
+
+
+def _worse_off_panel(sweep: Sweep, palette: Palette) -> Panel:
+    rows, rate_label = sweep.path()
+
+    def draw(axes: Axes) -> None:
+        for pair, line in by_selector(rows):
+            curve(axes, line["rate"], line, "users_worse_off", palette.selector(pair))
+        axes.update_datalim([(0, 10)])  # so that a share of none is seen as none
+        set_scale(axes, "x")
+        set_scale(axes, "y")
+
+    return Panel(
+        sweep.privacy_name, rate_label, "Users worse off (%)", draw, bool(rows["users_worse_off"].isna().all())
+    )
+
+
+def _percentiles(users: pd.DataFrame) -> Floats:
+    at_risk = users[users["risk_before"] > NO_RISK]
+    reductions = (100 * (1 - at_risk["realised_risk"] / at_risk["risk_before"])).dropna()
+    return np.percentile(reductions, PERCENTILES) if len(reductions) else np.full(len(PERCENTILES), np.nan)
+
+
+def _spread_panel(sweep: Sweep, palette: Palette, users: Users) -> Panel:
+    rows, rate_label = sweep.path()
+    pair, line = next(by_selector(rows))
+    known = line.dropna(subset=RISK)
+
+    def draw(axes: Axes) -> None:
+        spread = np.array([_percentiles(users(cell)) for cell in known["cell"]])
+        lowest, low, median, high, highest = spread.T
+        rates, style = known["rate"].to_numpy(), palette.selector(pair)
+        axes.vlines(rates, lowest, highest, color=style.colour, linewidth=0.7)
+        axes.vlines(rates, low, high, color=style.colour, linewidth=min(9, 70 / len(rates)), alpha=0.35)
+        axes.plot(rates, median, **style.points().line())
+        set_scale(axes, "x")
+        set_scale(axes, "y", risk_scale(spread))
+
+    title = f"{sweep.privacy_name} ({selector_name(pair)})" if any(pair) else sweep.privacy_name
+    return Panel(title, rate_label, "A user's risk reduction (%)", draw, known.empty)

@@ -1,0 +1,104 @@
+"""The look of figures. Colours are Okabe and Ito's, safe for colour-blind readers; marks tell series apart in grey."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from preabridge.report.sweeps import variant
+
+BLACK, GREY = "#000000", "#777777"
+BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
+COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, GREY)
+MARKERS = ("o", "s", "^", "v", "D", "P", "X", "*", "<", ">", "p", "d")
+DASHES: tuple[Any, ...] = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2, 2)), (0, (6, 1, 1, 1, 1, 1)))
+
+# A name's place fixes its look, so that it is the same in every study.
+SELECTORS = ("random", "least-popular", "most-popular", "least-voted", "most-voted", "plausible")
+MECHANISMS = (
+    "optimal-forgery",
+    "optimal-suppression",
+    "optimal-both",
+    "random-forgery",
+    "random-suppression",
+    "direct-suppression",
+    "direct-forgery",
+    "direct-both",
+)
+
+MATPLOTLIB_SETTINGS = {
+    "font.size": 8,
+    "font.sans-serif": ["DejaVu Sans", "Arial", "Helvetica"],
+    "text.parse_math": False,  # a name such as $x^$ stays text
+    "svg.fonttype": "none",
+    "svg.hashsalt": "preabridge",  # the same results give the same files
+    "axes.titlesize": 8,
+    "axes.titlelocation": "left",
+    "axes.titlepad": 4,
+    "axes.titley": 1.0,  # fixed, since finding room for a title is slow
+    "axes.labelsize": 8,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "grid.color": "#E0E0E0",
+    "grid.linewidth": 0.4,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "xtick.major.size": 2,
+    "ytick.major.size": 2,
+    "xtick.major.pad": 2,
+    "ytick.major.pad": 2,
+    "legend.fontsize": 7.5,
+    "legend.frameon": False,
+}
+
+
+@dataclass(frozen=True)
+class Style:
+    colour: str
+    marker: str = ""
+    dashes: Any = "-"
+    hollow: bool = False
+    width: float = 1.0
+
+    def line(self) -> dict[str, Any]:
+        """Keyword arguments for a `Line2D`."""
+        return {
+            "color": self.colour,
+            "marker": self.marker,
+            "linestyle": self.dashes,
+            "linewidth": self.width,
+            "markersize": 3.4,
+            "markeredgewidth": 0.7,
+            "markerfacecolor": "white" if self.hollow else self.colour,
+        }
+
+    def points(self) -> "Style":
+        return replace(self, dashes="none")
+
+
+def _nth(colour: int, marker: int, dashes: int) -> Style:
+    return Style(COLOURS[colour % len(COLOURS)], MARKERS[marker % len(MARKERS)], DASHES[dashes % len(DASHES)])
+
+
+class Palette:
+    """Gives each selector and mechanism of a study one look for all its figures."""
+
+    def __init__(self, summary: pd.DataFrame) -> None:
+        self._selectors = list(dict.fromkeys([*SELECTORS, *summary["suppress_by"], *summary["forge_by"], ""]))
+        self._mechanisms = list(dict.fromkeys([*MECHANISMS, *summary["mechanism"]]))
+        variants = map(variant, summary["mechanism"], summary["forged_values"])
+        self._variants = list(dict.fromkeys([*MECHANISMS, *variants]))
+
+    def selector(self, pair: tuple[str, str]) -> Style:
+        """In a pair, suppression sets the colour and the mark, and forgery the dashes."""
+        suppress_by, forge_by = pair
+        first = self._selectors.index(suppress_by or forge_by)
+        return _nth(first, first, self._selectors.index(forge_by or suppress_by))
+
+    def mechanism(self, mechanism: str, forged_values: str, *, in_thesis: bool) -> Style:
+        """The mechanism sets the colour, its forged values the mark; the thesis's settings are hollow."""
+        place = self._variants.index(variant(mechanism, forged_values))
+        return replace(_nth(self._mechanisms.index(mechanism), place, 0), hollow=in_thesis, width=0.7)

@@ -1,0 +1,133 @@
+"""The page's tables, as text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from preabridge.report import wording
+from preabridge.report.best import RISK, frontier, settings_table
+from preabridge.report.findings import SMALL_LOSS
+from preabridge.study.results import Results
+
+MOST_ROWS = 300
+MOST_NAMES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: str
+    cells: pd.DataFrame
+    engine: str
+    text_columns: int  # the rest are numbers, set to the right
+    folded: bool = False
+
+
+def scorecard(results: Results) -> Iterator[Table]:
+    claims = results.claims
+    if claims is not None:
+        verdicts = ["not judged" if pd.isna(holds) else "yes" if holds else "no" for holds in claims["holds"]]
+        columns = {"claim": "Claim", "thesis": "The thesis says", "holds_if": "Holds if", "measured": "Measured"}
+        cells = claims[list(columns)].rename(columns=columns)
+        cells.insert(1, "Holds", verdicts)
+        yield Table("The thesis's claims, beside what was measured", cells, wording.engines(results.summary), 5)
+
+
+def trade_offs(results: Results) -> Iterator[Table]:
+    best = results.best(SMALL_LOSS)
+    if len(best):
+        title = f"Each algorithm's best setting within a {SMALL_LOSS:.0%} loss of RMSE"
+        yield Table(title, settings_table(best), wording.engines(best), 2)
+    frontiers = [frontier(rows) for _, rows in results.summary.groupby(["percentage", "algorithm"], sort=False)]
+    if any(map(len, frontiers)):
+        rows = pd.concat(frontiers)
+        yield Table("The settings on the frontier", settings_table(rows), wording.engines(rows), 2, folded=True)
+
+
+def attacks(results: Results) -> Iterator[Table]:
+    rows = results.summary.drop_duplicates("cell").dropna(subset=results.attack_columns, how="all")
+    if results.attack_columns and len(rows):
+        cells = {"Setting": [wording.setting(row) for _, row in rows.iterrows()]}
+        cells["Realised risk reduction"] = [wording.percent(share) for share in rows[RISK]]
+        for column in results.attack_columns:
+            if column.endswith("_auc"):
+                pairs = zip(rows[column], rows[f"{column.removesuffix('_auc')}_distance"], strict=True)
+                cells[f"Distance (AUC) {wording.attack(column)}"] = [
+                    wording.MISSING if pd.isna(auc) else f"{distance:.3f} ({auc:.3f})" for auc, distance in pairs
+                ]
+        if "detect_risk_reduction" in rows:
+            cells["Risk reduction after detection"] = [wording.percent(left) for left in rows["detect_risk_reduction"]]
+        yield Table("Attacks, by setting", pd.DataFrame(cells), wording.engines(results.summary), 1, folded=True)
+
+
+def caveats(results: Results) -> Iterator[Table]:
+    """Undefined and failed rows, and notes, each grouped by what it says."""
+    table = results.table.fillna({"reason": "", "notes": ""})
+    problems = table[table["status"] != "ok"]
+    if len(problems):
+        groups = problems.groupby(["status", "algorithm", "reason"], sort=False)
+        rows = [(*key, _settings(group), f"{len(group):,}") for key, group in groups]
+        cells = pd.DataFrame(rows, columns=["Status", "Algorithm", "Reason", "Settings", "Results"])
+        yield Table("Results that are undefined or failed", cells, wording.engines(problems), 4)
+    noted = table[table["notes"] != ""]
+    if len(noted):
+        notes = [
+            (note, ", ".join(group["algorithm"].unique()), f"{len(group):,}")
+            for note, group in noted.groupby("notes", sort=False)
+        ]
+        cells = pd.DataFrame(notes, columns=["Note", "Algorithms", "Results"])
+        yield Table("Notes on the results", cells, wording.engines(noted), 2)
+
+
+def _settings(rows: pd.DataFrame) -> str:
+    distinct = rows.drop_duplicates("cell")
+    named = [wording.setting(row) for _, row in distinct.head(MOST_NAMES).iterrows()]
+    return "; ".join(named) + (f"; and {len(distinct) - MOST_NAMES:,} more" if len(distinct) > MOST_NAMES else "")
+
+
+def verification(results: Results) -> Iterator[Table]:
+    checks = results.verification
+    if checks is None or checks.empty:
+        return
+    rows = []
+    for (algorithm, metric), group in checks.groupby(["algorithm", "metric"], sort=False):
+        worst = group.sort_values(["passed", "difference"], ascending=[True, False]).iloc[0]
+        figures = [f"{worst[name]:.8f}" for name in ("ours", "original")]
+        limits = [f"{worst[name]:.2g}" for name in ("difference", "tolerance")]
+        rows.append([algorithm, metric, "yes" if worst["passed"] else "no", len(group), *figures, *limits])
+    columns = ["Algorithm", "Metric", "Passed", "Cells", "Ours", "Original", "Difference", "Tolerance"]
+    title = f"The largest differences from the original ({', '.join(checks['prea'].unique())})"
+    passed = bool(checks["passed"].all())
+    yield Table(title, pd.DataFrame(rows, columns=columns), wording.engines(results.summary), 3, folded=passed)
+
+
+def provenance(results: Results) -> Iterator[Table]:
+    info = results.info
+    data, definition = info["data"], info["definition"]
+    ratio = definition["train_ratio"]
+    facts = [
+        ("Data", data["name"]),
+        ("Size", f"{data['users']:,} users, {data['items']:,} items, {data['ratings']:,} ratings"),
+        ("Rating scale", data["scale"]),
+        (f"Categories ({len(data['categories']):,})", _text(data["categories"][:MOST_ROWS])),
+        ("Hash of the data", data["hash"]),
+        ("Split", "given with the data" if ratio is None else f"{ratio * 100:g}% of each user's ratings train"),
+        *(
+            (name.replace("_", " ").capitalize(), _text(value))
+            for name, value in definition.items()
+            if name not in ("train_ratio", "sweeps")
+        ),
+        *(("Sweep", _text(sweep)) for sweep in definition["sweeps"]),
+        ("Cells", f"{info['cells'] - results.missing_cells:,} of {info['cells']:,} finished"),
+        ("Engine", _text(info["engine"])),
+        *(("Versions", _text(versions)) for versions in info["versions"] or []),
+    ]
+    yield Table("What was run, and on what", pd.DataFrame(facts, columns=["Fact", "Value"]), info["engine"]["name"], 2)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {_text(part)}" for name, part in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(_text, value)) or "none"
+    return f"{value:g}" if isinstance(value, float) else str(value)

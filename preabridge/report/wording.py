@@ -1,0 +1,71 @@
+"""How numbers and settings are written, alike in findings, tables and figures."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+MISSING = "n/a"
+METRIC_NAMES = {"mae": "MAE", "rmse": "RMSE"}
+
+
+def percent(share: float, *, signed: bool = False, digits: int = 1) -> str:
+    return MISSING if pd.isna(share) else f"{share:{'+' if signed else ''}z,.{digits}%}"
+
+
+def loss(share: float) -> str:
+    """Two decimals, since losses are judged against limits as small as 1%."""
+    return percent(share, signed=True, digits=2)
+
+
+def decimal(value: float, digits: int = 4) -> str:
+    return MISSING if math.isnan(value) else f"{value:.{digits}f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Iterable[object]) -> str:
+    *first, last = map(str, names)
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def engines(rows: pd.DataFrame) -> str:
+    return ", ".join(rows["engine"].dropna().unique())
+
+
+def who(percentage: float) -> str:
+    """Nothing where all users perturb, which goes without saying."""
+    return "" if percentage == 1 else f"{percentage * 100:g}% of users"
+
+
+def joined(*parts: str) -> str:
+    return ", ".join(part for part in parts if part)
+
+
+def setting(row: "pd.Series[Any]") -> str:
+    """A row's setting in full, without the choices that have no effect at its rates."""
+    details = []
+    if row["rho"]:
+        details.append(f"rho {row['rho']:g}")
+        details.append(row["forge_by"] and f"forge by {row['forge_by']}")
+        details.append(row["forged_values"] and f"{row['forged_values']} values")
+    if row["sigma"]:
+        details.append(f"sigma {row['sigma']:g}")
+        details.append(row["suppress_by"] and f"suppress by {row['suppress_by']}")
+    return f"{row['mechanism']} ({joined(*details, who(row['percentage'])) if details else 'rate 0'})"
+
+
+def change_in_risk(reduction: float) -> str:
+    return f"{percent(abs(reduction))} {'less' if reduction >= 0 else 'more'}"
+
+
+def attack(column: str) -> str:
+    """The name of the attack behind a column that ends in `_auc` or `_distance`."""
+    name = column.rpartition("_")[0]
+    if name == "detect":
+        return "detecting forgeries"
+    attribute, _, training = name.removeprefix("infer_").rpartition("_")
+    return f"inferring {attribute}, trained on {training} data"
