@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from preabridge.report.histograms import error_charts
 from preabridge.report.losses import loss_charts, plane_charts
 from preabridge.report.risks import risk_charts, user_charts
 from preabridge.report.styles import Palette
+from preabridge.report.tables import Table
 from preabridge.study.results import Results
 
 MOST_FIGURES = 40  # in a section; the thesis's whole grid has 25 in its longest
@@ -29,7 +30,7 @@ class Section:
     title: str
     introduction: str = ""
     charts: Iterable[Chart] = ()
-    tables: Iterable[tables.Table] = field(default_factory=list)
+    tables: Iterable[Table] = ()
 
 
 def write_report(results: Results) -> Path:
