@@ -1,0 +1,90 @@
+"""Writes a data set or a split as CSV, or as PREA's ARFF with a split file."""
+
+import os
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from preabridge.data.categories import Categories
+from preabridge.data.dataset import Dataset, Split
+from preabridge.data.prea_files import require_fit, write_prea_files, written_together
+from preabridge.data.readers.assemble import LoadedDataset
+from preabridge.data.spreadsheet import csv_text
+from preabridge.errors import InputError, unknown_name
+
+FORMATS = "csv", "arff"
+
+
+def export(what: Dataset | Split, folder: str | os.PathLike[str], format: str = "csv") -> list[Path]:
+    """Write the files into `folder`, all or none, and return their paths. `load` reads the folder back.
+
+    A data set keeps the split that came with it. One without gets `split()` in ARFF, and no split in CSV.
+    """
+    if not isinstance(what, Dataset | Split):
+        raise InputError(f"Can export a Dataset or a Split, not a {type(what).__name__}.")
+    if format not in FORMATS:
+        raise unknown_name("format", format, FORMATS)
+    if isinstance(what, Dataset) and (format == "arff" or what.given_test is not None):
+        what = what.split()
+    if isinstance(what, Split) and format == "arff":
+        return _export_arff(what, Path(folder))
+    return _export_csv(what, Path(folder))
+
+
+def _export_csv(what: Dataset | Split, folder: Path) -> list[Path]:
+    data = what.data if isinstance(what, Split) else what
+    tables = {"train": what.train, "test": what.test} if isinstance(what, Split) else {"ratings": data.ratings}
+    for table in tables.values():
+        if (table["rating"] % 1 == 0).all():
+            table["rating"] = table["rating"].astype(np.int64)
+    if data.categories is not None:
+        tables["categories"] = _categories_table(data, data.categories)
+    paths = _prepare(data, folder, [f"{name}.csv" for name in tables])
+    with written_together(paths) as partials:
+        for table, partial in zip(tables.values(), partials, strict=True):
+            partial.write_text(csv_text(table), encoding="utf-8", newline="")
+    return paths
+
+
+def _categories_table(data: Dataset, categories: Categories) -> pd.DataFrame:
+    """Names joined by bars or, where a name could be taken for several, a matrix of 0 and 1."""
+    if any(re.search(r"[|,;\[]", name) for name in categories.names):
+        table = pd.DataFrame(categories.flags.astype(np.int8), columns=list(categories.names))
+        table.insert(0, "item_id" if "item" in categories.names else "item", data.item_ids)
+        return table
+    rows, row_of_item = categories.distinct
+    names = np.array(categories.names, object)
+    cells = np.array(["|".join(names[row]) for row in rows], object)
+    return pd.DataFrame({"item": data.item_ids, "categories": cells[row_of_item]})
+
+
+def _export_arff(split: Split, folder: Path) -> list[Path]:
+    data = split.data
+    ratings = split.train_matrix.union(split.test_matrix)
+    require_fit(ratings)
+    name = re.sub(r"[^\w.-]+", "_", data.name).strip("_.-")[:100] or "ratings"
+    arff, split_file = _prepare(data, folder, [f"{name}.arff", f"{name}_split.txt"])
+    low, high = ratings.values.min(), ratings.values.max()
+    if (low, high) != (data.scale.minimum, data.scale.maximum):
+        warnings.warn(
+            f"PREA on its own takes the scale from the ratings: {low:g} to {high:g} in {arff.name}, "
+            f"not {data.scale}. Its numbers will differ where they depend on the scale.",
+            stacklevel=3,
+        )
+    write_prea_files(split.train_matrix, split.test_matrix, arff, split_file, data.user_ids, data.item_ids)
+    return [arff, split_file]
+
+
+def _prepare(data: Dataset, folder: Path, names: list[str]) -> list[Path]:
+    paths = [folder / name for name in names]
+    sources = [file for file in data.files if file.exists()] if isinstance(data, LoadedDataset) else []
+    for path in paths:
+        if path.exists() and any(map(path.samefile, sources)):
+            raise InputError(f"{data.name} was read from {path}, which this would overwrite. Choose another folder.")
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder to write into.")
+    folder.mkdir(parents=True, exist_ok=True)
+    return paths

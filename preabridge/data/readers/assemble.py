@@ -1,0 +1,173 @@
+"""Makes a Dataset of what a reader found. Every format passes the same checks here."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from preabridge.data.arrays import Counts, Floats, Indices, Mask
+from preabridge.data.categories import Categories
+from preabridge.data.dataset import Dataset
+from preabridge.data.matrix import Matrix
+from preabridge.data.readers.ids import IdIndex
+from preabridge.data.readers.raw import ItemCategories, RatedItems, Ratings, Raw
+from preabridge.data.scale import LARGEST_RATING, Scale
+from preabridge.data.table_cells import listed, shown
+from preabridge.errors import InputError
+
+DUPLICATES = "last", "mean"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LoadedDataset(Dataset):
+    """Remembers its files, so that nothing is written over them."""
+
+    files: tuple[Path, ...] = ()
+
+
+def assemble(raw: Raw, duplicates: str | None, files: Sequence[Path]) -> Dataset:
+    raw = _first_users(raw)
+    parts = [*raw.ratings, *raw.test]
+    if not any(len(part.values) for part in parts):
+        raise InputError(f"{parts[0].places.source if parts else raw.name} holds no ratings.")
+    if raw.test and not any(len(part.values) for part in raw.test):
+        raise InputError(f"{raw.test[0].places.source} holds no test ratings.")
+    bounds = _bounds(parts, raw.bounds)
+    rated = {text for part in parts for text in part.items.texts}.union(raw.items)
+    found = raw.categories(RatedItems(rated, raw.items_from_zero or "0" in rated))
+    users = IdIndex(raw.users, *(part.users.texts for part in parts))
+    items = IdIndex(rated, found.items if found else ())
+    matrix, test = _matrix(raw, users, items, duplicates)
+    if test is not None:
+        _warn_of_strangers(raw, matrix, test)
+    return LoadedDataset(
+        name=raw.name,
+        matrix=matrix,
+        user_ids=users.ids(),
+        item_ids=items.ids(),
+        scale=Scale.of(matrix.values, bounds),
+        categories=_categories(found, items, matrix.item_counts > 0) if found else None,
+        user_attributes=_attributes(raw.attributes(), users),
+        given_test=test,
+        files=tuple(files),
+    )
+
+
+def _first_users(raw: Raw) -> Raw:
+    if raw.first_users is None:
+        return raw
+    everyone = IdIndex(raw.users, *(part.users.texts for part in (*raw.ratings, *raw.test)))
+    most = raw.first_users
+
+    def cut(parts: Sequence[Ratings]) -> list[Ratings]:
+        return [part.where(everyone.of(part.users) < most) for part in parts]
+
+    return replace(raw, ratings=cut(raw.ratings), test=cut(raw.test), users=everyone.texts[:most])
+
+
+def _bounds(parts: list[Ratings], known: tuple[float, float] | None) -> tuple[float, float] | None:
+    """The ends of the scale, taken before repeated ratings are merged."""
+    low, high = known or (-LARGEST_RATING, LARGEST_RATING)
+    for part in parts:
+        if len(outside := np.flatnonzero((part.values < low) | (part.values > high))):
+            others = f" ({len(outside):,} ratings are)" if len(outside) > 1 else ""
+            raise part.places.error(
+                outside[0],
+                f"the rating {part.values[outside[0]]:.10g} is outside the scale of {low:g} to {high:g}{others}."
+                + (" Mend it, or give the right scale with --scale MIN MAX." if known else ""),
+            )
+    least = min(part.values.min(initial=np.inf) for part in parts)
+    greatest = max(part.values.max(initial=-np.inf) for part in parts)
+    return known or ((least, greatest) if least < greatest else None)
+
+
+def _matrix(raw: Raw, users: IdIndex, items: IdIndex, duplicates: str | None) -> tuple[Matrix, Mask | None]:
+    parts = [*raw.ratings, *raw.test]
+    pairs = np.concatenate(
+        [users.of(part.users).astype(np.int64) * len(items) + items.of(part.items) for part in parts]
+    )
+    order = np.argsort(pairs, kind="stable")
+    pairs, values = pairs[order], np.concatenate([part.values for part in parts])[order]
+    test = order >= sum(len(part.values) for part in raw.ratings)
+    again = np.flatnonzero(pairs[1:] == pairs[:-1])
+    if len(again):
+        in_both = again[test[again] != test[again + 1]]
+        if len(in_both) or duplicates is None:
+            clashes = in_both if len(in_both) else again
+            at = clashes[order[clashes + 1].argmin()]
+            raise _repeat_error(parts, order[at], order[at + 1], len(clashes), bool(len(in_both)))
+        last = np.append(pairs[1:] != pairs[:-1], True)
+        pairs, test = pairs[last], test[last]
+        values = values[last] if duplicates == "last" else _means(values, np.flatnonzero(last))
+    del order
+    matrix = Matrix.of(pairs // len(items), pairs % len(items), values, (len(users), len(items)))
+    return matrix, test if raw.test else None
+
+
+def _means(values: Floats, ends: Counts) -> Floats:
+    starts = np.append(0, ends[:-1] + 1)
+    means = np.add.reduceat(values, starts) / (ends + 1 - starts)
+    # Rounding must not carry a mean past the scale's end.
+    return np.clip(means, np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts))
+
+
+def _repeat_error(parts: list[Ratings], first: int, second: int, count: int, in_both: bool) -> InputError:
+    (earlier, earlier_row), (part, row) = _locate(parts, first), _locate(parts, second)
+    pair = f"user {shown(part.users[row])} rated item {shown(part.items[row])}"
+    others = f" ({count:,} ratings are repeats)" if count > 1 else ""
+    mend = (
+        "A pair cannot be in both the training and the test set."
+        if in_both
+        else "Keep one with --duplicates last, or their mean with --duplicates mean."
+    )
+    return part.places.error(row, f"{pair} already, in {earlier.places.of(earlier_row)}{others}. {mend}")
+
+
+def _locate(parts: list[Ratings], position: int) -> tuple[Ratings, int]:
+    ends = np.cumsum([len(part.values) for part in parts])
+    number = int(np.searchsorted(ends, position, side="right"))
+    return parts[number], int(position - ends[number]) + len(parts[number].values)
+
+
+def _warn_of_strangers(raw: Raw, matrix: Matrix, test: Mask) -> None:
+    """Ids spelt one way in each file would leave every prediction a fallback."""
+    sides: dict[str, Indices] = {"user": matrix.users, "item": matrix.items}
+    for kind, indices in sides.items():
+        if not test.all() and not np.isin(indices[test], indices[~test]).any():
+            warnings.warn(
+                f"No {kind} in {raw.test[0].places.source} has a training rating. Are the ids spelt alike, "
+                "and the columns in the same order?",
+                stacklevel=2,
+            )
+
+
+def _categories(found: ItemCategories, items: IdIndex, rated: Mask) -> Categories | None:
+    rows = items.positions(found.items)
+    absent = rated.copy()
+    absent[rows] = False
+    if absent.any():
+        ids = [items.texts[index] for index in np.flatnonzero(absent)]
+        raise InputError(
+            f"{found.source} lacks {len(ids):,} of the rated items: {listed(ids)}. Its own items are "
+            f"{listed(found.items, 3) or 'none'}. Give an item without a category a row with an empty cell."
+        )
+    flags = np.zeros((len(items), len(found.names)), np.bool_)
+    row, column = np.nonzero(found.flags)
+    flags[rows[row], column] = True
+    # A category that no item has would make layouts that can name it differ from those that cannot.
+    used = np.flatnonzero(flags.any(axis=0))
+    return Categories.of([found.names[index] for index in used], flags[:, used]) if len(used) else None
+
+
+def _attributes(table: pd.DataFrame | None, users: IdIndex) -> pd.DataFrame | None:
+    if table is None:
+        return None
+    if not table.index.isin(users.texts).any():
+        raise InputError(
+            f"The user attributes are for other users ({listed(list(table.index), 3) or 'none'}) "
+            f"than the ratings ({listed(users.texts, 3)})."
+        )
+    return table.reindex(users.texts).reset_index(drop=True)

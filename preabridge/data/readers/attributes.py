@@ -1,0 +1,65 @@
+"""What is known about each user, such as age and gender."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from preabridge.data.readers.delimited import with_named_index
+from preabridge.data.readers.headers import USER, find_column, is_named
+from preabridge.data.readers.ids import checked_ids
+from preabridge.data.table import open_sheet
+from preabridge.data.table_cells import Column, is_number, listed, shown
+from preabridge.data.table_file import File
+from preabridge.data.table_sheet import FrameSheet
+from preabridge.errors import InputError
+
+USER_ID = (*USER[:2], ["id"], *USER[2:])
+
+
+def read_attributes(source: File | pd.DataFrame) -> pd.DataFrame:
+    """From a table with a header and a row for each user."""
+    if isinstance(source, pd.DataFrame):
+        source = with_named_index(source)
+        if not any(is_named(str(label), USER_ID) for label in source.columns):
+            if source.index.equals(pd.RangeIndex(len(source))):
+                raise InputError("The table of user attributes needs a column or an index called user.")
+            source = source.reset_index(names="user")
+    sheet = (
+        FrameSheet(source, "The table of user attributes")
+        if isinstance(source, pd.DataFrame)
+        else open_sheet(source, lambda row: len(row) > 1 and is_named(row[0], USER_ID))
+    )
+    key = find_column(sheet.name, sheet.top, "user", USER_ID)
+    if key is None or len(sheet.top) < 2:
+        raise InputError(
+            f"{sheet.name} needs a header with a user column and the attributes' names, "
+            f"but starts with {listed(sheet.top) or 'nothing'}."
+        )
+    columns = sheet.columns(range(len(sheet.top)), header=True)
+    names = [re.sub(r":(token|float)(_seq)?$", "", name) for name in sheet.top]
+    others = [position for position, name in enumerate(names) if name and position != key]
+    return attribute_table(columns[key], [names[at] for at in others], [columns[at] for at in others])
+
+
+def attribute_table(users: Column, names: Sequence[str], columns: Sequence[Column]) -> pd.DataFrame:
+    users = checked_ids(users, "user")
+    index = pd.Index(users.cells(), dtype=object)
+    if not index.is_unique:
+        row = int(index.duplicated().argmax())
+        raise users.places.error(row, f"user {shown(users[row])} has a second row.")
+    if len(set(names)) < len(names):
+        raise InputError(f"{users.places.source} has two columns of the same name.")
+    return pd.DataFrame({name: _values(column) for name, column in zip(names, columns, strict=True)}, index)
+
+
+def _values(column: Column) -> NDArray[Any]:
+    """Numbers if all are numbers, but for codes such as 02139."""
+    texts = list(filter(None, column.texts))
+    if texts and all(is_number(text) and not re.match("0[0-9]", text) for text in texts):
+        numbers = column.numbers()
+        return numbers.astype(np.int64) if ((numbers % 1 == 0) & (abs(numbers) < 2**53)).all() else numbers
+    return np.array([text or np.nan for text in column.texts], object)[column.codes]

@@ -1,0 +1,196 @@
+"""Categories files: names for each item, a row for each item and category, or a matrix of 0 and 1."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from preabridge.data.arrays import Mask
+from preabridge.data.readers.delimited import with_named_index
+from preabridge.data.readers.headers import CATEGORY, ITEM, find_column, is_named
+from preabridge.data.readers.ids import checked_ids
+from preabridge.data.readers.raw import ItemCategories, RatedItems
+from preabridge.data.table import open_sheet
+from preabridge.data.table_cells import Column, is_number, listed, plain_name, shown
+from preabridge.data.table_file import File
+from preabridge.data.table_sheet import FrameSheet, Sheet
+from preabridge.errors import InputError
+
+MOST_CATEGORIES = 5_000
+MOST_FLAGS = 10**9
+NO_CATEGORY = {"", "(no genres listed)"}
+ITEM_ID = (*ITEM[:2], ["id"], *ITEM[2:])
+_SET = {"1", "1.0", "1,0", "true"}
+_FLAGS = _SET | {"0", "0.0", "0,0", "false", ""}
+_LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)\"""")
+
+
+def read_categories(source: File | pd.DataFrame, rated: RatedItems) -> ItemCategories:
+    sheet = _frame_sheet(source) if isinstance(source, pd.DataFrame) else open_sheet(source, _names_categories)
+    everything = range(len(sheet.top))
+    if not sheet.top:
+        raise InputError(f"{sheet.name} is empty.")
+    columns = sheet.columns(everything, header=True)
+    header = _has_header(sheet, columns, rated.ids)
+    if not header:
+        columns = sheet.columns(everything, header=False)
+    names = sheet.top if header else [""] * len(columns)
+    flagged = [position for position in everything if _holds_flags(columns[position])]
+    key = find_column(sheet.name, names, "item", ITEM_ID)
+    if key is None or (key in flagged and len(set(columns[key].texts)) < len(columns[key])):
+        if flagged[:1] == [0] and len(flagged) == len(columns):
+            return _matrix(_row_numbers(columns, rated, isinstance(sheet, FrameSheet)), names, columns)
+        key = 0
+    items = checked_ids(columns[key], "item")
+    others = [position for position in everything if position != key and any(columns[position].texts)]
+    flagged = [position for position in others if position in flagged]
+    named = _category_columns(names, others)
+    if flagged and (set(named) <= set(flagged)) and (len(flagged) > 1 or (header and not named)):
+        for position in set(others) - set(flagged):
+            _refuse_broken_flags(columns[position])
+        return _matrix(items.cells(), [names[at] for at in flagged], [columns[at] for at in flagged])
+    chosen = named or _unnamed_column(sheet, columns, others)
+    spaced = names[chosen[0]].endswith(":token_seq")
+    return joined(items, [columns[position] for position in chosen], " " if spaced else None)
+
+
+def joined(items: Column, cells: Sequence[Column], separator: str | None) -> ItemCategories:
+    """Categories by name, joined by `separator`: None leaves it to be seen from the cells."""
+    source = items.places.source
+    parts = [_split(column, separator) for column in cells]
+    names = sorted({name for column in parts for cell in column for name in cell})
+    _check_size(source, len(items.texts), len(names))
+    positions = {name: position for position, name in enumerate(names)}
+    flags = np.zeros((len(items.texts), len(names)), np.bool_)
+    for column, split in zip(cells, parts, strict=True):
+        wanted = [[positions[name] for name in cell] for cell in split]
+        rows = np.repeat(items.codes, np.array([len(cell) for cell in wanted], np.int64)[column.codes])
+        flags[rows, [position for code in column.codes.tolist() for position in wanted[code]]] = True
+    return ItemCategories(source, items.texts, names, flags)
+
+
+def flags_of(column: Column) -> Mask:
+    if (row := column.first([text.lower() not in _FLAGS for text in column.texts])) is not None:
+        raise column.places.error(row, f"a matrix of categories holds 0 and 1, not {shown(column[row])}.")
+    return np.array([text.lower() in _SET for text in column.texts], np.bool_)[column.codes]
+
+
+def _frame_sheet(frame: pd.DataFrame) -> FrameSheet:
+    """The index holds the ids if it is named, or if no column can."""
+    frame = with_named_index(frame)
+    counts_rows = frame.index.equals(pd.RangeIndex(len(frame)))
+    only_flags = bool(frame.isin([0, 1]).to_numpy().all()) if frame.dtypes.ne("object").all() else False
+    has_ids = any(is_named(str(label), ITEM_ID) for label in frame.columns) and not only_flags
+    if not has_ids and (not counts_rows if only_flags else frame.shape[1] == 1):
+        frame = frame.reset_index(names="item id")
+    return FrameSheet(frame, "The table of categories")
+
+
+def _names_categories(row: list[str]) -> bool:
+    return any(is_named(cell, ITEM_ID) for cell in row) and any(is_named(cell, CATEGORY) for cell in row)
+
+
+def _holds_flags(column: Column) -> bool:
+    return all(text.lower() in _FLAGS for text in column.texts)
+
+
+def _has_header(sheet: Sheet, body: list[Column], rated: Collection[str]) -> bool:
+    if sheet.has_header is not None:
+        return sheet.has_header
+    flagged = [cell for cell, column in zip(sheet.top, body, strict=True) if any(column.texts) and _holds_flags(column)]
+    if len(flagged) > 1:
+        # One odd cell among flags is a broken row, not a header.
+        return (
+            2 * sum(cell.lower() not in _FLAGS for cell in flagged) > len(flagged)
+            or is_named(sheet.top[0], ITEM_ID)
+            or sheet.top == list(map(str, range(max(len(sheet.top), 3))))
+        )
+    if sheet.top[0] in rated or is_number(sheet.top[0]):
+        return False
+    if any(is_named(cell, (*ITEM_ID, *CATEGORY)) for cell in sheet.top) or all(map(is_number, body[0].texts)):
+        return True
+    return not {*sheet.top[-1].split("|")} & {name for text in body[-1].texts for name in text.split("|")}
+
+
+def _category_columns(names: list[str], positions: list[int]) -> list[int]:
+    """One column, or a numbered run such as genre1 and genre2."""
+    plain = {position: plain_name(names[position]).rstrip("0123456789") for position in positions}
+    groups = ([position for position in positions if plain[position] in group] for group in CATEGORY)
+    return next(filter(None, groups), [])
+
+
+def _unnamed_column(sheet: Sheet, columns: list[Column], others: list[int]) -> list[int]:
+    if not others:
+        raise InputError(f"{sheet.name} names no category. It needs a column of items and one of categories.")
+    with_bars = [position for position in others if any("|" in text for text in columns[position].texts)]
+    if len(others) == 1 or len(with_bars) == 1:
+        return with_bars or others
+    raise InputError(
+        f"{sheet.name} starts with {listed(sheet.top)}, which does not say where the categories are. "
+        "Give it a header with the columns item and categories."
+    )
+
+
+def _refuse_broken_flags(column: Column) -> None:
+    """Titles and years beside a matrix are passed over, but not a column of flags with a slip in it."""
+    is_flag = np.array([bool(text) and text.lower() in _FLAGS for text in column.texts])
+    if 2 * is_flag[column.codes].sum() >= len(column):
+        flags_of(column)
+
+
+def _row_numbers(columns: list[Column], rated: RatedItems, is_frame: bool) -> list[str]:
+    """Row n is item n: from 1, unless the items count from 0."""
+    rows = len(columns[0])
+    for column in columns:
+        if any(column.texts) and (row := column.first([not text for text in column.texts])) is not None:
+            raise column.places.error(row, "a cell is empty. A matrix without ids needs every 0 written out.")
+    first = 0 if rated.from_zero or (is_frame and str(rows) not in rated.ids) else 1
+    return [str(number) for number in range(first, first + rows)]
+
+
+def _matrix(items: list[str], names: list[str], columns: list[Column]) -> ItemCategories:
+    source = columns[0].places.source
+    _check_size(source, len(items), len(names))
+    names = [name or f"category {number}" for number, name in enumerate(names, 1)]
+    if repeated := [name for name, times in Counter(names).items() if times > 1]:
+        raise InputError(f"{source} has several columns called {shown(repeated[0])}.")
+    flags = np.column_stack([flags_of(column) for column in columns])
+    flags[:, [name in NO_CATEGORY for name in names]] = False
+    return ItemCategories(source, items, names, flags)
+
+
+def _split(column: Column, separator: str | None) -> list[list[str]]:
+    """The names in each distinct cell."""
+    texts = column.texts
+    if separator is None and all(re.fullmatch(r"(\[\s*(['\"].*)?\])?", text) for text in texts):
+        cells = [["".join(name) for name in _LIST_ITEM.findall(text)] for text in texts]  # Python's lists
+    else:
+        separator = separator or _joiner(column)
+        cells = [[] if text in NO_CATEGORY else text.split(separator) for text in texts]
+    names = ([name.strip().rstrip(";, ") for name in cell] for cell in cells)
+    return [[name for name in cell if name not in NO_CATEGORY] for cell in names]
+
+
+def _joiner(column: Column) -> str:
+    """A bar, unless there is none and the pieces between commas or semicolons turn up in several cells."""
+    texts = {text.rstrip(";, ") for text in column.texts}
+    for mark in () if any("|" in text for text in texts) else ";,":
+        pieces = Counter(piece for text in texts for piece in {*map(str.strip, text.split(mark))} if piece)
+        if max(pieces.values(), default=0) > 1:
+            warnings.warn(
+                f"{column.places.source}: took {mark!r} to separate categories. Join them with | to say so.",
+                stacklevel=2,
+            )
+            return mark
+    return "|"
+
+
+def _check_size(source: str, items: int, categories: int) -> None:
+    if categories > MOST_CATEGORIES or items * categories > MOST_FLAGS:
+        raise InputError(
+            f"{source} has {categories:,} categories for {items:,} items. The limits are {MOST_CATEGORIES:,} "
+            f"categories and {MOST_FLAGS:,} for items times categories. Is that the right column?"
+        )

@@ -1,0 +1,74 @@
+"""Files that lie side by side, on disk or inside a zip."""
+
+from __future__ import annotations
+
+import re
+import zipfile
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from preabridge.data.table_cells import listed
+from preabridge.data.table_file import File
+from preabridge.errors import InputError
+
+MOST_MEMBERS = 20_000
+ARCHIVES = {".zip", ".whl"}
+
+
+@dataclass(frozen=True)
+class Folder:
+    name: str
+    files: dict[str, File]  # by lower-case name
+    chosen: File | None = None  # the file that the user named
+
+    def get(self, *names: str) -> File | None:
+        return next((self.files[name.lower()] for name in names if name.lower() in self.files), None)
+
+    def matching(self, pattern: str) -> list[File]:
+        """The files whose names match. Where the user named a file, no other does."""
+        files = [self.chosen] if self.chosen else [self.files[name] for name in sorted(self.files)]
+        return [file for file in files if re.fullmatch(pattern, file.name, re.I | re.S)]
+
+    def only(self, pattern: str) -> File:
+        first, *others = self.matching(pattern)
+        if others:
+            names = listed([file.name for file in (first, *others)])
+            raise InputError(f"{self.name} holds several files of ratings: {names}. Name the one to read.")
+        return first
+
+
+def folders_at(path: Path, encoding: str | None) -> list[list[Folder]]:
+    """Where to look for a layout, in order: a file's own folder; or a folder, then those inside it."""
+    if path.is_dir():
+        inner = [child for child in sorted(path.iterdir()) if child.is_dir() and not child.name.startswith(".")]
+        return [[_on_disk(path, encoding)], [_on_disk(child, encoding) for child in inner]]
+    if path.suffix.lower() in ARCHIVES:
+        return [_in_archive(path, encoding)]
+    chosen = File.at(path, encoding)
+    beside = _on_disk(path.parent, encoding)
+    return [[Folder(beside.name, beside.files, chosen)]]
+
+
+def _on_disk(path: Path, encoding: str | None) -> Folder:
+    try:
+        found = [child for child in path.iterdir() if child.is_file() and not child.name.startswith(".")]
+    except PermissionError:
+        found = []
+    return Folder(path.resolve().name, {child.name.lower(): File(child, None, encoding) for child in found})
+
+
+def _in_archive(path: Path, encoding: str | None) -> list[Folder]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = [entry.filename for entry in archive.infolist() if not entry.is_dir()]
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+        raise InputError(f"{path} is not a whole zip: {error}. Was its download cut short?") from None
+    if len(members) > MOST_MEMBERS:
+        raise InputError(f"{path} holds {len(members):,} files; the limit is {MOST_MEMBERS:,}.")
+    folders: dict[PurePosixPath, dict[str, File]] = defaultdict(dict)
+    for member in members:
+        place = PurePosixPath(member)
+        if not place.name.startswith("."):  # such as the twins that macOS adds
+            folders[place.parent][place.name.lower()] = File(path, member, encoding)
+    return [Folder(place.name or path.stem, files) for place, files in folders.items()]

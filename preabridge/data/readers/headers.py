@@ -1,0 +1,56 @@
+"""The names that columns go by."""
+
+from collections.abc import Sequence
+
+from preabridge.data.table_cells import listed, plain_name
+from preabridge.errors import InputError
+
+Names = Sequence[Sequence[str]]  # groups of plain names; an earlier group is preferred to a later one
+
+
+def _ids(first: str, others: str, short: str) -> Names:
+    nouns = others.split()
+    return (
+        [f"{first}id", f"id{first}"],
+        [name for noun in nouns for name in (f"{noun}id", f"id{noun}")] + short.split(),
+        [first, f"{first}s"],
+        nouns,
+    )
+
+
+USER = _ids("user", "customer cust reviewer member person rater visitor username usuario", "uid")
+ITEM = _ids(
+    "item",
+    "movie film product song track book anime game business recipe joke article película pelicula ítem",
+    "iid asin isbn",
+)
+RATING: Names = (
+    ["rating", "ratings"],
+    ["rate", "stars", "overall", "bookrating", "puntuación", "puntuacion", "valoración", "valoracion", "nota"],
+    ["score", "grade", "value", "vote"],
+)
+CATEGORY: Names = (
+    ["category", "categories", "categoría", "categoria", "categorías", "categorias"],
+    ["genre", "genres", "género", "genero", "géneros", "generos"],
+    ["class", "classes"],
+    ["categoryid", "genreid"],
+    ["tag", "tags"],
+)
+
+
+def is_named(cell: str, names: Names) -> bool:
+    return any(plain_name(cell) in group for group in names)
+
+
+def find_column(source: str, header: Sequence[str], kind: str, names: Names) -> int | None:
+    plain = [plain_name(cell) for cell in header]
+    for group in names:
+        found = [position for position, name in enumerate(plain) if name in group]
+        if len(found) > 1:
+            raise InputError(
+                f"{source} has several columns that could hold the {kind}: "
+                f"{listed([header[position] for position in found])}. Rename all but one."
+            )
+        if found:
+            return found[0]
+    return None

@@ -1,0 +1,60 @@
+"""Users' and items' ids: any text, matched across files and indexed in sorted order."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from preabridge.data.arrays import Indices
+from preabridge.data.table_cells import Column, shown
+
+_INTEGER = re.compile(r"[+-]?[0-9]+")
+_AS_INT64 = re.compile(r"0|-?[1-9][0-9]{0,18}")
+_AS_FLOAT = re.compile(r"-?[0-9]+[.,]0")
+_ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?[eE]\+[0-9]+")
+
+
+def checked_ids(column: Column, kind: str) -> Column:
+    """Refuses missing and damaged ids. A whole column of 7.0, 8.0 ... is how pandas writes 7, 8 ..."""
+    texts = column.texts
+    if (row := column.first([not text for text in texts])) is not None:
+        raise column.places.error(row, f"the {kind} is missing.")
+    if (row := column.first(["\n" in text for text in texts])) is not None:
+        raise column.places.error(row, f"the {kind} runs over several lines. Is a quotation mark left open?")
+    if (row := column.first([bool(_ROUNDED.fullmatch(text)) for text in texts])) is not None:
+        raise column.places.error(
+            row,
+            f"the {kind} {shown(column[row])} is a rounded number, so several ids may have become one. "
+            "Store ids as text.",
+        )
+    if all(map(_AS_FLOAT.fullmatch, texts)):
+        return Column([text[:-2] for text in texts], column.codes, column.places)
+    return column
+
+
+class IdIndex:
+    """Ids in order: by number where all are integers, otherwise as text."""
+
+    def __init__(self, *groups: Iterable[str]) -> None:
+        self.texts = sorted(set().union(*groups))
+        if all(map(_INTEGER.fullmatch, self.texts)):
+            self.texts.sort(key=Decimal)
+        self._positions = {text: position for position, text in enumerate(self.texts)}
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def positions(self, texts: Iterable[str]) -> Indices:
+        return np.fromiter(map(self._positions.__getitem__, texts), np.int32)
+
+    def of(self, column: Column) -> Indices:
+        return self.positions(column.texts)[column.codes]
+
+    def ids(self) -> NDArray[Any]:
+        """int64 if that spells every id as the user did, otherwise text."""
+        if all(_AS_INT64.fullmatch(text) and -(2**63) <= int(text) < 2**63 for text in self.texts):
+            return np.array([int(text) for text in self.texts], np.int64)
+        return np.array(self.texts, object)

@@ -1,0 +1,56 @@
+"""Ratings that are already in Python: a DataFrame, a SciPy sparse matrix or a Dataset."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from preabridge.data.dataset import Dataset
+from preabridge.data.readers.delimited import read_ratings
+from preabridge.data.readers.raw import ItemCategories, Options, Ratings, Raw
+from preabridge.data.table_cells import Column, Places
+from preabridge.data.table_sheet import MOST_ROWS
+from preabridge.errors import InputError
+
+
+def read_frame(frame: pd.DataFrame, options: Options) -> Raw:
+    return Raw("DataFrame", [read_ratings(frame, options)])
+
+
+def read_sparse(matrix: Any, options: Options) -> Raw:
+    """Rows are users and columns are items, from 0. Every stored value is a rating, zeros too."""
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise InputError("A sparse matrix of ratings has two dimensions and real numbers.")
+    if matrix.nnz > MOST_ROWS:
+        raise InputError(f"The matrix has {matrix.nnz:,} ratings; the limit is {MOST_ROWS:,}.")
+    stored = matrix.tocoo()
+    places = Places("The matrix", np.column_stack([stored.row, stored.col]), "cell")
+    values = stored.data.astype(np.float64)
+    if len(broken := np.flatnonzero(~np.isfinite(values))):
+        raise places.error(broken[0], f"the rating {values[broken[0]]} is not a finite number.")
+    if stored.dtype == np.float32:
+        # By way of text, as a float32 3.1 would otherwise become 3.0999999.
+        values = Column.of_values(stored.data, places).numbers()
+    ratings = Ratings(Column.of_values(stored.row, places), Column.of_values(stored.col, places), values)
+    return Raw("sparse matrix", [ratings], items_from_zero=True)
+
+
+def read_dataset(data: Dataset, options: Options) -> Raw:
+    users, items = (list(map(str, ids.tolist())) for ids in (data.user_ids, data.item_ids))
+    places = Places(data.name, np.arange(len(data.matrix)), "row")
+    ratings = Ratings(
+        Column(users, data.matrix.users, places), Column(items, data.matrix.items, places), data.matrix.values
+    )
+    test, categories, attributes = data.given_test, data.categories, data.user_attributes
+    return Raw(
+        data.name,
+        [ratings if test is None else ratings.where(~test)],
+        [] if test is None else [ratings.where(test)],
+        bounds=(data.scale.minimum, data.scale.maximum),
+        categories=lambda _: (
+            ItemCategories(data.name, items, list(categories.names), categories.flags) if categories else None
+        ),
+        attributes=lambda: None if attributes is None else attributes.set_axis(users),
+        users=users,
+        items=items,
+    )

@@ -1,0 +1,115 @@
+"""MovieLens: 100K, the `::` files of 1M and 10M, and the CSV releases."""
+
+import numpy as np
+import pandas as pd
+
+from preabridge.data.readers.attributes import attribute_table
+from preabridge.data.readers.categories import flags_of, joined, read_categories
+from preabridge.data.readers.delimited import read_ratings
+from preabridge.data.readers.folder import Folder
+from preabridge.data.readers.ids import checked_ids
+from preabridge.data.readers.raw import ItemCategories, Options, Ratings, Raw
+from preabridge.data.table_cells import Column, is_number
+from preabridge.data.table_dialect import Dialect
+from preabridge.data.table_file import File
+from preabridge.data.table_sheet import TextSheet
+from preabridge.errors import InputError
+
+WHOLE_STARS, HALF_STARS = (1.0, 5.0), (0.5, 5.0)
+GENRES_100K = (
+    "unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama",
+    "Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War", "Western",
+)  # fmt: skip
+USER_FIELDS = {
+    "u.user": ("|", ("age", "gender", "occupation", "zip_code")),
+    "users.dat": ("::", ("gender", "age", "occupation", "zip_code")),
+}
+# A real sample of this many ratings has a half star. One without is whole stars in borrowed file names.
+ENOUGH_FOR_A_HALF = 100
+
+
+def is_100k(folder: Folder) -> bool:
+    part = folder.chosen and folder.get("u.item") and folder.matching(r"u[1-5ab]\.(base|test)")
+    return bool(part or folder.matching(r"u\.data"))
+
+
+def read_100k(folder: Folder, options: Options) -> Raw:
+    data = folder.chosen or folder.only(r"u\.data")
+    items, users = folder.get("u.item"), folder.get("u.user")
+    return Raw(
+        folder.name,
+        [read_ratings(data, options)],
+        bounds=WHOLE_STARS,
+        categories=lambda _: items and read_u_item(items),
+        attributes=lambda: users and read_users(users),
+        files=[data, items, users],
+    )
+
+
+def is_dat(folder: Folder) -> bool:
+    return bool(folder.matching(r"ratings\.dat") and folder.get("movies.dat"))
+
+
+def read_dat(folder: Folder, options: Options) -> Raw:
+    data, movies, users = folder.files["ratings.dat"], folder.files["movies.dat"], folder.get("users.dat")
+    ratings = read_ratings(data, options)
+    is_10m = _has_halves(ratings) or folder.get("tags.dat")
+    return Raw(
+        folder.name,
+        [ratings],
+        bounds=HALF_STARS if is_10m else WHOLE_STARS,
+        categories=lambda _: read_movies_dat(movies),
+        attributes=lambda: users and read_users(users),
+        files=[data, movies, users],
+    )
+
+
+def is_csv(folder: Folder) -> bool:
+    return bool(folder.matching(r"ratings\.csv") and folder.get("movies.csv"))
+
+
+def read_csv(folder: Folder, options: Options) -> Raw:
+    data, movies = folder.files["ratings.csv"], folder.files["movies.csv"]
+    ratings = read_ratings(data, options)
+    in_half_stars = _has_halves(ratings) or len(ratings.values) < ENOUGH_FOR_A_HALF
+    return Raw(
+        folder.name,
+        [ratings],
+        bounds=HALF_STARS if in_half_stars else None,
+        categories=lambda rated: read_categories(movies, rated),
+        files=[data, movies],
+    )
+
+
+def read_u_item(file: File) -> ItemCategories:
+    """The 19 flags are the same in every copy, so u.genre is not needed to name them."""
+    ids, *flags = _fields(file, "|", [0, *range(-len(GENRES_100K), 0)], 1 + len(GENRES_100K))
+    table = np.column_stack([flags_of(column) for column in flags])
+    return ItemCategories(str(file), checked_ids(ids, "item").cells(), list(GENRES_100K), table)
+
+
+def read_movies_dat(file: File) -> ItemCategories:
+    ids, genres = _fields(file, "::", [0, 2], 3)
+    return joined(checked_ids(ids, "item"), [genres], "|")
+
+
+def read_users(file: File) -> pd.DataFrame:
+    separator, names = USER_FIELDS[file.name.lower()]
+    ids, *columns = _fields(file, separator, list(range(1 + len(names))), 1 + len(names))
+    return attribute_table(ids, names, columns)
+
+
+def _fields(file: File, separator: str, positions: list[int], least: int) -> list[Column]:
+    """Latin-1 also serves 10M's UTF-8: only titles differ, and they are not used."""
+    sheet = TextSheet(file.usually("latin-1"), dialect=Dialect(separator, quoted=False))
+    if len(sheet.top) < least:
+        raise InputError(
+            f"{file} should have at least {least} fields a line, separated by {separator}, as in MovieLens. "
+            "Give a file of another layout another name."
+        )
+    header = not any(map(is_number, sheet.top))
+    return sheet.columns([position % len(sheet.top) for position in positions], header)
+
+
+def _has_halves(ratings: Ratings) -> bool:
+    return bool((ratings.values % 1).any())
