@@ -1,0 +1,138 @@
+"""Laying tables out for a terminal, Markdown and LaTeX. Everything handed in is plain text, and stays so."""
+
+import re
+from dataclasses import dataclass
+
+from rich.cells import cell_len
+
+BETTER, WORSE = "*", "†"
+
+MARKDOWN_ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "\\`*_[]|$~^#@"} | {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
+)
+LATEX_ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "#$%&_{}"}
+    # Braced, since a row that starts with [ or * would be read as part of the \\ before it.
+    | {character: f"{{{character}}}" for character in "[]*"}
+    | {
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "±": r"$\pm$",
+        WORSE: r"\dag{}",
+    }
+)
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    mark: str = ""
+    detail: str = ""  # goes on a line below, where the format has a width to keep to
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    headings: list[str]
+    rows: list[list[Cell]]
+    text_columns: int  # these come first, to the left; the rest are numbers, to the right
+
+    def lines(self) -> list[list[Cell]]:
+        """The rows, each followed by its details if it has any."""
+        lines = []
+        for row in self.rows:
+            lines.append(row)
+            if any(cell.detail for cell in row):
+                lines.append([Cell(cell.detail) for cell in row])
+        return lines
+
+
+@dataclass(frozen=True)
+class Page:
+    grids: list[Grid]
+    notes: list[str]
+
+
+def terminal(page: Page) -> str:
+    blocks = [*map(_terminal_grid, page.grids), "\n".join(map(_one_line, page.notes))]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _terminal_grid(grid: Grid) -> str:
+    lines = [[Cell(heading) for heading in grid.headings], *grid.lines()]
+    columns = []
+    for position, column in enumerate(zip(*lines, strict=True)):
+        texts = [_one_line(cell.text) + (cell.mark or " ") for cell in column]
+        width = max(map(cell_len, texts))
+        padded = [(" " * (width - cell_len(text)), text) for text in texts]
+        columns.append([text + gap if position < grid.text_columns else gap + text for gap, text in padded])
+    heading, *body = (" ".join(line).rstrip() for line in zip(*columns, strict=True))
+    return "\n".join([_one_line(grid.title), "", heading, "-" * len(heading), *body])
+
+
+def markdown(page: Page) -> str:
+    blocks = [*map(_markdown_grid, page.grids), "\n".join(f"- {_markdown_text(note)}" for note in page.notes)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _markdown_grid(grid: Grid) -> str:
+    rule = [":--" if position < grid.text_columns else "--:" for position in range(len(grid.headings))]
+    body = [[_markdown_text(f"{cell.text}{cell.mark} {cell.detail}") for cell in row] for row in grid.rows]
+    lines = [f"| {' | '.join(line)} |" for line in (grid.headings, rule, *body)]
+    return "\n".join([f"Table: {_markdown_text(grid.title)}", "", *lines])
+
+
+def _markdown_text(text: str) -> str:
+    return _one_line(text).translate(MARKDOWN_ESCAPES)
+
+
+def latex(page: Page) -> str:
+    first, *others = page.grids
+    lines = [
+        r"% Needs \usepackage{booktabs}",
+        r"\begin{table*}",
+        r"\centering",
+        rf"\caption{{{_latex_text(first.title)}}}",
+        r"\scriptsize\setlength{\tabcolsep}{3pt}",
+        *_latex_grid(first),
+    ]
+    for grid in others:
+        lines += [rf"\par\medskip {_latex_text(grid.title)}\par\smallskip", *_latex_grid(grid)]
+    lines += [r"\par\medskip\raggedright", *(rf"{_latex_text(note)}\par" for note in page.notes), r"\end{table*}"]
+    return "\n".join(lines) + "\n"
+
+
+def _latex_grid(grid: Grid) -> list[str]:
+    def cell_text(cell: Cell, is_number: bool) -> str:
+        text = _latex_text(cell.text)
+        text = re.sub("^-", "$-$", text) if is_number else text
+        return text + (rf"\rlap{{\textsuperscript{{{_latex_text(cell.mark)}}}}}" if cell.mark else "")
+
+    body = [
+        " & ".join(cell_text(cell, position >= grid.text_columns) for position, cell in enumerate(line)) + r" \\"
+        for line in grid.lines()
+    ]
+    alignment = "l" * grid.text_columns + "r" * (len(grid.headings) - grid.text_columns)
+    heading = " & ".join(grid.headings) + r" \\"
+    return [
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        heading,
+        r"\midrule",
+        *body,
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+
+
+def _latex_text(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", _one_line(text).translate(LATEX_ESCAPES))  # -- would be set as a dash
+
+
+def _one_line(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text).strip()
