@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from preabridge.data.arrays import Counts, Indices
+from preabridge.data.arrays import Counts, Floats, Indices
 from preabridge.data.dataset import Split
 from preabridge.privacy.cache import kept_with_first_argument
 
@@ -19,6 +19,16 @@ class Layout(NamedTuple):
     row_of_item: Indices  # items with the same categories share a row
     row_starts: Counts  # row k's categories are those from row_starts[k] up to row_starts[k + 1]
     row_categories: Indices
+
+
+class Search(NamedTuple):
+    """Where each user's greedy search starts, and how far it may go."""
+
+    counts: Floats  # users x categories
+    log_target: Floats
+    forgery_budgets: Counts
+    suppression_budgets: Counts
+    suppression_order: Counts
 
 
 @kept_with_first_argument

@@ -1,7 +1,7 @@
 """Selectors: the order in which each user goes through the items that could be suppressed or forged."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -23,6 +23,8 @@ class Block:
     first: int
     last: int
     orders: Indices  # a row for each of these users, or one row for them all
+    # How natural the item at each place is, in log-odds, from a selector that has a say in a direct search.
+    merits: Floats = field(default_factory=lambda: np.empty((0, 0)))
 
 
 class Selector(Protocol):

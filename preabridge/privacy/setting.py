@@ -8,6 +8,7 @@ from typing import Any
 
 from preabridge.errors import InputError, fraction, unknown_name
 from preabridge.privacy.changes import Mechanism
+from preabridge.privacy.direct import Direct
 from preabridge.privacy.own import OwnMechanism
 from preabridge.privacy.profiles import TARGETS
 from preabridge.privacy.quotas import ByQuotas
@@ -37,6 +38,9 @@ MECHANISMS: dict[str, Mechanism] = {
     "optimal-suppression": ByQuotas(optimal_tuples, suppresses=True),
     "optimal-forgery": ByQuotas(optimal_tuples, forges=True),
     "optimal-both": ByQuotas(optimal_tuples, forges=True, suppresses=True),
+    "direct-suppression": Direct(suppresses=True),
+    "direct-forgery": Direct(forges=True),
+    "direct-both": Direct(forges=True, suppresses=True),
 }
 ALIASES = {
     "RSTA": "random-suppression",

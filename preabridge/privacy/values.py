@@ -1,20 +1,72 @@
 """The values that forged ratings take. A rule is given the training ratings alone, never the test set."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from preabridge.data.arrays import Floats
+from preabridge.data.arrays import Counts, Floats
 from preabridge.data.matrix import Matrix
-from preabridge.data.scale import Scale
+from preabridge.data.scale import DECIMALS, Scale
+from preabridge.privacy.biases import Biases, fit_biases, overall_mean
+from preabridge.privacy.cache import kept_with_first_argument
 
 ValueRule = Callable[[Matrix, Scale, Matrix, np.random.Generator], Floats]
+
+NEAREST_RATINGS = 0.25  # `plausible` draws among this share of the user's ratings, on each side
 
 
 def uniform(train: Matrix, scale: Scale, forged: Matrix, random: np.random.Generator) -> Floats:
     return scale.nearest_step(scale.minimum + scale.step * random.integers(scale.step_count, size=len(forged)))
 
 
+def item_mean(train: Matrix, scale: Scale, forged: Matrix, random: np.random.Generator) -> Floats:
+    return scale.nearest_step(_item_means(train, scale)[forged.items])
+
+
+def item_mode(train: Matrix, scale: Scale, forged: Matrix, random: np.random.Generator) -> Floats:
+    return _item_modes(train, scale)[forged.items]
+
+
+def predicted(train: Matrix, scale: Scale, forged: Matrix, random: np.random.Generator) -> Floats:
+    """The global mean plus the user's and the item's bias."""
+    return scale.nearest_step(fit_biases(train, scale).predict(forged))
+
+
+def plausible(train: Matrix, scale: Scale, forged: Matrix, random: np.random.Generator) -> Floats:
+    biases = fit_biases(train, scale)
+    residuals = train.values - biases.predict_left_out(train)
+    drawn = train.starts[forged.users] + random.integers(train.user_counts[forged.users])
+    return scale.nearest_step(biases.predict(forged) + residuals[drawn])
+
+
+@kept_with_first_argument
+def _item_means(train: Matrix, scale: Scale) -> Floats:
+    """An item that nobody rated has the mean of all ratings."""
+    sums = np.bincount(train.items, train.values, train.shape[1])
+    return np.where(train.item_counts > 0, sums / np.maximum(train.item_counts, 1), overall_mean(train, scale))
+
+
+@kept_with_first_argument
+def _item_modes(train: Matrix, scale: Scale) -> Floats:
+    """Of equally common values, the nearest to the item's mean, and then the lower."""
+    means = _item_means(train, scale)
+    levels, level = np.unique(train.values, return_inverse=True)
+    if not len(levels):
+        return scale.nearest_step(means)
+    modes = np.full(train.shape[1], levels[np.bincount(level).argmax()])
+    codes, counts = np.unique(train.items.astype(np.int64) * len(levels) + level, return_counts=True)
+    items, values = codes // len(levels), levels[codes % len(levels)]
+    order = np.lexsort((values, np.round(np.abs(values - means[items]), DECIMALS), -counts, items))
+    rated, best = np.unique(items[order], return_index=True)
+    modes[rated] = values[order[best]]
+    return modes
+
+
 FORGED_VALUES: dict[str, ValueRule] = {
     "uniform": uniform,
+    "item-mean": item_mean,
+    "item-mode": item_mode,
+    "predicted": predicted,
+    "plausible": plausible,
 }

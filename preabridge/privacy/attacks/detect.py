@@ -1,0 +1,78 @@
+"""Telling forged ratings from real ones."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import roc_auc_score
+
+from preabridge.data.arrays import Floats, Indices, Mask
+from preabridge.data.dataset import Split
+from preabridge.privacy.attacks.features import rating_features
+from preabridge.privacy.perturb import Perturbation
+from preabridge.privacy.profiles import category_counts, profiles_of, risk
+
+FOLDS = 4
+MOST_EXAMPLES = 200_000
+PRIOR_RATINGS = 5
+
+
+def detect(perturbation: Perturbation, random: np.random.Generator) -> dict[str, float]:
+    """The attacker knows which of other users' ratings are forged, and how many forgeries there are in all."""
+    split, published = perturbation.split, perturbation.split.train_matrix
+    is_forged = np.isin(published.pairs(), perturbation.forged_matrix.pairs())
+    auc = reduction = math.nan
+    if (suspicion := suspicions(split, is_forged, random)) is not None:
+        auc = float(roc_auc_score(is_forged, suspicion))
+        kept = np.ones(len(published), np.bool_)
+        kept[np.argsort(-suspicion, kind="stable")[: is_forged.sum()]] = False
+        counts = category_counts(published.where(kept), split.data.require_categories())
+        target = profiles_of(perturbation.original, perturbation.setting.target).target
+        reduction = perturbation.reduction_to(risk(counts, target))
+    return {"detect_auc": auc, "detect_distance": abs(auc - 0.5), "detect_risk_reduction": reduction}
+
+
+def suspicions(split: Split, is_forged: Mask, random: np.random.Generator) -> Floats | None:
+    """Each training rating's chance of being forged, by a model that saw none of its user's labels.
+
+    None where some fold has no forged or no real rating to learn from.
+    """
+    ratings, categories = split.train_matrix, split.data.require_categories()
+    # Users are dealt in order of their forgeries, so that every fold learns from about the same share.
+    forgeries = np.bincount(ratings.users, is_forged, ratings.shape[0])
+    fold = (np.argsort(np.lexsort((random.random(len(forgeries)), forgeries))) % FOLDS)[ratings.users]
+    if any(len(np.unique(is_forged[fold != number])) < 2 for number in range(FOLDS)):
+        return None
+    features = np.stack(list(rating_features(ratings, split.data.scale, categories).values()), 1, dtype=np.float32)
+    groupings = (ratings.items, categories.distinct[1][ratings.items])
+    inner_fold = random.integers(FOLDS * 2, size=ratings.shape[0])[ratings.users]
+    suspicion = np.empty(len(ratings))
+    for number in np.unique(fold):
+        seen = fold != number
+        shares = [_forged_shares(groups, is_forged, seen, inner_fold) for groups in groupings]
+        evidence: NDArray[np.float32] = np.column_stack([features, *shares]).astype(np.float32)
+        examples = np.flatnonzero(seen)
+        if len(examples) > MOST_EXAMPLES:
+            examples = _sample(examples, is_forged, random)
+        model = HistGradientBoostingClassifier(
+            max_iter=60, learning_rate=0.15, min_samples_leaf=40, max_bins=63, early_stopping=False, random_state=0
+        ).fit(evidence[examples], is_forged[examples])
+        suspicion[~seen] = model.predict_proba(evidence[~seen])[:, 1]
+    return suspicion
+
+
+def _forged_shares(groups: Indices, is_forged: Mask, seen: Mask, inner_fold: NDArray[np.int64]) -> Floats:
+    """How often each rating's item, or row of categories, is forged by the seen users of other inner folds."""
+    shares, size, overall = np.empty(len(groups)), groups.max() + 1, is_forged[seen].mean()
+    for number in np.unique(inner_fold):
+        own, others = inner_fold == number, seen & (inner_fold != number)
+        forged = np.bincount(groups[others & is_forged], minlength=size) + PRIOR_RATINGS * overall
+        shares[own] = (forged / (np.bincount(groups[others], minlength=size) + PRIOR_RATINGS))[groups[own]]
+    return shares
+
+
+def _sample(examples: NDArray[np.int64], is_forged: Mask, random: np.random.Generator) -> NDArray[np.int64]:
+    """Up to half of the limit from each class, so that rare forgeries all stay."""
+    classes = (examples[is_forged[examples]], examples[~is_forged[examples]])
+    return np.concatenate([random.permutation(members)[: MOST_EXAMPLES // 2] for members in classes])
