@@ -1,0 +1,170 @@
+"""A fitted model and its JSON file. Every field is checked on reading."""
+
+import json
+import math
+import os
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+from preabridge.errors import InputError, MissingFileError
+from preabridge.policy.settings import Settings, checked_settings
+from preabridge.policy.text import folded
+from preabridge.policy.tree import ABOVE, AT_MOST, Feature, Node, Tree
+
+FORMAT, VERSION = "preabridge-policy", 1
+MOST_BYTES = 2**30
+MOST_USERS = 2**53
+
+Kind = TypeVar("Kind")
+
+
+@dataclass(frozen=True)
+class Model:
+    features: list[Feature]
+    ignored: list[str]
+    order: list[str]  # the most private policy first; empty if none was given
+    settings: Settings
+    trees: list[Tree]
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_model(model: Model, path: Path) -> None:
+    stored = {
+        "format": FORMAT,
+        "version": VERSION,
+        "features": [asdict(feature) for feature in model.features],
+        "ignored": model.ignored,
+        "order": model.order,
+        "settings": asdict(model.settings),
+        "trees": [
+            {"attribute": tree.attribute, "policies": tree.policies, "nodes": list(map(_stored, tree.nodes))}
+            for tree in model.trees
+        ],
+    }
+    write_whole(path, f"{json.dumps(stored)}\n".encode())
+
+
+def _stored(node: Node) -> dict[str, object]:
+    if node.feature is None:
+        return {"counts": node.counts}
+    branches = list(node.branches.items())
+    return {"counts": node.counts, "feature": node.feature, "threshold": node.threshold, "branches": branches}
+
+
+class _DamageError(Exception):
+    pass
+
+
+def read_model(path: Path) -> Model:
+    if not path.is_file():
+        raise MissingFileError(f"There is no model file {path}. `preabridge policy fit` makes one.")
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(f"{path} is past a model's limit of {MOST_BYTES:,} bytes.")
+    try:
+        stored = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged, or is not a policy model: it is not whole JSON ({error}).") from None
+    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+        raise InputError(f"{path} is not a policy model. `preabridge policy fit` makes one.")
+    try:
+        version = _field(stored, "version", int)
+        if version > VERSION:
+            raise InputError(
+                f"{path} is a version {version} model, and this preabridge reads up to version {VERSION}. "
+                "Upgrade preabridge."
+            )
+        _require(version >= 1, "its version is below 1")
+        return _model(stored)
+    except _DamageError as error:
+        raise InputError(f"{path} is a damaged model: {error}. Fit it again.") from None
+
+
+def _require(holds: bool, problem: str) -> None:
+    if not holds:
+        raise _DamageError(problem)
+
+
+def _field(record: dict[str, Any], key: str, kind: type[Kind]) -> Kind:
+    value: Kind = record.get(key)  # type: ignore[assignment]
+    _require(type(value) is kind, f"{key!r} is missing or of the wrong type")
+    return value
+
+
+def _list(record: dict[str, Any], key: str, kind: type[Kind]) -> list[Kind]:
+    values = _field(record, key, list)
+    _require(all(type(value) is kind for value in values), f"{key!r} holds something of the wrong type")
+    return values
+
+
+def _distinct(names: list[str], what: str) -> None:
+    _require(0 < len(names) == len(set(names)), f"{what} are missing or repeated")
+
+
+def _model(stored: dict[str, Any]) -> Model:
+    features = [
+        Feature(_field(record, "name", str), _field(record, "numeric", bool))
+        for record in _list(stored, "features", dict)
+    ]
+    _distinct([feature.name for feature in features], "its features")
+    trees = [_tree(record, features) for record in _list(stored, "trees", dict)]
+    _distinct([tree.attribute for tree in trees], "its attributes")
+    try:
+        settings = checked_settings(**{key.name: stored["settings"][key.name] for key in fields(Settings)})
+    except (KeyError, TypeError, OverflowError, InputError):
+        raise _DamageError("its settings are not valid") from None
+    return Model(features, _list(stored, "ignored", str), _list(stored, "order", str), settings, trees)
+
+
+def _tree(record: dict[str, Any], features: list[Feature]) -> Tree:
+    policies = _list(record, "policies", str)
+    _distinct(policies, "a tree's policies")
+    nodes = [_node(node, features, len(policies)) for node in _list(record, "nodes", dict)]
+    links = [(child, parent) for parent, node in enumerate(nodes) for child in node.branches.values()]
+    _require(
+        [0, *sorted(child for child, _ in links)] == list(range(len(nodes)))
+        and all(child > parent for child, parent in links),
+        "its branches do not form a tree",
+    )
+    for node in nodes:
+        below = zip(node.counts, *(nodes[child].counts for child in node.branches.values()), strict=True)
+        _require(all(sum(parts) <= whole for whole, *parts in below), "branches hold more users than their node")
+    return Tree(_field(record, "attribute", str), policies, nodes)
+
+
+def _node(record: dict[str, Any], features: list[Feature], policies: int) -> Node:
+    counts = _list(record, "counts", int)
+    _require(
+        len(counts) == policies and min(counts) >= 0 and 0 < sum(counts) < MOST_USERS,
+        "a node's counts are not valid",
+    )
+    if record.keys() == {"counts"}:
+        return Node(counts)
+    feature, threshold = _field(record, "feature", int), record.get("threshold")
+    _require(0 <= feature < len(features), "a node tests a feature that does not exist")
+    pairs = _list(record, "branches", list)
+    _require(
+        all(len(pair) == 2 and isinstance(pair[0], str | None) and type(pair[1]) is int for pair in pairs),
+        "a branch is not a value and a node's number",
+    )
+    branches = dict(pairs)
+    values = [value for value in branches if value is not None]
+    _require(len(branches) == len(pairs), "a node's branches are repeated")
+    _distinct([folded(value) for value in values], "a node's branches")
+    if features[feature].numeric:
+        finite = type(threshold) is float and math.isfinite(threshold)
+        _require(finite and set(values) == {AT_MOST, ABOVE}, "a threshold is not valid")
+    else:
+        _require(threshold is None, "a categorical feature has a threshold")
+    return Node(counts, feature, threshold, branches)

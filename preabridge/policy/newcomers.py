@@ -1,0 +1,99 @@
+"""New users' features, from a mapping or a table, matched to a model's."""
+
+import difflib
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from preabridge.data.table import TableSource, to_numbers
+from preabridge.data.table_cells import as_text, listed, shown
+from preabridge.errors import InputError, unknown_name
+from preabridge.policy.cells import NO_NUMBER, numbers_and_strays, stray_error
+from preabridge.policy.collection import users_table
+from preabridge.policy.grow import Column
+from preabridge.policy.model import Model
+from preabridge.policy.text import find_name, folded, printable
+from preabridge.policy.tree import Value
+
+
+class Newcomers(NamedTuple):
+    values: list[tuple[Value, ...]]  # for each user, in the order of the model's features
+    others: pd.DataFrame  # the columns that say who each is
+
+
+def values_of(column: Column) -> list[Value]:
+    values = [*(folded(value) if isinstance(value, str) else value for value in column.values), None]
+    return [values[code] for code in column.codes.tolist()]
+
+
+def _match(names: Iterable[object], model: Model) -> tuple[dict[str, object], list[object]]:
+    """The name under which each feature is given, and the names that are no feature."""
+    features = [feature.name for feature in model.features]
+    given: dict[str, object] = {}
+    others = []
+    for name in names:
+        if (feature := find_name(name, features)) is None:
+            others.append(name)
+        elif given.setdefault(feature, name) != name:
+            raise InputError(f"The feature {shown(feature)} is given twice.")
+    return given, others
+
+
+def one_user(user: Mapping[object, object], model: Model) -> tuple[Value, ...]:
+    given, others = _match(user, model)
+    for name in others:
+        if not find_name(name, model.ignored):
+            raise unknown_name("feature", name, (printable(feature.name) for feature in model.features))
+    values: list[Value] = []
+    for feature in model.features:
+        text = as_text(user[given[feature.name]]) if feature.name in given else ""
+        if text in ("", "?") or (feature.numeric and text in NO_NUMBER):
+            values.append(None)
+        else:
+            values.append(_number(feature.name, text) if feature.numeric else folded(text))
+    return tuple(values)
+
+
+def _number(name: str, text: str) -> float:
+    try:
+        number = float(to_numbers(pd.Series([text], dtype=object)).iloc[0])
+    except InputError:  # such as 1,234
+        number = np.nan
+    if np.isnan(number):
+        raise InputError(f"{shown(name)} must be a plain number, such as 27 or 1250.5, not {shown(text)}.")
+    return number
+
+
+def many_users(source: TableSource, model: Model, encoding: str | None) -> Newcomers:
+    table = users_table(source, encoding)
+    where = table.attrs["source"]
+    given, rest = _match(table.columns, model)
+    lacking = [feature.name for feature in model.features if feature.name not in given]
+    others = [str(name) for name in rest if not find_name(name, [tree.attribute for tree in model.trees])]
+    unknown = [name for name in others if not find_name(name, model.ignored)]
+    for name in unknown:
+        if difflib.get_close_matches(folded(name), map(folded, lacking), cutoff=0.65):
+            raise unknown_name("feature", name, map(printable, lacking))
+    if not given:
+        raise InputError(f"{where} has none of the model's features in its header: {listed(lacking, 30)}.")
+    if unknown:
+        warnings.warn(f"Not features of the model, so only copied: {listed(unknown)}.", stacklevel=3)
+    if lacking:
+        warnings.warn(f"{where} lacks {listed(lacking)}, taken as missing for every user.", stacklevel=3)
+
+    columns: list[list[Value]] = []
+    for feature in model.features:
+        if feature.name not in given:
+            columns.append([None] * len(table))
+        elif feature.numeric:
+            numbers, strays = numbers_and_strays(table[str(given[feature.name])])
+            if len(strays):
+                raise stray_error(strays, table.attrs["unit"])
+            columns.append([None if np.isnan(number) else number for number in numbers.tolist()])
+        else:
+            codes, texts = pd.factorize(table[str(given[feature.name])].to_numpy())
+            columns.append(values_of(Column(feature.name, False, texts.tolist(), codes.astype(np.int64))))
+    return Newcomers(list(zip(*columns, strict=True)), table[others])

@@ -1,0 +1,57 @@
+"""Users' text: comparing it, finding names in it, and showing it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from preabridge.errors import unknown_name
+
+Names = str | Iterable[str] | None
+
+
+def folded(text: str) -> str:
+    """What two spellings of one value share: case and runs of spaces do not count, nor the end of 3.0."""
+    plain = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", plain)
+
+
+def _folded_name(name: str) -> str:
+    return re.sub(r"[ _-]+", " ", folded(name))
+
+
+def find_name(name: object, known: Sequence[str]) -> str | None:
+    """The one of `known` that `name` means. Case does not count, and _ or - is as good as a space."""
+    if name in known:
+        return str(name)
+    wanted = _folded_name(str(name))
+    matches = [candidate for candidate in known if _folded_name(candidate) == wanted]
+    return matches[0] if len(matches) == 1 else None
+
+
+def separate_names(given: Names, known: Sequence[str]) -> list[str]:
+    """One name or several, with comma lists taken apart unless the whole is a known name."""
+    texts = [given] if isinstance(given, str) else [] if given is None else [str(name) for name in given]
+    parts = (part for text in texts for part in ([text] if find_name(text, known) else text.split(",")))
+    return [part.strip() for part in parts if part.strip()]
+
+
+def find_names(kind: str, given: Names, known: Sequence[str]) -> list[str]:
+    found = []
+    for name in separate_names(given, known):
+        if (match := find_name(name, known)) is None:
+            raise unknown_name(kind, name, map(printable, known))
+        found.append(match)
+    return list(dict.fromkeys(found))
+
+
+def printable(text: str) -> str:
+    """Control characters are spelt out, so that none can steer a terminal or break an SVG file."""
+    if text.isprintable():
+        return text
+    return "".join(
+        repr(letter)[1:-1] if unicodedata.category(letter) in ("Cc", "Cs", "Cn") else letter for letter in text
+    )
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
