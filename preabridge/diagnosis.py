@@ -18,7 +18,7 @@ from preabridge.errors import PreabridgeError
 
 def _java() -> Iterator[str]:
     yield f"Java {jvm.java_version()}, from {jvm.find_library()}"
-    yield f"Heap of up to {jvm.heap_megabytes():,} MB ({jvm.HEAP_SETTING} changes it)"
+    yield f"Heap of up to {jvm.heap_bytes() >> 20:,} MB ({jvm.HEAP_SETTING} changes it)"
 
 
 def _builtin() -> Iterator[str]:

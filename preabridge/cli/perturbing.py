@@ -1,25 +1,22 @@
 """The options that `run` and `perturb` share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from preabridge.privacy.setting import FORGED_VALUES, MECHANISMS, SELECTORS
 
-PANEL = "Perturbing"
 MECHANISM_HELP = f"{', '.join(MECHANISMS)}; or your own, as module:name."
 SELECTOR_HELP = f"{', '.join(SELECTORS)}."
 VALUES_HELP = f"{', '.join(FORGED_VALUES)}."
 
-RankOn = Annotated[
-    str,
-    typer.Option(
-        "--rank-on", help="Rank items on all ratings, as the thesis does, or on train.", rich_help_panel=PANEL
-    ),
-]
-Target = Annotated[
-    str, typer.Option("--target", help="The profile to hide in: population or uniform.", rich_help_panel=PANEL)
-]
+
+def option(flag: str, text: str) -> Any:
+    return typer.Option(flag, help=text, rich_help_panel="Perturbing")
+
+
+RankOn = Annotated[str, option("--rank-on", "Rank items on all ratings, as the thesis does, or on train.")]
+Target = Annotated[str, option("--target", "The profile to hide in: population or uniform.")]
 TrainRatio = Annotated[
     float | None, typer.Option("--train-ratio", help="The share of each user's ratings to train on. Default: 0.5.")
 ]

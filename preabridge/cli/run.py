@@ -1,12 +1,13 @@
 """`preabridge run`: a sweep, from flags or a study file."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from preabridge.api import Study
 from preabridge.cli import options, perturbing, studies
+from preabridge.cli.perturbing import option
 from preabridge.errors import InputError
 from preabridge.study.definition import ARGUMENTS
 from preabridge.study.study_file import study_arguments
@@ -16,10 +17,6 @@ app = typer.Typer()
 RATES = "rho", "sigma", "percentage"
 
 
-def _many(flag: str, text: str) -> Any:
-    return typer.Option(flag, help=text, rich_help_panel=perturbing.PANEL, show_default=False)
-
-
 @app.command("run")
 def run(
     context: typer.Context,
@@ -27,20 +24,20 @@ def run(
     data: Annotated[str | None, typer.Option("--data", metavar="SOURCE", help=options.SOURCE_HELP)] = None,
     out: studies.Out = Path("out"),
     algorithms: options.Algorithms = None,
-    mechanisms: Annotated[list[str] | None, _many("--mechanism", f"May repeat. {perturbing.MECHANISM_HELP}")] = None,
-    suppress_by: Annotated[list[str] | None, _many("--suppress-by", f"May repeat. {perturbing.SELECTOR_HELP}")] = None,
-    forge_by: Annotated[list[str] | None, _many("--forge-by", "May repeat. The same selectors.")] = None,
+    mechanisms: Annotated[list[str] | None, option("--mechanism", f"May repeat. {perturbing.MECHANISM_HELP}")] = None,
+    suppress_by: Annotated[list[str] | None, option("--suppress-by", f"May repeat. {perturbing.SELECTOR_HELP}")] = None,
+    forge_by: Annotated[list[str] | None, option("--forge-by", "May repeat. The same selectors.")] = None,
     forged_values: Annotated[
-        list[str] | None, _many("--forged-values", f"May repeat. {perturbing.VALUES_HELP}")
+        list[str] | None, option("--forged-values", f"May repeat. {perturbing.VALUES_HELP}")
     ] = None,
-    rho: Annotated[list[str] | None, _many("--rho", "Forgery rates, as in 0.1,0.3. Default: 0, 0.1 ... 1.")] = None,
-    sigma: Annotated[list[str] | None, _many("--sigma", "Suppression rates, likewise. 0 is always run.")] = None,
+    rho: Annotated[list[str] | None, option("--rho", "Forgery rates, as in 0.1,0.3. Default: 0, 0.1 ... 1.")] = None,
+    sigma: Annotated[list[str] | None, option("--sigma", "Suppression rates, likewise. 0 is always run.")] = None,
     percentage: Annotated[
-        list[str] | None, _many("--percentage", "Fractions of users who perturb. Default: 1.")
+        list[str] | None, option("--percentage", "Fractions of users who perturb. Default: 1.")
     ] = None,
     rank_on: perturbing.RankOn = "all",
     target: perturbing.Target = "population",
-    attacks: Annotated[list[str] | None, _many("--attack", "May repeat: detect, or infer:COLUMN.")] = None,
+    attacks: Annotated[list[str] | None, option("--attack", "May repeat: detect, or infer:COLUMN.")] = None,
     train_ratio: perturbing.TrainRatio = None,
     repeats: Annotated[int, typer.Option("--repeats", help="Each has a new split.")] = 3,
     seed: options.Seed = 0,

@@ -82,9 +82,7 @@ class Definition:
         if dataset.given_test is None:
             train_ratio = THESIS_TRAIN_RATIO if train_ratio is None else train_ratio
         elif train_ratio is not None:
-            raise InputError(
-                f"{dataset.name} comes with its own test set, so train_ratio cannot apply. Give one of them."
-            )
+            raise InputError(f"{dataset.name} comes with its own test set, so train_ratio cannot apply.")
         if keep_files and not (dataset.scale.is_positive_whole and dataset.scale.maximum <= 9):
             raise InputError(
                 f"--keep-files writes PREA's ARFF, which holds whole ratings from 1 to 9, not {dataset.scale}."

@@ -6,7 +6,7 @@ from preabridge.data.dataset import Dataset
 from preabridge.data.scale import Scale
 from preabridge.privacy.setting import THESIS_MECHANISMS
 
-MOVIELENS_100K_HASH = "TODO"
+MOVIELENS_100K_HASH = "8bcadfbbba89e621ced58412a47de6981c194a11379e50f2f36e6f582da8e07b"
 SUPPRESSION_SELECTORS = ["random", "least-popular", "least-voted"]
 FORGERY_SELECTORS = ["random", "most-popular", "most-voted"]
 SELECTORS = {"suppress_by": SUPPRESSION_SELECTORS, "forge_by": FORGERY_SELECTORS}

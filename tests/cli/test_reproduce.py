@@ -1,0 +1,13 @@
+import pandas as pd
+
+
+def test_the_thesis_reproduces_on_movielens(cli, shared, tmp_path):
+    done = cli("reproduce", "--data", shared / "data" / "ml-100k", "--out", tmp_path)
+    assert done.status == 0
+    holds = pd.read_csv(tmp_path / "claims.csv", index_col="claim")["holds"]
+    assert holds.dtype == bool
+    # Claim 7 is not borne out, and pmf's results swing with its seed: docs/thesis.md.
+    assert holds.drop([7, 17, 20, 21]).all()
+    assert done.out.count("DIFFERS") == (~holds).sum()
+    assert (tmp_path / "report.html").is_file()
+    assert len(list(tmp_path.glob("figures/*.png"))) == len(list(tmp_path.glob("figures/*.svg"))) > 4

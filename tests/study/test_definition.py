@@ -1,0 +1,92 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import preabridge as pb
+from preabridge.study.plan import Plan
+from preabridge.study.study_file import study_arguments
+from preabridge.study.sweep import Sweep
+from preabridge.study.thesis import PUBLISHED, WHOLE_GRID
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"rho": [0.1, 30]}, "rho must be a fraction from 0 to 1"),
+        ({"sigma": [-0.1]}, "sigma must be a fraction"),
+        ({"percentage": [50]}, "percentage must be a fraction"),
+        ({"rho": "0.1,0.3"}, "rho must be a fraction"),
+        ({"mechanisms": ["optimal-supression"]}, "Did you mean 'optimal-suppression'"),
+        ({"mechanisms": []}, "mechanisms is empty"),
+        ({"algorithms": ["userbase"]}, "Did you mean 'userbased'"),
+        ({"algorithms": ["bpmf"]}, "--engine prea"),
+        ({"mechanisms": "OSTA", "forge_by": "most-votes"}, "Did you mean 'most-voted'"),
+        ({"engine": "buitin"}, "Did you mean 'builtin'"),
+        ({"attacks": ["detec"]}, "Did you mean 'detect'"),
+        ({"mechanism": "OSTA"}, "Did you mean 'mechanisms'"),
+        ({"sweeps": [{"sigmas": [0.1]}]}, "Did you mean 'sigma'"),
+        ({"sweeps": ["OSTA"]}, "list of tables"),
+        ({"repeats": 0}, "repeats must be a whole number"),
+        ({"seed": -1}, "seed must be a whole number"),
+        ({"train_ratio": 1}, "train_ratio must be between"),
+        ({"mechanisms": "OFSTA", "rho": np.linspace(0, 1, 2000), "sigma": np.linspace(0, 1, 2000)}, "limit is 250,000"),
+        ({"scale": (0, 5), "keep_files": True}, "whole ratings"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_work(small, arguments, message):
+    with pytest.raises(pb.InputError, match=message):
+        pb.Study(small, **arguments)
+
+
+def test_a_study_needs_categories(small):
+    with pytest.raises(pb.InputError, match="--categories"):
+        pb.Study(replace(small, categories=None))
+
+
+def test_a_given_test_set_excludes_a_ratio(small):
+    with pytest.raises(pb.InputError, match="its own test set"):
+        pb.Study(replace(small, given_test=small.matrix.values > 3), train_ratio=0.8)
+
+
+def test_a_rate_that_no_mechanism_has_is_pointed_out(small):
+    with pytest.warns(UserWarning, match="rho has no effect"):
+        pb.Study(small, "optimal-suppression", rho=[0.3])
+
+
+@pytest.mark.parametrize(
+    ("sweeps", "evaluations"),
+    [(PUBLISHED, 3 * (5 + 7 * 30 + 100)), (WHOLE_GRID, 3 * 5 * (1 + 4 * 30 + 9 * 100))],
+)
+def test_the_thesis_computes_each_distinct_cell_once(sweeps, evaluations):
+    plan = Plan([Sweep.of(sweep, "population", "all") for sweep in sweeps], repeats=3)
+    assert sum(len(cell.algorithms) for cell in plan.cells()) == evaluations
+
+
+def test_paths_in_a_file_are_relative_to_it_and_overrides_reach_its_sweeps(tmp_path):
+    file = tmp_path / "study.toml"
+    file.write_bytes(
+        b'\xef\xbb\xbfdata = "a.csv"\r\ncategories = "b.csv"\r\n[[sweeps]]\r\nrho = [0.1]\r\nsigma = [0.2]\r\n'
+    )
+    assert study_arguments(file, {"rho": [0.5]}) == {
+        "data": tmp_path / "a.csv",
+        "categories": tmp_path / "b.csv",
+        "rho": [0.5],
+        "sweeps": [{"sigma": [0.2]}],
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('data = "demo"\nrepeat = 2', "Did you mean 'repeats'"),
+        ('data = "demo"\nrho = [0.1', "not a study file"),
+        ('format = 2\ndata = "demo"', "later preabridge"),
+        ("data = 5", "must be text"),
+        ("repeats = 2", "needs data"),
+    ],
+)
+def test_a_broken_study_file_names_its_fault(tmp_path, text, message):
+    (tmp_path / "study.toml").write_text(text)
+    with pytest.raises(pb.InputError, match=message):
+        pb.Study.from_file(tmp_path / "study.toml")

@@ -1,0 +1,63 @@
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import preabridge as pb
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def test_every_exported_name_exists():
+    assert all(getattr(pb, name) is not None for name in pb.__all__)
+    assert not hasattr(pb, "Workbench")
+
+
+def test_importing_starts_no_jvm():
+    script = "from preabridge import *; import jpype; print(jpype.isJVMStarted())"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_the_wheel_runs_a_study_elsewhere_with_no_java(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "a folder é"
+    for name in ("preabridge", "java"):
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("*.jar", "__pycache__"))
+    for name in ("pyproject.toml", "hatch_build.py", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(ROOT / name, source)
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel"], cwd=source, check=True)
+    with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
+        wheel.extractall(site)
+
+    script = "import preabridge as pb; print(pb.__file__); pb.Study('demo', 'OSTA', sigma=0.5, repeats=1).run('out')"
+    bare = {"PATH": "", "PYTHONPATH": str(site), "HOME": str(tmp_path), "LANG": "C.UTF-8"}
+    said = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=bare, text=True)
+    assert said.startswith(str(site))
+    assert pb.Results(tmp_path / "out").table["status"].tolist() == ["ok", "ok"]
+    assert (tmp_path / "out" / "report.html").is_file()
+
+
+@pytest.mark.parametrize(
+    ("user", "status", "said", "installed"),
+    [
+        (0, 0, "installing default-jdk-headless", True),
+        (1000, 2, "  sudo apt-get install default-jdk-headless\n", False),
+    ],
+)
+def test_set_up_without_javac(tmp_path, user, status, said, installed):
+    log = tmp_path / "apt.log"
+    for name, body in {"javac": "exit 127", "id": f"echo {user}", "apt-get": f'echo "$@" >>"{log}"'}.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / name).chmod(0o755)
+    done = subprocess.run(
+        ["bash", "-c", 'source "$0"; need_javac', ROOT / "scripts" / "setup.sh"],
+        env={"PATH": f"{tmp_path}:{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == status
+    assert said in done.stdout
+    assert (log.exists() and "install" in log.read_text()) == installed
