@@ -98,12 +98,12 @@ def load(
 
 
 def _find(source: str | os.PathLike[str]) -> Path | Dataset:
-    """A path that exists wins over a name."""
+    """A path that exists wins over a data set's name, but not over "demo": results are often put there."""
+    if source == DEMO:
+        return synthetic()
     path, name = Path(os.path.expanduser(source)), os.fspath(source)  # noqa: PTH111
     if name and os.path.exists(path):  # noqa: PTH110 (Path's own raises on a name that is too long)
         return path
-    if name == DEMO:
-        return synthetic()
     from preabridge.data import download
 
     if name in download.DATASETS:

@@ -15,6 +15,8 @@ from preabridge.data.arrays import Floats, Indices, Mask
 from preabridge.errors import InputError
 
 _NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+_SPACED = re.compile(r"[+-]?[1-9][0-9]{0,2}( [0-9]{3})+([.,][0-9]+)?")
+_TYPESET = {0xFEE0 + ord(plain): plain for plain in "0123456789+-.,"} | {0x2212: "-", 0xA0: " ", 0x202F: " "}
 _THOUSANDS = {
     mark: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}(\{mark}[0-9]{{3}})+(\{decimal}[0-9]+)?")
     for mark, decimal in (",.", ".,")
@@ -74,7 +76,7 @@ class Column:
     def first(self, flagged: ArrayLike) -> int | None:
         """The first row whose text is flagged, given a flag for each of `texts`."""
         flags = np.asarray(flagged, np.bool_)
-        rows = np.flatnonzero(flags[self.codes]) if flags.any() else ()
+        rows = np.flatnonzero(flags[self.codes] if flags.any() else False)
         return int(rows[0]) if len(rows) else None
 
     def where(self, keep: Mask, places: Places) -> Column:
@@ -83,7 +85,7 @@ class Column:
 
     def numbers(self) -> Floats:
         """Each row's number, or NaN. Whether a comma marks decimals is decided for the whole column."""
-        texts = [text.replace("\N{MINUS SIGN}", "-") for text in self.texts]
+        texts = [_plain_digits(text) for text in self.texts]
         marks = {mark for text in texts for mark in _decimal_marks(text)}
         values = np.full(len(texts), np.nan)
         for code, text in enumerate(texts):
@@ -104,6 +106,13 @@ class Column:
         return values[self.codes]
 
 
+def _plain_digits(text: str) -> str:
+    """Without full-width digits, a typeset minus, or spaces between thousands."""
+    if not text.isascii():
+        text = text.translate(_TYPESET)
+    return text.replace(" ", "") if " " in text and _SPACED.fullmatch(text) else text
+
+
 def _decimal_marks(text: str) -> Sequence[str]:
     """The mark in a number where it can only be a decimal mark."""
     if not _NUMBER.fullmatch(text):
@@ -112,7 +121,7 @@ def _decimal_marks(text: str) -> Sequence[str]:
 
 
 def is_number(text: str) -> bool:
-    return bool(_NUMBER.fullmatch(text.replace("\N{MINUS SIGN}", "-")))
+    return bool(_NUMBER.fullmatch(_plain_digits(text)))
 
 
 def as_text(value: object) -> str:
@@ -122,7 +131,7 @@ def as_text(value: object) -> str:
     if isinstance(value, float | np.floating):
         if np.isnan(value):
             return ""
-        if abs(value) < 2**53 and float(value).is_integer():
+        if abs(float(value)) < 2**53 and float(value).is_integer():
             return str(int(value))
     return "" if value is None or value is pd.NA else str(value).strip()
 

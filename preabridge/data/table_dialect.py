@@ -40,7 +40,7 @@ class Dialect:
         # MovieLens quotes nothing, and some of its titles start with a quotation mark.
         return cls(separator, quoted=separator != "::")
 
-    def reader(self, lines: Iterable[str], strict: bool = True) -> Reader:
+    def reader(self, lines: Iterable[str]) -> Reader:
         """A csv reader that is fed one line for each of `lines`, so that it counts them truly."""
         delimiter = self.separator
         if wrapper := self.wrapper:
@@ -49,8 +49,12 @@ class Dialect:
             lines, delimiter = map(methodcaller("replace", "::", _UNIT_SEPARATOR), lines), _UNIT_SEPARATOR
         elif delimiter == SPACES:
             lines = (line.replace("\t", " ").strip() for line in lines)
-        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
-        return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, quoting=quoting, strict=strict)
+        return csv.reader(
+            lines,
+            delimiter=delimiter,
+            skipinitialspace=True,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+        )
 
 
 def filled_width(cells: list[str]) -> int:

@@ -15,7 +15,7 @@ from preabridge.data.matrix import Matrix
 from preabridge.data.readers.ids import IdIndex
 from preabridge.data.readers.raw import ItemCategories, RatedItems, Ratings, Raw
 from preabridge.data.scale import LARGEST_RATING, Scale
-from preabridge.data.table_cells import listed, shown
+from preabridge.data.table_cells import is_number, listed, shown
 from preabridge.errors import InputError
 
 DUPLICATES = "last", "mean"
@@ -40,6 +40,8 @@ def assemble(raw: Raw, duplicates: str | None, files: Sequence[Path]) -> Dataset
     found = raw.categories(RatedItems(rated, raw.items_from_zero or "0" in rated))
     users = IdIndex(raw.users, *(part.users.texts for part in parts))
     items = IdIndex(rated, found.items if found else ())
+    users.warn_of_twins("user")
+    items.warn_of_twins("item")
     matrix, test = _matrix(raw, users, items, duplicates)
     if test is not None:
         _warn_of_strangers(raw, matrix, test)
@@ -111,7 +113,7 @@ def _means(values: Floats, ends: Counts) -> Floats:
     starts = np.append(0, ends[:-1] + 1)
     means = np.add.reduceat(values, starts) / (ends + 1 - starts)
     # Rounding must not carry a mean past the scale's end.
-    return np.clip(means, np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts))
+    return np.asarray(means.clip(np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)))
 
 
 def _repeat_error(parts: list[Ratings], first: int, second: int, count: int, in_both: bool) -> InputError:
@@ -154,6 +156,13 @@ def _categories(found: ItemCategories, items: IdIndex, rated: Mask) -> Categorie
             f"{found.source} lacks {len(ids):,} of the rated items: {listed(ids)}. Its own items are "
             f"{listed(found.items, 3) or 'none'}. Give an item without a category a row with an empty cell."
         )
+    odd = [text for text in found.items if not is_number(text)]
+    if odd and all(is_number(items.texts[index]) for index in np.flatnonzero(rated)):
+        warnings.warn(
+            f"{found.source} adds {listed(odd)} to items that are otherwise numbers, so all are sorted as text. "
+            "Delete any row that is no item.",
+            stacklevel=2,
+        )
     flags = np.zeros((len(items), len(found.names)), np.bool_)
     row, column = np.nonzero(found.flags)
     flags[rows[row], column] = True
@@ -165,9 +174,12 @@ def _categories(found: ItemCategories, items: IdIndex, rated: Mask) -> Categorie
 def _attributes(table: pd.DataFrame | None, users: IdIndex) -> pd.DataFrame | None:
     if table is None:
         return None
-    if not table.index.isin(users.texts).any():
+    absent = [user for user in users.texts if user not in table.index]
+    if len(absent) == len(users):
         raise InputError(
             f"The user attributes are for other users ({listed(list(table.index), 3) or 'none'}) "
             f"than the ratings ({listed(users.texts, 3)})."
         )
+    if absent:
+        warnings.warn(f"The user attributes lack {len(absent):,} of the users: {listed(absent)}.", stacklevel=2)
     return table.reindex(users.texts).reset_index(drop=True)

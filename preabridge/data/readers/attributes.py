@@ -9,15 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from preabridge.data.readers.delimited import with_named_index
-from preabridge.data.readers.headers import USER, find_column, is_named
+from preabridge.data.readers.headers import USER_ID, find_column, is_named
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.table import open_sheet
 from preabridge.data.table_cells import Column, is_number, listed, shown
 from preabridge.data.table_file import File
 from preabridge.data.table_sheet import FrameSheet
 from preabridge.errors import InputError
-
-USER_ID = (*USER[:2], ["id"], *USER[2:])
 
 
 def read_attributes(source: File | pd.DataFrame) -> pd.DataFrame:

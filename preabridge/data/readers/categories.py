@@ -10,8 +10,8 @@ import pandas as pd
 
 from preabridge.data.arrays import Mask
 from preabridge.data.readers.delimited import with_named_index
-from preabridge.data.readers.headers import CATEGORY, ITEM, find_column, is_named
-from preabridge.data.readers.ids import checked_ids
+from preabridge.data.readers.headers import CATEGORY, DESCRIPTIVE, ITEM_ID, find_column, is_named
+from preabridge.data.readers.ids import checked_ids, likeness
 from preabridge.data.readers.raw import ItemCategories, RatedItems
 from preabridge.data.table import open_sheet
 from preabridge.data.table_cells import Column, is_number, listed, plain_name, shown
@@ -22,7 +22,6 @@ from preabridge.errors import InputError
 MOST_CATEGORIES = 5_000
 MOST_FLAGS = 10**9
 NO_CATEGORY = {"", "(no genres listed)"}
-ITEM_ID = (*ITEM[:2], ["id"], *ITEM[2:])
 _SET = {"1", "1.0", "1,0", "true"}
 _FLAGS = _SET | {"0", "0.0", "0,0", "false", ""}
 _LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)\"""")
@@ -44,6 +43,8 @@ def read_categories(source: File | pd.DataFrame, rated: RatedItems) -> ItemCateg
         if flagged[:1] == [0] and len(flagged) == len(columns):
             return _matrix(_row_numbers(columns, rated, isinstance(sheet, FrameSheet)), names, columns)
         key = 0
+        if len(flagged) == len(columns) - 1 > 1:
+            _refuse_broken_flags(columns[key], least=3)
     items = checked_ids(columns[key], "item")
     others = [position for position in everything if position != key and any(columns[position].texts)]
     flagged = [position for position in others if position in flagged]
@@ -52,7 +53,7 @@ def read_categories(source: File | pd.DataFrame, rated: RatedItems) -> ItemCateg
         for position in set(others) - set(flagged):
             _refuse_broken_flags(columns[position])
         return _matrix(items.cells(), [names[at] for at in flagged], [columns[at] for at in flagged])
-    chosen = named or _unnamed_column(sheet, columns, others)
+    chosen = named or _unnamed_column(sheet, columns, [at for at in others if not is_named(names[at], [DESCRIPTIVE])])
     spaced = names[chosen[0]].endswith(":token_seq")
     return joined(items, [columns[position] for position in chosen], " " if spaced else None)
 
@@ -61,12 +62,13 @@ def joined(items: Column, cells: Sequence[Column], separator: str | None) -> Ite
     """Categories by name, joined by `separator`: None leaves it to be seen from the cells."""
     source = items.places.source
     parts = [_split(column, separator) for column in cells]
-    names = sorted({name for column in parts for cell in column for name in cell})
+    spelling = _spellings(source, Counter(name for column in parts for cell in column for name in cell))
+    names = sorted(set(spelling.values()))
     _check_size(source, len(items.texts), len(names))
-    positions = {name: position for position, name in enumerate(names)}
+    position_of = {name: position for position, name in enumerate(names)}
     flags = np.zeros((len(items.texts), len(names)), np.bool_)
     for column, split in zip(cells, parts, strict=True):
-        wanted = [[positions[name] for name in cell] for cell in split]
+        wanted = [[position_of[spelling[name]] for name in cell] for cell in split]
         rows = np.repeat(items.codes, np.array([len(cell) for cell in wanted], np.int64)[column.codes])
         flags[rows, [position for code in column.codes.tolist() for position in wanted[code]]] = True
     return ItemCategories(source, items.texts, names, flags)
@@ -100,14 +102,14 @@ def _holds_flags(column: Column) -> bool:
 def _has_header(sheet: Sheet, body: list[Column], rated: Collection[str]) -> bool:
     if sheet.has_header is not None:
         return sheet.has_header
-    flagged = [cell for cell, column in zip(sheet.top, body, strict=True) if any(column.texts) and _holds_flags(column)]
-    if len(flagged) > 1:
-        # One odd cell among flags is a broken row, not a header.
-        return (
-            2 * sum(cell.lower() not in _FLAGS for cell in flagged) > len(flagged)
-            or is_named(sheet.top[0], ITEM_ID)
-            or sheet.top == list(map(str, range(max(len(sheet.top), 3))))
-        )
+    over_flags = [
+        cell for cell, column in zip(sheet.top, body, strict=True) if _holds_flags(column) and any(column.texts)
+    ]
+    if len(over_flags) > 1:
+        # One odd cell among flags is a broken row, not a header. pandas numbers columns that have no names.
+        mostly_names = 2 * sum(cell.lower() not in _FLAGS for cell in over_flags) > len(over_flags)
+        numbered = len(over_flags) > 2 and over_flags == list(map(str, range(len(over_flags))))
+        return mostly_names or numbered or is_named(sheet.top[0], ITEM_ID)
     if sheet.top[0] in rated or is_number(sheet.top[0]):
         return False
     if any(is_named(cell, (*ITEM_ID, *CATEGORY)) for cell in sheet.top) or all(map(is_number, body[0].texts)):
@@ -134,10 +136,10 @@ def _unnamed_column(sheet: Sheet, columns: list[Column], others: list[int]) -> l
     )
 
 
-def _refuse_broken_flags(column: Column) -> None:
+def _refuse_broken_flags(column: Column, least: int = 1) -> None:
     """Titles and years beside a matrix are passed over, but not a column of flags with a slip in it."""
     is_flag = np.array([bool(text) and text.lower() in _FLAGS for text in column.texts])
-    if 2 * is_flag[column.codes].sum() >= len(column):
+    if is_flag[column.codes].sum() >= max(len(column) / 2, least):
         flags_of(column)
 
 
@@ -172,6 +174,16 @@ def _split(column: Column, separator: str | None) -> list[list[str]]:
         cells = [[] if text in NO_CATEGORY else text.split(separator) for text in texts]
     names = ([name.strip().rstrip(";, ") for name in cell] for cell in cells)
     return [[name for name in cell if name not in NO_CATEGORY] for cell in names]
+
+
+def _spellings(source: str, uses: Counter[str]) -> dict[str, str]:
+    """Comedy and COMEDY are one category, under the commoner spelling."""
+    usual: dict[str, str] = {}
+    spelling = {name: usual.setdefault(likeness(name), name) for name, _ in uses.most_common()}
+    if merged := [name for name in spelling if spelling[name] != name]:
+        kept = listed([spelling[name] for name in merged])
+        warnings.warn(f"{source}: took the categories {listed(merged)} for {kept}.", stacklevel=2)
+    return spelling
 
 
 def _joiner(column: Column) -> str:

@@ -58,6 +58,7 @@ def ratings_in(sheet: Sheet, options: Options) -> Ratings:
         positions = _recognised(sheet) if header else [0, 1, 2]
     users, items, cells = sheet.columns(positions, header)
     ratings = Ratings(checked_ids(users, "user"), checked_ids(items, "item"), rating_values(cells))
+    _refuse_total(ratings.users)
     if not (options.columns or options.has_scale or is_named(sheet.top[positions[2]], RATING)):
         _doubt_position(ratings, cells, positions[2])
     if not header and sheet.has_header is None and sheet.top == list(map(str, range(len(sheet.top)))):
@@ -120,6 +121,14 @@ def _recognised(sheet: Sheet) -> list[int]:
             stacklevel=2,
         )
     return positions
+
+
+def _refuse_total(users: Column) -> None:
+    """A spreadsheet's last row of sums can be as full as any other."""
+    last = len(users) - 1
+    is_total = last > 0 and plain_name(users[last]) in ("total", "totals", "sum", "average", "mean")
+    if is_total and sum(not is_number(text) for text in users.texts) == 1:
+        raise users.places.error(last, f"{shown(users[last])} is a summary, not a user. Delete that row.")
 
 
 def _doubt_position(ratings: Ratings, cells: Column, position: int) -> None:

@@ -36,6 +36,11 @@ CATEGORY: Names = (
     ["categoryid", "genreid"],
     ["tag", "tags"],
 )
+# In a table about items or about users, a bare "id" will do.
+ITEM_ID = (*ITEM[:2], ["id"], *ITEM[2:])
+USER_ID = (*USER[:2], ["id"], *USER[2:])
+# Columns about an item that are never its categories.
+DESCRIPTIVE = ["title", "movietitle", "name", "year", "releaseyear", "releasedate", "url", "imdbid", "tmdbid"]
 
 
 def is_named(cell: str, names: Names) -> bool:

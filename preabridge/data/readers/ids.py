@@ -1,6 +1,8 @@
 """Users' and items' ids: any text, matched across files and indexed in sorted order."""
 
 import re
+import unicodedata
+import warnings
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
@@ -35,6 +37,13 @@ def checked_ids(column: Column, kind: str) -> Column:
     return column
 
 
+def likeness(text: str) -> str:
+    """The same for texts that differ only in case, spacing, Unicode form or a full stop."""
+    if text.isdigit() and text.isascii():
+        return text
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+
+
 class IdIndex:
     """Ids in order: by number where all are integers, otherwise as text."""
 
@@ -52,6 +61,15 @@ class IdIndex:
 
     def of(self, column: Column) -> Indices:
         return self.positions(column.texts)[column.codes]
+
+    def warn_of_twins(self, kind: str) -> None:
+        """Ids are matched exactly, though some differ by no more than a slip."""
+        first: dict[str, str] = {}
+        for text in self.texts:
+            twin = first.setdefault(likeness(text[:-2] if _AS_FLOAT.fullmatch(text) else text), text)
+            if twin != text:
+                warnings.warn(f"{twin!a} and {text!a} look alike, but count as two {kind}s.", stacklevel=2)
+                return
 
     def ids(self) -> NDArray[Any]:
         """int64 if that spells every id as the user did, otherwise text."""

@@ -7,9 +7,10 @@ from preabridge.data.readers.attributes import attribute_table
 from preabridge.data.readers.categories import flags_of, joined, read_categories
 from preabridge.data.readers.delimited import read_ratings
 from preabridge.data.readers.folder import Folder
+from preabridge.data.readers.headers import DESCRIPTIVE, ITEM_ID, is_named
 from preabridge.data.readers.ids import checked_ids
-from preabridge.data.readers.raw import ItemCategories, Options, Ratings, Raw
-from preabridge.data.table_cells import Column, is_number
+from preabridge.data.readers.raw import ItemCategories, Options, RatedItems, Ratings, Raw
+from preabridge.data.table_cells import Column, is_number, plain_name
 from preabridge.data.table_dialect import Dialect
 from preabridge.data.table_file import File
 from preabridge.data.table_sheet import TextSheet
@@ -40,8 +41,8 @@ def read_100k(folder: Folder, options: Options) -> Raw:
         folder.name,
         [read_ratings(data, options)],
         bounds=WHOLE_STARS,
-        categories=lambda _: items and read_u_item(items),
-        attributes=lambda: users and read_users(users),
+        categories=lambda _: read_u_item(items) if items else None,
+        attributes=lambda: read_users(users) if users else None,
         files=[data, items, users],
     )
 
@@ -59,7 +60,7 @@ def read_dat(folder: Folder, options: Options) -> Raw:
         [ratings],
         bounds=HALF_STARS if is_10m else WHOLE_STARS,
         categories=lambda _: read_movies_dat(movies),
-        attributes=lambda: users and read_users(users),
+        attributes=lambda: read_users(users) if users else None,
         files=[data, movies, users],
     )
 
@@ -71,12 +72,19 @@ def is_csv(folder: Folder) -> bool:
 def read_csv(folder: Folder, options: Options) -> Raw:
     data, movies = folder.files["ratings.csv"], folder.files["movies.csv"]
     ratings = read_ratings(data, options)
-    in_half_stars = _has_halves(ratings) or len(ratings.values) < ENOUGH_FOR_A_HALF
+    # Researchers give files of their own the same two names.
+    is_sample = len(ratings.values) < ENOUGH_FOR_A_HALF and "movieid" in map(plain_name, TextSheet(data).top)
+
+    def categories(rated: RatedItems) -> ItemCategories | None:
+        top = TextSheet(movies).top
+        lacks_genres = all(is_named(cell, (*ITEM_ID, DESCRIPTIVE)) for cell in top)
+        return None if lacks_genres else read_categories(movies, rated)
+
     return Raw(
         folder.name,
         [ratings],
-        bounds=HALF_STARS if in_half_stars else None,
-        categories=lambda rated: read_categories(movies, rated),
+        bounds=HALF_STARS if is_sample or _has_halves(ratings) else None,
+        categories=categories,
         files=[data, movies],
     )
 

@@ -45,6 +45,6 @@ def _tables(name: str, options: Options, data: File, test: File | None, categori
         name,
         [read_ratings(data, options)],
         [read_ratings(test, options)] if test else [],
-        categories=lambda rated: categories and read_categories(categories, rated),
+        categories=lambda rated: read_categories(categories, rated) if categories else None,
         files=[data, test, categories],
     )
