@@ -11,11 +11,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import FixedLocator, MaxNLocator
 from numpy.typing import ArrayLike
 
-from preabridge.data.arrays import Floats
+from preabridge.data.arrays import Floats, Mask
 from preabridge.report.styles import Style
 
-OUTLIER_RATIO = 5  # how far past the linear part the values must reach for a logarithmic part to be worth it
+OUTLIER_RATIO = 6  # how far past the linear part the values must reach for a logarithmic part to be worth it
 LEAST_SPAN = 0.01  # of an axis, so that rounding noise is not drawn as an effect
+TICK_GAP = 0.12  # of an axis
+MOST_LETTERS = 20  # in the labels along a narrow panel
 SHADE = "#F1F1F1"
 
 
@@ -26,7 +28,7 @@ class Squeeze:
     limit: float
     below_only: bool = False
 
-    def _beyond(self, values: Floats) -> "np.typing.NDArray[np.bool_]":
+    def _beyond(self, values: Floats) -> Mask:
         return (-values if self.below_only else np.abs(values)) > self.limit
 
     def forward(self, given: ArrayLike) -> Floats:
@@ -40,34 +42,37 @@ class Squeeze:
         return np.where(self._beyond(values), np.sign(values) * self.limit * 10**decades, values)
 
     def ticks(self, low: float, high: float) -> list[float]:
-        """At most about six, from `low` to `high`."""
-        decades = math.ceil(math.log10(max(abs(low), abs(high), self.limit) / self.limit)) + 1
-        outer = [self.limit * 10.0**power for power in range(0, decades, math.ceil(decades / 4))]
-        upper = [50.0, 100.0] if self.below_only else outer
-        halves = [self.limit / 2] if decades <= 3 and not self.below_only else []
-        return sorted(tick for tick in [0, *halves, *upper, *(-tick for tick in outer)] if low <= tick <= high)
+        """Round numbers from `low` to `high`, the roundest first, for as long as there is room between them."""
+        decades = range(math.ceil(math.log10(max(abs(low), abs(high), 1))) + 1)
+        sizes = [0, self.limit, *(lead * 10.0**power for lead in (1, 5, 2, 3) for power in reversed(decades))]
+        room = TICK_GAP * np.ptp(self.forward([low, high]))
+        ticks: list[float] = []
+        for tick in (sign * size for size in sizes for sign in (1, -1) if low <= sign * size <= high):
+            if (np.abs(self.forward(ticks) - self.forward(tick)) > room).all():
+                ticks.append(tick)
+        return sorted(ticks)
 
 
 def loss_scale(losses: ArrayLike, limit: float | None = None) -> Squeeze | None:
-    """For losses in percent. The linear part takes in most of them, unless `limit` is given."""
+    """For losses in percent. Unless `limit` is given, it is 10, or 1 where most losses are smaller than that."""
     sizes = np.abs(np.asarray(losses, dtype=float))
     sizes = sizes[sizes > 0]
     if not sizes.size:
         return None
-    limit = limit or 10.0 ** math.ceil(math.log10(max(float(np.median(sizes)), 1)))
-    if sizes.max() <= OUTLIER_RATIO * limit and sizes.max() > 20 * np.median(sizes):
-        limit = max(limit / 10, 1)
+    limit = limit or (1 if np.median(sizes) < 1 else 10)
     return Squeeze(limit) if sizes.max() > OUTLIER_RATIO * limit else None
 
 
 def risk_scale(reductions: ArrayLike) -> Squeeze | None:
     """For reductions in percent, which end at 100 but have no floor."""
     values = np.asarray(reductions, dtype=float)
-    return Squeeze(25, below_only=True) if (values < -125).any() and (values > 10).any() else None
+    return Squeeze(20, below_only=True) if (values < -125).any() and (values > 10).any() else None
 
 
 def tick_text(value: float, _position: object = None) -> str:
-    return f"{round(value, 10):z,g}".replace("-", "\N{MINUS SIGN}")
+    """Short, since the room beside an axis is fixed."""
+    text = f"{value / 1000:g}k" if abs(value) >= 1000 else f"{round(value, 10):zg}"
+    return text.replace("-", "\N{MINUS SIGN}")
 
 
 def set_scale(axes: Axes, which: Literal["x", "y"], squeeze: Squeeze | None = None) -> None:
@@ -85,9 +90,21 @@ def set_scale(axes: Axes, which: Literal["x", "y"], squeeze: Squeeze | None = No
             if start < end:
                 shade(start, end, color=SHADE, linewidth=0, zorder=0)
     axes.set(**{f"{which}lim": (low, high)})
-    ticks = squeeze.ticks(low, high) if squeeze else MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)
-    axis.set_major_locator(FixedLocator([tick for tick in ticks if low <= tick <= high]))
+    ticks = squeeze.ticks(low, high) if squeeze else _even_ticks(low, high, 6)
+    if which == "x" and not squeeze and sum(len(tick_text(tick)) for tick in ticks) > MOST_LETTERS:
+        ticks = _even_ticks(low, high, 3)
+    axis.set_major_locator(FixedLocator(ticks))
     axis.set_major_formatter(tick_text)
+
+
+def _even_ticks(low: float, high: float, most: int) -> list[float]:
+    return [tick for tick in MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= tick <= high]
+
+
+def make_room(axes: Axes, x: ArrayLike, y: ArrayLike) -> None:
+    """Have `set_scale` take in these values too, so that neighbouring panels can be compared."""
+    across, up = (np.append(np.asarray(values, dtype=float), 0) for values in (x, y))
+    axes.update_datalim([(np.nanmin(across), np.nanmin(up)), (np.nanmax(across), np.nanmax(up))])
 
 
 def curve(axes: Axes, x: ArrayLike, rows: pd.DataFrame, column: str, style: Style, unit: float = 100) -> None:
@@ -96,7 +113,7 @@ def curve(axes: Axes, x: ArrayLike, rows: pd.DataFrame, column: str, style: Styl
     mean, low, high = (rows[column + end].to_numpy() * unit for end in ("", "_min", "_max"))
     axes.plot(across, mean, **style.line())
     if (high > low).any():
-        axes.fill_between(across, low, high, color=style.colour, alpha=0.18, linewidth=0)
+        axes.fill_between(across, low, high, color=style.colour, alpha=style.band_opacity, linewidth=0)
         known = np.pad(np.isfinite(mean), 1)
         alone = known[1:-1] & ~known[:-2] & ~known[2:]
         if alone.any():

@@ -62,4 +62,6 @@ def verdict_for_all(results: Results, max_loss: float) -> list[str]:
     perturbed = summary[summary["cell"] != results.info["baseline"]]
     if len(perturbed) and perturbed.groupby("cell")["algorithm"].nunique().max() < algorithms:
         return [f"No single setting qualifies{scope}: none was run with them all."]
-    return [f"No {'single ' if several else ''}setting lowers the realised risk within a {limit}{scope}."]
+    if results.best(max_loss).empty:
+        return [f"No setting lowers the realised risk within a {limit}."]
+    return [f"No single setting lowers the realised risk within a {limit}{scope}."]

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import textwrap
 import threading
 import warnings
@@ -20,10 +21,11 @@ from preabridge.report.styles import MATPLOTLIB_SETTINGS, Style
 
 COLUMN_WIDTH, PAGE_WIDTH = 3.4, 6.9
 LEFT, RIGHT, BELOW, PLOT_HEIGHT = 0.56, 0.1, 0.44, 1.45
-LINE_HEIGHT, LETTER_WIDTH = 0.145, 0.064
+LINE_HEIGHT, LETTER_WIDTH = 0.145, 0.062
 KEY_SAMPLE, KEY_ROW, COLOUR_BAR = 0.5, 0.16, 0.5
 MOST_PANELS = 12
 DOTS_PER_INCH = 300
+SHADING = "Axes are logarithmic where shaded."
 
 _SETTINGS_LOCK = threading.RLock()
 
@@ -78,7 +80,13 @@ def render(chart: Chart, footer: str) -> Picture:
         figure = compose(chart, footer)
         figure.savefig(png, format="png", dpi=DOTS_PER_INCH, pil_kwargs={"compress_level": 2})
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
-    return Picture(png.getvalue(), svg.getvalue(), (figure.get_figwidth(), figure.get_figheight()))
+    return Picture(png.getvalue(), _compact(svg.getvalue()), (figure.get_figwidth(), figure.get_figheight()))
+
+
+def _compact(svg: bytes) -> bytes:
+    """Without indentation, or coordinates finer than a hundredth of a point, since the page holds every figure."""
+    tag_with_indent = rb"\s*\n\s*(?=<)|<(?:path|use) [^>]*>"
+    return re.sub(tag_with_indent, lambda tag: re.sub(rb"(\.\d\d)\d+|\n", rb"\1", tag[0].strip()), svg)
 
 
 @contextmanager
@@ -95,9 +103,10 @@ def compose(chart: Chart, footer: str) -> Figure:
     columns = 2 if count == 4 else min(count, 3)
     width = COLUMN_WIDTH if count == 1 else PAGE_WIDTH
     slot = width / columns
-    heading = _wrapped(chart.title, (width - 0.2) / 1.25)
-    footer = _wrapped(f"Engine: {chart.engine}. {footer}", (width - 0.2) * 1.2)
-    titles = [_wrapped(panel.title, slot - LEFT + 0.15) for panel in chart.panels]
+    heading = _wrapped(chart.title, (width - 0.2) / 1.3)
+    footer = f"Engine: {chart.engine}. {footer}"
+    plain_footer, long_footer = (_wrapped(text, (width - 0.2) * 1.2) for text in (footer, f"{footer} {SHADING}"))
+    titles = [_wrapped(panel.title, slot - LEFT + 0.02) for panel in chart.panels]
     labels = [_wrapped(label, width - KEY_SAMPLE, most_lines=1) for label in chart.key]
     key_columns = max(1, int(width / (max(map(len, labels), default=0) * LETTER_WIDTH * 0.92 + KEY_SAMPLE)))
 
@@ -107,7 +116,7 @@ def compose(chart: Chart, footer: str) -> Figure:
     plot_height = PLOT_HEIGHT * (1 if columns == 3 else 1.25)
     row_height = above + plot_height + BELOW
     panels_bottom = panels_top + math.ceil(count / columns) * row_height
-    height = panels_bottom + (COLOUR_BAR if chart.colour_bar else 0) + _height(footer) + 0.04
+    height = panels_bottom + (COLOUR_BAR if chart.colour_bar else 0) + _height(long_footer) + 0.04
 
     figure = Figure(figsize=(width, height))
 
@@ -115,18 +124,24 @@ def compose(chart: Chart, footer: str) -> Figure:
         return figure.add_axes((left / width, 1 - (top + high) / height, wide / width, high / height))
 
     figure.text(0.08 / width, 1 - 0.06 / height, heading, va="top", fontsize=9, fontweight="bold")
-    figure.text(0.08 / width, 0.05 / height, footer, va="bottom", fontsize=6.5, color="#555555")
     if labels:
         samples = [Line2D([], [], **style.line()) for style in chart.key.values()]
-        place = {"loc": "upper left", "bbox_to_anchor": (0.08 / width, 1 - key_top / height), "borderaxespad": 0}
-        spacing = {"ncols": key_columns, "borderpad": 0.1, "columnspacing": 1.2, "handlelength": 2.6}
-        legend = figure.legend(samples, ["-"] * len(labels), labelspacing=0.45, **place, **spacing)
+        legend = figure.legend(
+            samples,
+            ["-"] * len(labels),
+            loc="upper left",
+            bbox_to_anchor=(0.08 / width, 1 - key_top / height),
+            ncols=key_columns,
+        )
         for text, label in zip(legend.get_texts(), labels, strict=True):
             text.set_text(label)  # set afterwards, since a legend would drop a label that starts with _
     for position, (panel, title) in enumerate(zip(chart.panels, titles, strict=True)):
         row, column = divmod(position, columns)
         axes = add_axes(column * slot + LEFT, panels_top + row * row_height + above, slot - LEFT - RIGHT, plot_height)
         _fill(axes, panel, title, slot - LEFT - RIGHT, plot_height)
+    shaded = any("function" in (axes.get_xscale(), axes.get_yscale()) for axes in figure.axes)
+    footer = long_footer if shaded else plain_footer
+    figure.text(0.08 / width, 0.05 / height, footer, va="bottom", fontsize=6.5, color="#555555")
     if bar := chart.colour_bar:
         axes = add_axes(width / 2 - 1.3, panels_bottom + 0.02, 2.6, 0.09)
         figure.colorbar(bar.colours, axes, orientation="horizontal", ticks=bar.ticks, label=bar.label)

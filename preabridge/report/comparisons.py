@@ -2,21 +2,23 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from preabridge.report import wording
-from preabridge.report.axes import crosses, curve, loss_scale, risk_scale, set_scale
+from preabridge.report.axes import crosses, curve, loss_scale, make_room, risk_scale, set_scale
 from preabridge.report.best import RISK, frontier
 from preabridge.report.chart import Chart, Panel
-from preabridge.report.styles import GREY, Palette, Style
+from preabridge.report.styles import BLACK, GREY, Palette, Style
 from preabridge.report.sweeps import by_selector, in_thesis, settings, sweeps, variant
 
 RISK_LABEL = "Realised risk reduction (%)"
 LOSS_LABEL = "RMSE loss (%)"
 CHANGED_LABEL = "Ratings changed (%)"
-FRONTIER = Style(GREY, width=1.2)
+FRONTIER = Style(BLACK, width=0.7)
+CROWD = 150
 LINES = (
     "Each line is one selector as its rate grows; with two rates, it is the line through their plane that the "
     "mechanism's own figures use. Hollow marks are the thesis's settings."
@@ -44,7 +46,7 @@ def frontier_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
                 str(algorithm),
                 LOSS_LABEL,
                 RISK_LABEL,
-                partial(_draw_frontier, rows=scored, palette=palette),
+                partial(_draw_frontier, rows=scored, extent=rows.dropna(subset=[RISK, "rmse_loss"]), palette=palette),
                 empty=scored.dropna(subset=[RISK, "rmse_loss"]).empty,
             )
             for algorithm, scored in rows.groupby("algorithm", sort=False)
@@ -52,7 +54,7 @@ def frontier_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
         yield Chart(
             f"frontier {who}",
             wording.joined("The privacy-accuracy frontier", who),
-            "Each mark is a setting; up and to the left is better. Hollow marks are the thesis's settings. The grey "
+            "Each mark is a setting; up and to the left is better. Hollow marks are the thesis's settings. The black "
             "line gives the most privacy to be had within each loss; the settings on it have bars for their range "
             "over repeats.",
             wording.engines(rows),
@@ -61,15 +63,21 @@ def frontier_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
         )
 
 
-def _draw_frontier(axes: Axes, rows: pd.DataFrame, palette: Palette) -> None:
+def _draw_frontier(axes: Axes, rows: pd.DataFrame, extent: pd.DataFrame, palette: Palette) -> None:
     known = rows.dropna(subset=[RISK, "rmse_loss"])
-    for _, style, family in _families(known, palette):
-        axes.plot(family["rmse_loss"] * 100, family[RISK] * 100, **style.points().line())
+    # The most numerous go underneath, and smaller, so that a plane's hundreds of marks do not bury the rest.
+    for _, style, family in sorted(_families(known, palette), key=lambda entry: -len(entry[2])):
+        marks = family.drop_duplicates("cell")
+        size: dict[str, Any] = {"markersize": 2, "markeredgewidth": 0.35} if len(marks) > CROWD else {}
+        axes.plot(marks["rmse_loss"] * 100, marks[RISK] * 100, **style.points().line() | size)
+    losses, reductions = (extent[[f"{name}_min", f"{name}_max"]] * 100 for name in ("rmse_loss", RISK))
     best = frontier(known)
-    axes.plot(best["rmse_loss"] * 100, best[RISK] * 100, drawstyle="steps-post", zorder=1.8, **FRONTIER.line())
+    steps = pd.concat([best, best.tail(1).assign(rmse_loss=extent["rmse_loss"].max())])
+    axes.plot(steps["rmse_loss"] * 100, steps[RISK] * 100, drawstyle="steps-post", **FRONTIER.line())
     crosses(axes, best, "rmse_loss", RISK, GREY)
-    set_scale(axes, "x", loss_scale(known["rmse_loss"] * 100, limit=2))
-    set_scale(axes, "y", risk_scale(known[RISK] * 100))
+    make_room(axes, losses, reductions)
+    set_scale(axes, "x", loss_scale(losses, limit=2))
+    set_scale(axes, "y", risk_scale(reductions))
 
 
 def changed_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:

@@ -8,6 +8,7 @@ from preabridge.report import wording
 from preabridge.report.best import RISK, best_for_all, verdict_for_all
 from preabridge.report.wording import change_in_risk, counted, decimal, listed, percent, setting
 from preabridge.study.results import Results
+from preabridge.study.verify import verdict
 
 SMALL_LOSS = 0.01
 LEAST_GAP = 0.0005  # between promised and realised reductions: any less is rounded away in print
@@ -48,9 +49,10 @@ def _claims(results: Results) -> Iterator[str]:
     if judged.empty:
         yield "The thesis's claims are measured but not judged, because the data is not MovieLens 100K."
         return
-    failed = judged.loc[~judged["holds"].astype(bool), "claim"]
-    exceptions = f"; not {'claim' if len(failed) == 1 else 'claims'} {listed(failed)}" if len(failed) else ""
-    yield f"{len(judged) - len(failed)} of the thesis's {len(claims)} claims hold{exceptions}."
+    numbers = judged.loc[~judged["holds"].astype(bool), "claim"]
+    failed = listed(numbers)
+    exceptions = {0: "", 1: f"; claim {failed} does not"}.get(len(numbers), f"; claims {failed} do not")
+    yield f"{len(judged) - len(numbers)} of the thesis's {len(claims)} claims hold{exceptions}."
 
 
 def _unperturbed(results: Results) -> Iterator[str]:
@@ -76,8 +78,8 @@ def _trade(results: Results, perturbed: pd.DataFrame) -> Iterator[str]:
     else:
         row = by_algorithm.sort_values(["percentage", RISK]).iloc[-1]
         yield (
-            f"Within a {SMALL_LOSS:.0%} loss of RMSE, the best result is {change_in_risk(row[RISK])} realised risk, "
-            f"for {row['algorithm']} with {setting(row)}. No setting was found to stay within it for every algorithm."
+            f"Within a {SMALL_LOSS:.0%} loss of RMSE, the best result for any one algorithm is "
+            f"{change_in_risk(row[RISK])} realised risk: {row['algorithm']} with {setting(row)}."
         )
     row = scored.sort_values([RISK, "rmse_loss"], ascending=[False, True], kind="stable").iloc[0]
     if row["cell"] not in set(for_all["cell"]):
@@ -105,8 +107,8 @@ def _worse_off(perturbed: pd.DataFrame) -> Iterator[str]:
     if len(helpful):
         row = helpful.iloc[helpful["users_worse_off"].argmax()]
         yield (
-            f"Means hide losers: {setting(row)} gives {change_in_risk(row[RISK])} risk on average, yet leaves "
-            f"{percent(row['users_worse_off'])} of those who perturb with more than before."
+            f"Of the settings that lower the mean risk, {setting(row)} leaves the most users worse off: "
+            f"{percent(row['users_worse_off'])} of those who perturb."
         )
 
 
@@ -124,15 +126,8 @@ def _attacks(results: Results, perturbed: pd.DataFrame) -> Iterator[str]:
 
 
 def _verification(results: Results) -> Iterator[str]:
-    checks = results.verification
-    if checks is None or checks.empty:
-        return
-    failed = int((~checks["passed"]).sum())
-    outcome = f"{failed:,} of {len(checks):,} figures are PAST the tolerance" if failed else "all are within tolerance"
-    yield (
-        f"The original PREA scored {counted(len(checks.drop_duplicates(['repeat', 'cell'])), 'cell')} again: the "
-        f"largest difference in a metric is {checks['difference'].max():.2g}, and {outcome}."
-    )
+    if results.verification is not None and len(results.verification):
+        yield verdict(results.verification)
 
 
 def _problems(results: Results) -> Iterator[str]:

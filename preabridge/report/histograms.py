@@ -41,7 +41,7 @@ def error_charts(summary: pd.DataFrame, palette: Palette, users: Users) -> Itera
         if panels:
             yield Chart(
                 f"errors {sweep.privacy_name}",
-                f"Rounding and shortfall errors of {sweep.privacy_name}",
+                f"Histograms of users' errors under {sweep.privacy_name}",
                 "One histogram for each rate, over the users who perturb, pooled over repeats; each is scaled to its "
                 "own tallest bar. Rounding error is what whole quotas lose of the tuple, and shortfall error is the "
                 "quota that the selector could not fill. Both are means over categories of a squared count.",
@@ -62,7 +62,7 @@ def _panel(title: str, line: pd.DataFrame, kind: str, step: str, rate_label: str
         axes.set_xticks(list(ticks), list(ticks.values()))
         axes.set_yticks(range(len(counts)), [tick_text(rate) for rate in line["rate"]])
 
-    return Panel(title, "Error (squared ratings)", rate_label, draw)
+    return Panel(title, "Error (category tags, squared)", rate_label, draw)
 
 
 def _rounding_bins(errors: list[Floats]) -> tuple[Floats, dict[float, str]]:

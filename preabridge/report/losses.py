@@ -10,14 +10,16 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import FuncNorm, Normalize
 
 from preabridge.report import wording
-from preabridge.report.axes import LEAST_SPAN, crosses, curve, loss_scale, risk_scale, set_scale, tick_text
+from preabridge.report.axes import LEAST_SPAN, crosses, curve, loss_scale, make_room, risk_scale, set_scale, tick_text
 from preabridge.report.best import RISK
 from preabridge.report.chart import Chart, ColourBar, Panel
 from preabridge.report.risks import selector_key
 from preabridge.report.styles import BLACK, GREY, Palette, Style
 from preabridge.report.sweeps import Sweep, by_selector, selector_name, sweeps
+from preabridge.study.results import LOSSES
 
 METRIC_STYLES = {"mae": Style(BLACK, "x"), "rmse": Style(GREY, "+", (0, (4, 1.5)))}
+COLOUR_MAP = "cividis"  # even in lightness, so it reads in grey
 MOST_TICKS = 6
 MOST_LABELLED_CELLS = 16
 
@@ -45,10 +47,17 @@ def _curves(title: str, name: str, sweep: Sweep, palette: Palette) -> Chart:
     key = selector_key(rows, palette)
     caption = "The loss in each metric against the rate, by selector, and the risk reduction that a loss buys."
     if not all(lines[0][0]):  # pairs of selectors have their planes instead
-        panels += [_both_metrics_panel(line, rate_label, selector_name(pair)) for pair, line in lines]
+        panels += [_both_metrics_panel(rows, line, rate_label, selector_name(pair)) for pair, line in lines]
         key |= {wording.METRIC_NAMES[metric]: style for metric, style in METRIC_STYLES.items()}
         caption += " Then both metrics together, for each selector."
     return Chart(f"loss {name}", title, caption, wording.engines(sweep.rows), panels, key)
+
+
+def _set_loss_scales(axes: Axes, rows: pd.DataFrame) -> None:
+    """The same for all of a figure's panels of loss against rate."""
+    make_room(axes, rows["rate"], rows[[f"{loss}_{end}" for loss in LOSSES for end in ("min", "max")]] * 100)
+    set_scale(axes, "x")
+    set_scale(axes, "y", loss_scale(rows[list(LOSSES)] * 100))
 
 
 def _by_selector_panel(rows: pd.DataFrame, rate_label: str, metric: str, palette: Palette) -> Panel:
@@ -57,22 +66,20 @@ def _by_selector_panel(rows: pd.DataFrame, rate_label: str, metric: str, palette
     def draw(axes: Axes) -> None:
         for pair, line in by_selector(rows):
             curve(axes, line["rate"], line, column, palette.selector(pair))
-        set_scale(axes, "x")
-        set_scale(axes, "y", loss_scale(rows[column] * 100))
+        _set_loss_scales(axes, rows)
 
     return Panel(f"{name}, by selector", rate_label, f"{name} loss (%)", draw, bool(rows[column].isna().all()))
 
 
-def _both_metrics_panel(line: pd.DataFrame, rate_label: str, selector: str) -> Panel:
-    losses = line[["mae_loss", "rmse_loss"]] * 100
-
+def _both_metrics_panel(rows: pd.DataFrame, line: pd.DataFrame, rate_label: str, selector: str) -> Panel:
     def draw(axes: Axes) -> None:
         for metric, style in METRIC_STYLES.items():
             curve(axes, line["rate"], line, f"{metric}_loss", style)
-        set_scale(axes, "x")
-        set_scale(axes, "y", loss_scale(losses))
+        _set_loss_scales(axes, rows)
 
-    return Panel(f"Both, {selector}", rate_label, "Loss (%)", draw, bool(losses.isna().all(axis=None)))
+    return Panel(
+        f"Both metrics, {selector}", rate_label, "Loss (%)", draw, bool(line[list(LOSSES)].isna().all(axis=None))
+    )
 
 
 def _trade_panel(rows: pd.DataFrame, palette: Palette, *, promised: bool) -> Panel:
@@ -84,7 +91,7 @@ def _trade_panel(rows: pd.DataFrame, palette: Palette, *, promised: bool) -> Pan
             style = palette.selector(pair)
             axes.plot(line["mae_loss"] * 100, line[risk] * 100, **style.line())
             crosses(axes, line, "mae_loss", risk, style.colour)
-        axes.update_datalim([(0, 1)])  # random suppression promises no change at all
+        make_room(axes, 0, 10)  # random suppression promises no change at all
         set_scale(axes, "x", loss_scale(rows["mae_loss"] * 100))
         set_scale(axes, "y", risk_scale(rows[risk] * 100))
 
@@ -99,9 +106,8 @@ def _planes(algorithm: str, sweep: Sweep, metrics: list[str]) -> Chart:
     high = float(np.nanmax(np.append(losses, low + LEAST_SPAN)))
     squeeze = loss_scale(losses)
     norm = FuncNorm((squeeze.forward, squeeze.inverse), low, high) if squeeze else Normalize(low, high)
-    colours = ScalarMappable(norm, "cividis")
     panels = [
-        _plane_panel(rows, metric, selector_name(pair), colours)
+        _plane_panel(rows, metric, selector_name(pair), norm)
         for metric in metrics
         for pair, rows in by_selector(sweep.rows)
     ]
@@ -112,22 +118,22 @@ def _planes(algorithm: str, sweep: Sweep, metrics: list[str]) -> Chart:
         "The mean over repeats at each pair of rates. A white cell has no defined result.",
         wording.engines(sweep.rows),
         panels,
-        colour_bar=ColourBar(colours, label, squeeze.ticks(low, high) if squeeze else None),
+        colour_bar=ColourBar(ScalarMappable(norm, COLOUR_MAP), label, squeeze.ticks(low, high) if squeeze else None),
     )
 
 
-def _plane_panel(rows: pd.DataFrame, metric: str, selectors: str, colours: ScalarMappable) -> Panel:
+def _plane_panel(rows: pd.DataFrame, metric: str, selectors: str, norm: Normalize) -> Panel:
     grid = rows.pivot_table(f"{metric}_loss", "sigma", "rho", aggfunc="first", dropna=False) * 100
 
     def draw(axes: Axes) -> None:
-        axes.imshow(grid, colours.cmap, colours.norm, origin="lower", aspect="auto", interpolation="none")
+        axes.imshow(grid, COLOUR_MAP, norm, origin="lower", aspect="auto", interpolation="none")
         axes.grid(visible=False)
         for axis, rates in ((axes.xaxis, grid.columns), (axes.yaxis, grid.index)):
             step = math.ceil(len(rates) / MOST_TICKS)
-            axis.set_ticks(range(0, len(rates), step), [tick_text(rate) for rate in rates[::step]])
+            axis.set_ticks(range(0, len(rates), step), [tick_text(float(rate)) for rate in rates[::step]])
         for (row, column), loss in np.ndenumerate(grid.to_numpy()) if grid.size <= MOST_LABELLED_CELLS else ():
             if not np.isnan(loss):
-                ink = "white" if colours.norm(loss) < 0.5 else "black"
+                ink = "white" if norm(float(loss)) < 0.5 else "black"
                 axes.text(column, row, tick_text(round(loss, 1)), ha="center", va="center", color=ink, fontsize=7)
 
     title = f"{wording.METRIC_NAMES[metric]}: {selectors}"

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from preabridge.data.arrays import Floats
 from preabridge.report import wording
-from preabridge.report.axes import curve, risk_scale, set_scale
+from preabridge.report.axes import curve, make_room, risk_scale, set_scale
 from preabridge.report.best import RISK
 from preabridge.report.chart import Chart, Panel
 from preabridge.report.styles import BLACK, Palette, Style
@@ -16,14 +16,16 @@ from preabridge.report.sweeps import Sweep, by_selector, privacy_sweeps, selecto
 
 PROMISED = Style(BLACK, dashes=(0, (3, 1.5)), width=1.4)
 PERCENTILES = (5, 25, 50, 75, 95)
-NO_RISK = 1e-12  # bits
 
 Users = Callable[[str], pd.DataFrame]  # the figures of those who perturb in a cell, over all repeats
 
 
 def selector_key(rows: pd.DataFrame, palette: Palette) -> dict[str, Style]:
-    key = {selector_name(pair): palette.selector(pair) for pair, _ in by_selector(rows)}
-    return dict(sorted(key.items(), key=lambda entry: "," in entry[0]))
+    """Single selectors, then pairs. One selector in both steps looks as it does alone, and is listed once."""
+    names: dict[Style, str] = {}
+    for pair in sorted((pair for pair, _ in by_selector(rows)), key=all):
+        names.setdefault(palette.selector(pair), selector_name(pair))
+    return {name: style for style, name in names.items()}
 
 
 def risk_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
@@ -84,7 +86,7 @@ def _worse_off_panel(sweep: Sweep, palette: Palette) -> Panel:
     def draw(axes: Axes) -> None:
         for pair, line in by_selector(rows):
             curve(axes, line["rate"], line, "users_worse_off", palette.selector(pair))
-        axes.update_datalim([(0, 10)])  # so that a share of none is seen as none
+        make_room(axes, rows["rate"], 100)
         set_scale(axes, "x")
         set_scale(axes, "y")
 
@@ -94,7 +96,7 @@ def _worse_off_panel(sweep: Sweep, palette: Palette) -> Panel:
 
 
 def _percentiles(users: pd.DataFrame) -> Floats:
-    at_risk = users[users["risk_before"] > NO_RISK]
+    at_risk = users[users["risk_before"] > 0]
     reductions = (100 * (1 - at_risk["realised_risk"] / at_risk["risk_before"])).dropna()
     return np.percentile(reductions, PERCENTILES) if len(reductions) else np.full(len(PERCENTILES), np.nan)
 

@@ -14,7 +14,7 @@ MARKERS = ("o", "s", "^", "v", "D", "P", "X", "*", "<", ">", "p", "d")
 DASHES: tuple[Any, ...] = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2, 2)), (0, (6, 1, 1, 1, 1, 1)))
 
 # A name's place fixes its look, so that it is the same in every study.
-SELECTORS = ("random", "least-popular", "most-popular", "least-voted", "most-voted", "plausible")
+SELECTORS = ("random", "least-popular", "least-voted", "most-popular", "most-voted", "plausible")
 MECHANISMS = (
     "optimal-forgery",
     "optimal-suppression",
@@ -52,6 +52,11 @@ MATPLOTLIB_SETTINGS = {
     "ytick.major.pad": 2,
     "legend.fontsize": 7.5,
     "legend.frameon": False,
+    "legend.borderaxespad": 0,
+    "legend.borderpad": 0.1,
+    "legend.columnspacing": 1.2,
+    "legend.handlelength": 2.6,
+    "legend.labelspacing": 0.45,
 }
 
 
@@ -62,6 +67,7 @@ class Style:
     dashes: Any = "-"
     hollow: bool = False
     width: float = 1.0
+    band_opacity: float = 0.18
 
     def line(self) -> dict[str, Any]:
         """Keyword arguments for a `Line2D`."""
@@ -72,7 +78,7 @@ class Style:
             "linewidth": self.width,
             "markersize": 3.4,
             "markeredgewidth": 0.7,
-            "markerfacecolor": "white" if self.hollow else self.colour,
+            "markerfacecolor": "none" if self.hollow else self.colour,
         }
 
     def points(self) -> "Style":
@@ -101,4 +107,5 @@ class Palette:
     def mechanism(self, mechanism: str, forged_values: str, *, in_thesis: bool) -> Style:
         """The mechanism sets the colour, its forged values the mark; the thesis's settings are hollow."""
         place = self._variants.index(variant(mechanism, forged_values))
-        return replace(_nth(self._mechanisms.index(mechanism), place, 0), hollow=in_thesis, width=0.7)
+        style = _nth(self._mechanisms.index(mechanism), place, 0)
+        return replace(style, hollow=in_thesis, width=0.7, band_opacity=0.08)

@@ -81,7 +81,7 @@ def by_selector(rows: pd.DataFrame) -> Iterator[tuple[tuple[str, str], pd.DataFr
 
 def selector_name(pair: tuple[str, str]) -> str:
     suppress_by, forge_by = pair
-    return f"suppress {suppress_by}, forge {forge_by}" if all(pair) else suppress_by or forge_by or "no selector"
+    return f"suppress {suppress_by}, forge {forge_by}" if all(pair) else suppress_by or forge_by or "its own selection"
 
 
 def in_thesis(rows: pd.DataFrame) -> "pd.Series[bool]":

@@ -30,7 +30,8 @@ def scorecard(results: Results) -> Iterator[Table]:
         columns = {"claim": "Claim", "thesis": "The thesis says", "holds_if": "Holds if", "measured": "Measured"}
         cells = claims[list(columns)].rename(columns=columns)
         cells.insert(1, "Holds", verdicts)
-        yield Table("The thesis's claims, beside what was measured", cells, wording.engines(results.summary), 5)
+        title = "The thesis's claims, beside what was measured. Loss is in MAE unless named, and risk is as promised"
+        yield Table(title, cells, wording.engines(results.summary), 5)
 
 
 def trade_offs(results: Results) -> Iterator[Table]:

@@ -28,8 +28,8 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(names: Iterable[object]) -> str:
-    *first, last = map(str, names)
-    return f"{', '.join(first)} and {last}" if first else last
+    texts = list(map(str, names))
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
 
 
 def engines(rows: pd.DataFrame) -> str:

@@ -1,0 +1,91 @@
+import math
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from preabridge.report.best import best_for_all, frontier, verdict_for_all
+from preabridge.report.findings import findings
+from tests.report.stores import point, stored, trade_off
+
+
+def said(results):
+    return " ".join(findings(results))
+
+
+def test_findings_give_the_stored_figures(tmp_path):
+    text = said(trade_off(tmp_path))
+    assert "RMSE is 1.0000 for a and 1.0000 for b (engine: builtin)" in text
+    assert "for all 2 algorithms is optimal-forgery (rho 0.1, forge by random, uniform values): 40.0% less" in text
+    assert "15.0% of ratings changed and an RMSE loss of at most +0.80% (b)" in text
+    assert "most private setting is optimal-forgery (rho 0.2," in text
+    assert "+0.90% for a and +3.00% for b" in text
+    assert "promises 67.0% less, and the ratings left reveal 30.0% more" in text
+    assert "Of 14 results: 1 undefined" in text
+
+
+def test_a_rise_in_risk_is_never_called_the_best(tmp_path):
+    text = said(stored(tmp_path, [point({"a": 0.0}), point({"a": 0.001}, realised=-0.2, rho=0.5)]))
+    assert "No setting lowers the realised risk" in text
+    assert "20.0% more" in text
+    assert "best setting" not in text
+
+
+@pytest.mark.parametrize("finished", [0, 2])
+def test_a_stopped_run_says_so_first(tmp_path, finished):
+    assert f"{6 - finished} of its 6 cells are missing" in findings(trade_off(tmp_path, finished=finished))[0]
+
+
+def test_an_auc_below_a_half_counts_as_a_leak(tmp_path):
+    attacked = [
+        point({"a": 0.0}, realised=0.5, rho=rho, measures={"detect_auc": auc, "detect_distance": abs(auc - 0.5)})
+        for rho, auc in [(0.1, 0.1), (0.2, 0.6)]
+    ]
+    assert "0.100 to 0.400 away from chance (0.5); it is nearest under optimal-forgery (rho 0.2" in said(
+        stored(tmp_path, attacked)
+    )
+
+
+def test_a_failed_verification_is_among_the_findings(tmp_path):
+    check = {"repeat": 1, "cell": "none", "algorithm": "a", "metric": "mae", "ours": 1.0, "tolerance": 1e-4}
+    checks = [check | {"original": 1.5, "difference": 0.5, "passed": False, "prea": "1.2"}]
+    assert "FAILED" in said(trade_off(tmp_path, verification=checks))
+
+
+def test_one_setting_for_all_needs_a_result_from_each(tmp_path):
+    results = trade_off(tmp_path)
+    assert best_for_all(results, 0.01)[["rho", "algorithm"]].to_numpy().tolist() == [[0.1, "b"]]
+    assert best_for_all(results, 0.001).empty
+    only_a = [point({"a": 0.0, "b": 0.0}), point({"a": 0.0, "b": None}, realised=0.9, rho=0.3)]
+    assert best_for_all(stored(tmp_path / "undefined", only_a), 10).empty
+
+
+def test_algorithms_that_share_no_setting_are_told_so(tmp_path):
+    apart = [point({"a": 0.0}, realised=0.5, rho=0.1), point({"b": 0.0}, realised=0.5, rho=0.2)]
+    assert "none was run with them all" in verdict_for_all(stored(tmp_path, apart), 0.01)[0]
+
+
+def test_each_percentage_of_users_has_its_own_best(tmp_path):
+    points = [point({"a": 0.0}, realised=0.9, rho=0.1, percentage=0.1), point({"a": 0.0}, realised=0.5, rho=0.1)]
+    results = stored(tmp_path, points)
+    assert best_for_all(results, 0.01)["percentage"].tolist() == [0.1, 1.0]
+    assert "90.0%" not in said(results)
+
+
+tenths = st.sampled_from([math.nan, -0.1, 0.0, 0.1, 0.2, 0.3])
+
+
+@given(st.lists(st.tuples(tenths, tenths), min_size=1, max_size=8))
+def test_the_frontier_is_what_nothing_beats(pairs):
+    rows = pd.DataFrame(pairs, columns=["rmse_loss", "realised_risk_reduction"]).assign(changed_share=0.1)
+    useful = {(loss, risk) for loss, risk in pairs if risk > 0 and not math.isnan(loss)}
+    unbeaten = [one for one in useful if not any(two[0] <= one[0] and two[1] >= one[1] for two in useful - {one})]
+    assert list(frontier(rows).iloc[:, :2].itertuples(index=False, name=None)) == sorted(unbeaten)
+
+
+def test_findings_and_the_command_load_no_matplotlib():
+    script = "import sys, preabridge.report.findings, preabridge.cli.report; print('matplotlib' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
