@@ -5,6 +5,7 @@ import io
 import textwrap
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -19,13 +20,13 @@ from preabridge.policy.text import plural, printable
 from preabridge.policy.tree import Tree
 from preabridge.policy.words import condition, outcome, rules_below
 
-MOST_TREES, MOST_ROWS, MOST_BRANCHES, USUAL_DEPTH, MOST_DEPTH = 12, 40, 20, 6, 12
+MOST_TREES, MOST_ROWS, MOST_BRANCHES, USUAL_DEPTH, MOST_DEPTH = 12, 40, 8, 6, 12
 LETTERS_A_LINE, MOST_LINES = 34, 3
 # Lengths are in points.
 FONT, LINE, PADDING, ROW_GAP, COLUMN_GAP, TITLE, MARGIN = 10, 13, 6, 7, 26, 34, 14
 COLOURS = ("#a6cee3", "#fdd9a0", "#b8e0b0", "#f7b6c2", "#d5c4e8", "#f5f0a0", "#a8e0d8", "#dcc5b0")
 # Dollar signs are not mathematics, and an SVG file keeps its text as text.
-STYLE = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "svg.hashsalt": "policy"}
+STYLE: Any = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "svg.hashsalt": "policy"}
 
 
 @dataclass
@@ -65,12 +66,16 @@ def _opened(tree: Tree, depth: int) -> dict[int, list[int]]:
     while waiting:
         _, position, level = heapq.heappop(waiting)
         children = list(tree.nodes[position].branches.values())
-        drawn = sorted(sorted(children, key=lambda child: -tree.nodes[child].users)[:MOST_BRANCHES])
-        added = len(drawn) - (len(drawn) == len(children))
-        if children and level < depth and rows + added <= MOST_ROWS:
-            opened[position], rows = drawn, rows + added
-            for child in drawn:
-                heapq.heappush(waiting, (-tree.nodes[child].users, child, level + 1))
+        if not children or level == depth:
+            continue
+        most = MOST_BRANCHES if position else MOST_ROWS - 1
+        drawn = sorted(sorted(children, key=lambda child: -tree.nodes[child].users)[:most])
+        rows += len(drawn) - (len(drawn) == len(children))
+        if rows > MOST_ROWS:
+            break
+        opened[position] = drawn
+        for child in drawn:
+            heapq.heappush(waiting, (-tree.nodes[child].users, child, level + 1))
     return opened
 
 
@@ -82,7 +87,8 @@ def _boxes(model: Model, tree: Tree, depth: int) -> list[Box]:
         node = tree.nodes[position]
         if position not in opened:
             policy, support = outcome(tree, node)
-            details = _wrapped(f"{policy}: {support}")
+            details = _wrapped(policy)
+            details[-1] += f": {support}"
             details += [f"{rules[position]:,} rules below"] if node.branches else []
             return [Box(_wrapped(heading), details, level, policy, cut=bool(node.branches))]
         parts = [branch(child, condition(model, node, tree.parents[child][1]), level + 1) for child in opened[position]]
@@ -116,8 +122,9 @@ def _draw_tree(axes: Axes, boxes: list[Box], top: float, colours: dict[str, str]
 
 def _draw_box(axes: Axes, box: Box, left: float, width: float, colour: str) -> None:
     top, right = box.middle - box.height / 2, left + width
-    look = {"facecolor": colour, "edgecolor": "#555555", "linewidth": 0.8, "linestyle": "--" if box.cut else "-"}
-    axes.add_patch(FancyBboxPatch((left, top), width, box.height, "round,pad=0,rounding_size=4", **look))
+    frame = FancyBboxPatch((left, top), width, box.height, "round,pad=0,rounding_size=4")
+    frame.set(facecolor=colour, edgecolor="#555555", linewidth=0.8, linestyle="--" if box.cut else "-")
+    axes.add_patch(frame)
     for number, line in enumerate(box.heading + box.details):
         weight = "bold" if number < len(box.heading) else "normal"
         axes.text(left + PADDING, top + LINE * (number + 1), line, size=FONT, weight=weight)

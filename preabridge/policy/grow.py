@@ -82,7 +82,7 @@ def grow(columns: Sequence[Column], target: Column, users: Counts, settings: Set
     """The tree that learns `target` from `users`, who all have a policy."""
     policies = len(target.values)
     sizes = np.arange(len(users) + 1)
-    x_log_x = sizes * np.log(np.maximum(sizes, 1))
+    x_log_x = np.asarray(sizes * np.log(np.maximum(sizes, 1)), dtype=np.float64)
     nodes: list[Node] = []
     node = np.zeros(len(users), dtype=np.int64)
     depth = 0

@@ -1,6 +1,7 @@
 """Rules, suggestions and whole trees in words."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -24,9 +25,9 @@ def _number(value: float) -> str:
 
 def condition(model: Model, node: Node, branch: str | None) -> str:
     name = model.features[node.feature or 0].name
-    if branch is None:
-        return f"{name} is missing"
-    return f"{name} = {branch}" if node.threshold is None else f"{name} {branch} {_number(node.threshold)}"
+    if node.threshold is None or branch is None:
+        return _phrase(name, branch)
+    return f"{name} {branch} {_number(node.threshold)}"
 
 
 def outcome(tree: Tree, node: Node) -> tuple[str, str]:
@@ -40,36 +41,52 @@ def percent(share: float) -> str:
     return f"{share if share > 1 - 1e-9 else min(share, 0.99):.0%}"
 
 
-def _steps(tree: Tree, route: Route) -> list[tuple[Node, str | None]]:
-    """The branches that the user's own values chose, from the root down."""
-    passed: set[int] = set()
-    for position in route.leaves:
-        while position and position not in passed:
-            passed.add(position)
-            position = tree.parents[position][0]
-    skipped = set(route.skipped)
-    links = (tree.parents[position] for position in sorted(passed))
-    return [(tree.nodes[parent], branch) for parent, branch in links if parent not in skipped]
+class _Range(NamedTuple):
+    low: float = -math.inf
+    high: float = math.inf
 
 
-def _rule(model: Model, steps: list[tuple[Node, str | None]]) -> str:
-    """One condition for each feature: its thresholds are joined into a range."""
-    conditions: dict[int, str] = {}
-    ranges: dict[int, tuple[float, float]] = {}
-    for node, branch in steps:
+def _conditions(tree: Tree, position: int, skipped: set[int]) -> dict[int, _Range | str | None]:
+    """By feature, root first, what the user met on the way to a leaf: a range, a category, or None if missing."""
+    links = []
+    while position:
+        position, branch = tree.parents[position]
+        if position not in skipped:
+            links.append((tree.nodes[position], branch))
+    met: dict[int, _Range | str | None] = {}
+    for node, branch in reversed(links):
         feature = node.feature or 0
-        conditions[feature] = condition(model, node, branch)
-        if node.threshold is not None and branch is not None:
-            low, high = ranges.get(feature, (-math.inf, math.inf))
-            at_most = branch == AT_MOST
-            ranges[feature] = (low, min(high, node.threshold)) if at_most else (max(low, node.threshold), high)
-    for feature, (low, high) in ranges.items():
-        name = model.features[feature].name
-        if math.isinf(high):
-            conditions[feature] = f"{name} > {_number(low)}"
+        if node.threshold is None or branch is None:
+            met[feature] = branch
         else:
-            conditions[feature] = f"{'' if math.isinf(low) else f'{_number(low)} < '}{name} <= {_number(high)}"
-    return " and ".join(conditions.values()) or "all users"
+            before = met.get(feature)
+            span = before if isinstance(before, _Range) else _Range()
+            at_most = branch == AT_MOST
+            met[feature] = _Range(span.low, node.threshold) if at_most else _Range(node.threshold, span.high)
+    return met
+
+
+def _main_conditions(tree: Tree, route: Route) -> dict[int, _Range | str | None]:
+    """Over several leaves: the features tested for at least half of their users, each with its widest range."""
+    skipped = set(route.skipped)
+    met: dict[int, _Range | str | None] = {}
+    tested: Counter[int] = Counter()
+    for leaf in sorted(route.leaves):
+        for feature, value in _conditions(tree, leaf, skipped).items():
+            tested[feature] += tree.nodes[leaf].users
+            if isinstance(value, _Range) and isinstance(before := met.get(feature), _Range):
+                value = _Range(min(value.low, before.low), max(value.high, before.high))
+            met[feature] = value
+    users = sum(tree.nodes[leaf].users for leaf in route.leaves)
+    return {feature: value for feature, value in met.items() if 2 * tested[feature] >= users and value != _Range()}
+
+
+def _phrase(name: str, value: _Range | str | None) -> str:
+    if not isinstance(value, _Range):
+        return f"{name} is missing" if value is None else f"{name} = {value}"
+    if math.isinf(value.high):
+        return f"{name} > {_number(value.low)}"
+    return f"{'' if math.isinf(value.low) else f'{_number(value.low)} < '}{name} <= {_number(value.high)}"
 
 
 def fallbacks(tree: Tree, route: Route, user: Sequence[Value]) -> tuple[tuple[int, Value], ...]:
@@ -79,21 +96,22 @@ def fallbacks(tree: Tree, route: Route, user: Sequence[Value]) -> tuple[tuple[in
 
 
 def suggestion(model: Model, tree: Tree, route: Route, unplaced: Sequence[tuple[int, Value]]) -> Suggestion:
-    shares, steps = tree.shares(route), _steps(tree, route)
+    shares, met = tree.shares(route), _main_conditions(tree, route)
     best, *tied = leaders(shares)
     notes = []
     for feature, value in unplaced:
         name = model.features[feature].name
         reason = f"{name} is missing" if value is None else f"{name} {value!r} is unseen or too rare here"
         notes.append(f"{reason}, so its branches were blended")
-    for feature in dict.fromkeys(node.feature or 0 for node, branch in steps if branch is None):
+    for feature in (feature for feature, value in met.items() if value is None):
         notes.append(f"{model.features[feature].name} is missing, so users who also withheld it were followed")
     if tied:
         winner = "the more private" if model.order else "the commoner overall, then the first by name,"
         notes.append(f"tied with {', '.join(tree.policies[policy] for policy in tied)}: {winner} wins")
     users = sum(tree.nodes[leaf].users for leaf in route.leaves)
+    rule = " and ".join(_phrase(model.features[feature].name, value) for feature, value in met.items())
     share = round(float(shares[best]), 12)
-    return Suggestion(tree.attribute, tree.policies[best], share, users, _rule(model, steps), "; ".join(notes))
+    return Suggestion(tree.attribute, tree.policies[best], share, users, rule or "all users", "; ".join(notes))
 
 
 def rules_below(tree: Tree) -> list[int]:

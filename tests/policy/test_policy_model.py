@@ -1,0 +1,105 @@
+import copy
+import json
+from pathlib import Path
+
+import pytest
+
+from preabridge import policy
+from preabridge.errors import InputError
+
+# Fitted on the synthetic example. Never write it again: users hold files like it.
+VERSION_1 = Path(__file__).with_name("model-v1.json")
+STORED = json.loads(VERSION_1.read_text())
+
+
+def opened(tmp_path, stored):
+    (tmp_path / "m.json").write_text(json.dumps(stored))
+    return policy.load(tmp_path / "m.json")
+
+
+def changed(path, value):
+    stored = record = copy.deepcopy(STORED)
+    for key in path[:-1]:
+        record = record[key]
+    record[path[-1]] = value
+    return stored
+
+
+def paths(value, path=()):
+    parts = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for key, part in parts:
+        yield (*path, key)
+        yield from paths(part, (*path, key))
+
+
+def test_a_version_1_model_suggests_the_same_for_ever():
+    advisor = policy.load(VERSION_1)
+    whole = advisor.suggest({"age": 30, "gender": "M", "education": "primary", "married": "no"})
+    assert whole.policy.tolist() == ["public", "public", "friends"]
+    assert whole.users.tolist() == [121, 172, 450]
+    assert whole.share.tolist() == pytest.approx([0.88, 0.88, 0.90], abs=0.005)
+    assert whole.rule[0] == "married = no and age <= 30 and gender = M"
+    partial = advisor.suggest({"age": 27, "gender": "F"})
+    assert partial.policy.tolist() == ["friends", "public", "only me"]
+    assert partial.users.tolist() == [222, 1253, 886]
+    assert partial.share.tolist() == pytest.approx([0.87, 0.58, 0.90], abs=0.005)
+
+
+def test_saving_and_loading_changes_nothing(demo, demo_file):
+    again = policy.load(demo_file)
+    assert (str(again), again.show()) == (str(demo), demo.show())
+    assert again.suggest("demo").equals(demo.suggest("demo"))
+
+
+def test_a_failed_save_keeps_the_old_model(demo, tmp_path, monkeypatch):
+    def disk_full(path, content):
+        path.write_text("{")
+        raise OSError("No space left on device")
+
+    (tmp_path / "m.json").write_text("old")
+    monkeypatch.setattr(Path, "write_bytes", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        demo.save(tmp_path / "m.json")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    "content", [b"", VERSION_1.read_bytes()[:900], b"\x80\x04\x95", b"[" * 100_000, b"[]", b"{}"], ids=len
+)
+def test_what_is_not_a_model_is_refused(tmp_path, content):
+    (tmp_path / "m.json").write_bytes(content)
+    with pytest.raises(InputError, match="not a policy model"):
+        policy.load(tmp_path / "m.json")
+
+
+NODES = ("trees", 0, "nodes")
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "message"),
+    [
+        (("version",), 2, "version 2 model.*Upgrade"),
+        (("version",), True, "wrong type"),
+        ((*NODES, 0, "branches", 0, 1), 0, "do not form a tree"),
+        ((*NODES, 0, "branches", 0, 1), 2, "do not form a tree"),
+        ((*NODES, 0, "branches", 0, 1), -1, "do not form a tree"),
+        ((*NODES, 0, "branches", 0, 1), 99, "do not form a tree"),
+        ((*NODES, 0, "branches", 0, 0), "YES", "repeated"),
+        (NODES, [], "do not form a tree"),
+        ((*NODES, 0, "feature"), 5, "does not exist"),
+        ((*NODES, 0, "counts"), [1, 1, 1], "more users"),
+        ((*NODES, 4, "counts"), [0, 0, 0], "counts"),
+        ((*NODES, 4, "counts"), [1, 2], "counts"),
+        ((*NODES, 1, "threshold"), float("nan"), "threshold"),
+        (("settings", "criterion"), "gini", "settings"),
+    ],
+)
+def test_damage_is_named(tmp_path, path, value, message):
+    with pytest.raises(InputError, match=message):
+        opened(tmp_path, changed(path, value))
+
+
+def test_a_wrong_type_anywhere_is_refused(tmp_path):
+    for path in paths(STORED):
+        with pytest.raises(InputError):
+            opened(tmp_path, changed(path, {"a": []}))
