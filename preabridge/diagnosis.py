@@ -2,10 +2,10 @@
 
 import platform
 from collections.abc import Callable, Iterator
+from importlib.metadata import version
 from importlib.util import find_spec
 from os import PathLike
 
-from preabridge import __version__
 from preabridge.data import download
 from preabridge.data.synthetic import synthetic
 from preabridge.engines import jvm
@@ -46,7 +46,7 @@ def diagnose(prea: str | PathLike[str] | None = None) -> tuple[str, bool]:
         ("Data sets", _data_sets, True),
         ("Clusters", _cluster, False),
     ]
-    lines, healthy = [f"preabridge {__version__}, on Python {platform.python_version()}"], True
+    lines, healthy = [f"preabridge {version('preabridge')}, on Python {platform.python_version()}"], True
     for title, examine, needed in sections:
         try:
             found = list(examine())

@@ -20,7 +20,7 @@ RATES = "rho", "sigma", "percentage"
 @app.command("run")
 def run(
     context: typer.Context,
-    study_file: Annotated[Path | None, typer.Argument(metavar="[STUDY.toml]", help="Flags override its keys.")] = None,
+    study_file: Annotated[Path | None, typer.Argument(metavar="STUDY.toml", help="Flags override its keys.")] = None,
     data: Annotated[str | None, typer.Option("--data", metavar="SOURCE", help=options.SOURCE_HELP)] = None,
     out: studies.Out = Path("out"),
     algorithms: options.Algorithms = None,
