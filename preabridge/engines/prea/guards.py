@@ -59,6 +59,8 @@ def require_defined(algorithm: Algorithm, problem: Problem) -> None:
             f"{name} would hold out {wanted:,} ratings for validation, but only {spare:,} lie beyond each user's "
             f"first {KEPT_FROM_VALIDATION}; PREA would look for more for ever. Lower its validation share."
         )
+    if name == "npca" and len(np.unique(train.values)) == 1:
+        raise Undefined("npca needs training ratings that differ; PREA would invert a matrix of zeros.")
     if name == "rank" and (train.values % 1).any():
         raise Undefined("rank needs whole ratings; PREA would cut off the fractions.")
     if name == "rank" and train.shape[0] < 2:
