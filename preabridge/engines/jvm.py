@@ -83,6 +83,8 @@ def start() -> None:
         # A loader of our own also works in a JVM that another library started.
         url = jpype.JClass("java.net.URL")
         _loader = jpype.JClass("java.net.URLClassLoader")(url[:]([url(JAR.as_uri())]))
+        if _loader.findResource("preabridge/Cancelled.class") is None:
+            raise EngineError(f"Java cannot read {JAR}. A path beyond ASCII needs a UTF-8 locale: LC_ALL=C.UTF-8.")
         _started_in = os.getpid()
 
 

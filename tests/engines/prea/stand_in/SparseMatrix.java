@@ -1,0 +1,31 @@
+package prea.data.structure;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** A stand-in, like every class in this folder: the names that the bridge calls, with the least behind them. */
+public class SparseMatrix {
+    public final Map<List<Integer>, Double> cells = new ConcurrentHashMap<>();
+    private final int[] shape;
+
+    public SparseMatrix(int rows, int columns) {
+        shape = new int[] {rows, columns};
+    }
+
+    public int[] length() {
+        return shape;
+    }
+
+    public int itemCount() {
+        return cells.size();
+    }
+
+    public double getValue(int row, int column) {
+        return cells.getOrDefault(List.of(row, column), 0.0);
+    }
+
+    public void setValue(int row, int column, double value) {
+        cells.compute(List.of(row, column), (cell, old) -> value == 0 ? null : value);
+    }
+}

@@ -1,0 +1,49 @@
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from preabridge.data.matrix import Matrix
+from preabridge.engines import jvm
+from preabridge.engines.algorithms import Algorithm
+from preabridge.engines.interface import Problem
+from preabridge.errors import InputError
+
+STAND_IN_SOURCES = Path(__file__).with_name("stand_in")
+
+
+def compile_stand_in(classes):
+    sources = sorted(STAND_IN_SOURCES.glob("*.java"))
+    subprocess.run(["javac", "-J-XX:TieredStopAtLevel=1", "--release", "17", "-d", classes, *sources], check=True)
+    return classes
+
+
+def problem_of(split):
+    return Problem(split.train_matrix, split.test_matrix, int(split.data.scale.minimum), int(split.data.scale.maximum))
+
+
+def grid(train, test, low=1, high=5):
+    """A problem from two dense tables, with 0 for no rating."""
+
+    def matrix(table):
+        table = np.array(table, float)
+        return Matrix.of(*table.nonzero(), table[table.nonzero()], table.shape)
+
+    return Problem(matrix(train), matrix(test), low, high)
+
+
+def runnable(engine, text):
+    """The algorithm, or a skip if this copy of PREA cannot run it."""
+    algorithm = Algorithm.parse(text)
+    try:
+        engine.check(algorithm)
+    except InputError as refusal:
+        pytest.skip(str(refusal))
+    return algorithm
+
+
+def run_threads():
+    """The live Java threads that belong to runs of PREA."""
+    groups = [thread.getThreadGroup() for thread in jvm.java_class("java.lang.Thread").getAllStackTraces().keySet()]
+    return [group for group in groups if group is not None and group.getName() == "preabridge-prea"]

@@ -1,0 +1,210 @@
+"""The loader and the facade, against stand-in classes: these need no PREA."""
+
+import pickle
+import threading
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from preabridge.engines import jvm
+from preabridge.engines.algorithms import Algorithm
+from preabridge.engines.interface import Undefined
+from preabridge.engines.prea import engine as engine_module
+from preabridge.engines.prea.engine import PreaEngine
+from preabridge.engines.scoring import score
+from preabridge.errors import EngineError
+from tests.engines.prea.support import grid, run_threads
+
+
+def test_predictions_come_back_in_the_order_of_the_test_ratings(behave, problem):
+    expected = 1000 * (problem.test.users + 1) + problem.test.items + 1
+    assert behave("cells").predictions.tolist() == expected.tolist()
+
+
+def test_each_metric_comes_from_its_getter(behave):
+    assert behave("plain").metrics == {
+        "mae": 1,
+        "rmse": 2,
+        "asymm": 3,
+        "hlu": 4,
+        "ndcg": 5,
+        "kendall": 6,
+        "spearman": 7,
+    }
+
+
+def test_avgp_is_computed_from_the_predictions_of_a_version_without_it(behave, stand_in, small):
+    behave("cells")
+    result = score(small.split(seed=1), Algorithm.parse("avg"), PreaEngine.find(stand_in), 0)
+    assert (result.engine, result.mae) == ("prea", 1)
+    assert 0 < result.avgp < 1
+
+
+def test_the_scale_is_ours_and_not_the_range_of_the_ratings(behave, problem):
+    assert behave("scale", on=replace(problem, low=1, high=9)).predictions[0] == 901
+
+
+@pytest.mark.parametrize("ratings", [(1, 3, 5), (1.5, 2.25, 4), (10, 40, 100)])
+def test_ratings_arrive_whole_whether_or_not_an_arff_can_hold_them(behave, ratings):
+    problem = grid([[*ratings, 0], [0, 0, 0, 0]], [[0, 0, 0, 2], [2, 0, 0, 0]], high=100)
+    assert behave("sum", on=problem).predictions.tolist() == [sum(ratings)] * 2
+
+
+def test_more_users_than_the_reader_has_room_for_do_not_go_through_it(behave, problem, monkeypatch):
+    monkeypatch.setattr(engine_module, "MOST_USERS", problem.train.shape[0] - 1)
+    monkeypatch.delattr(engine_module, "write_prea_files")
+    assert behave("sum").predictions[0] == problem.train.values.sum()
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda arff, split: arff.unlink(), "end the process with status 0. PREA printed: no file"),
+        (lambda arff, split: arff.write_text(arff.read_text().replace(" 5,", " 5.0,")), r"\d ratings, not 1500"),
+        (lambda arff, split: arff.write_text(arff.read_text().replace(" 5,", " 4,")), "loaded other ratings"),
+        (lambda arff, split: arff.write_text(arff.read_text() + "{0 61}\n"), "loaded 61 users, not 60"),
+        (lambda arff, split: split.write_text(split.read_text() * 2), "loaded 0 test ratings"),
+    ],
+)
+def test_whatever_was_not_loaded_as_given_is_an_error(behave, monkeypatch, damage, message):
+    write = engine_module.write_prea_files
+
+    def write_and_damage(train, test, arff, split):
+        write(train, test, arff, split)
+        damage(arff, split)
+
+    monkeypatch.setattr(engine_module, "write_prea_files", write_and_damage)
+    with pytest.raises(EngineError, match=message):
+        behave("plain")
+
+
+def test_patched_code_computes_what_unpatched_code_does(behave, stand_in):
+    url = jvm.java_class("java.net.URL")
+    plain = jvm.java_class("java.net.URLClassLoader")(url[:]([url(f"{stand_in.as_uri()}/")]))
+    expected = plain.loadClass("prea.recommender.Bytecode").getMethod("checksum").invoke(None)
+    assert behave("bytecode").predictions[0] == expected
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2**63 - 1])
+def test_draws_come_from_one_stream_with_the_seed(behave, seed):
+    random = jvm.java_class("java.util.Random")
+    stream = random(seed)
+    assert behave("uniform", seed).predictions[0] == stream.nextDouble() + 10 * stream.nextDouble()
+    stream = random(seed)
+    first, second = (random(stream.nextLong()).nextGaussian() for _ in range(2))
+    assert behave("gaussian", seed).predictions[0] == first + 10 * second
+
+
+def test_draws_in_threads_repeat_by_seed(behave):
+    results = [behave("draw-in-threads", seed).predictions[0] for seed in (1, 1, 1, 2)]
+    assert results[0] == results[1] == results[2] != results[3]
+
+
+def test_parallel_runs_share_no_statics_and_no_stream(behave):
+    serial = [behave("draw-in-threads", seed).predictions[0] for seed in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda seed: behave("draw-in-threads", seed).predictions[0], range(4))) == serial
+        assert list(pool.map(lambda _: behave("count-fits").predictions[0], range(4))) == [1] * 4
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "message"),
+    [
+        ("exit", "tried to end the process with status 7"),
+        ("fail", "IllegalStateException: broken, in prea.recommender.Model.buildModel. PREA printed: last words"),
+        ("fail-in-thread", "ArithmeticException"),
+        ("exhaust", "ran out of memory.*PREABRIDGE_HEAP"),
+    ],
+)
+def test_a_failure_is_a_python_exception_and_the_next_run_works(behave, capfd, behaviour, message):
+    with pytest.raises(EngineError, match=message) as caught:
+        behave(behaviour)
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+    assert capfd.readouterr() == ("", "")
+    assert behave("plain").predictions[0] == 3
+
+
+def test_an_endless_loop_is_stopped_and_the_next_run_works(behave):
+    stop = threading.Event()
+
+    def stop_once_running():
+        while not run_threads():
+            stop.wait(0.01)
+        stop.wait(0.2)
+        stop.set()
+
+    threading.Thread(target=stop_once_running, daemon=True).start()
+    with pytest.raises(CancelledError):
+        behave("spin", stop=stop)
+    assert run_threads() == []
+    assert behave("plain").predictions[0] == 3
+
+
+def test_threads_left_behind_are_stopped(behave, capfd):
+    assert behave("leave-thread").predictions[0] == 3
+    assert run_threads() == []
+    assert capfd.readouterr() == ("", "")
+
+
+def test_deep_recursion_has_room(behave):
+    assert behave("recurse").predictions[0] == 200_000
+
+
+def test_output_becomes_a_note(behave, capfd):
+    assert behave("plain").notes == ()
+    assert behave("print").notes == ("PREA printed: to out / to err",)
+    assert len(behave("flood").notes[0]) < 10_000
+    assert capfd.readouterr() == ("", "")
+
+
+def test_rounds_are_counted(behave):
+    outcome = behave("print-rounds", name="pmf")
+    assert (outcome.rounds, outcome.notes) == (3, ())
+    assert behave("plain").rounds is None
+
+
+def test_the_jvms_settings_are_out_of_a_runs_reach(behave):
+    behave("meddle")
+    assert jvm.java_class("java.lang.System").getProperty("stand.in") is None
+    assert str(jvm.java_class("java.util.Locale").getDefault().toString()) != "ko_KR"
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "message"),
+    [("zero", "0 or missing"), ("other-cells", "0 or missing"), ("extra-cell", r"made \d+ predictions for")],
+)
+def test_predictions_that_do_not_match_the_test_ratings_are_no_result(behave, behaviour, message):
+    with pytest.raises(Undefined, match=message):
+        behave(behaviour)
+
+
+def test_nan_predictions_leave_no_plausible_metric(behave, stand_in, small):
+    behave("nan")
+    result = score(small.split(seed=1), Algorithm.parse("avg"), PreaEngine.find(stand_in), 0)
+    assert result.status == "undefined"
+    assert np.isnan(list(result.metrics.values())).all()
+
+
+def test_a_failed_llorma_is_not_passed_off_as_a_result(behave, problem):
+    assert "100% of the predictions are the same" in behave("plain", name="sgllorma").notes[0]
+    assert behave("cells", name="sgllorma").notes == ()
+    with pytest.raises(Undefined, match="diverged"):
+        behave("print-nan-marks", name="sgllorma")
+    assert "became NaN" in behave("print-nan-marks", name="sgllorma", on=replace(problem, high=9)).notes[0]
+
+
+def test_the_classes_of_finished_runs_are_unloaded(behave):
+    classes = jvm.java_class("java.lang.management.ManagementFactory").getClassLoadingMXBean()
+
+    def loaded_after(runs):
+        for _ in range(runs):
+            behave("leave-thread")
+            with pytest.raises(EngineError):
+                behave("fail")
+        jvm.java_class("java.lang.System").gc()
+        return classes.getLoadedClassCount()
+
+    before = loaded_after(2)
+    assert loaded_after(20) - before < 80  # a run defines eight or more, so leaking would add 320

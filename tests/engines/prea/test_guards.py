@@ -1,0 +1,112 @@
+"""What is refused, or warned about, before any Java runs."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from preabridge.data.matrix import Matrix
+from preabridge.engines import jvm
+from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.interface import Problem, Undefined
+from preabridge.engines.prea.engine import PreaEngine
+from preabridge.engines.prea.guards import require_defined
+from preabridge.engines.prea.location import Copy
+from preabridge.engines.prea.recipes import anchor_recipe, model_recipe
+from preabridge.errors import EngineError, InputError
+from tests.engines.prea.support import grid
+
+# Its classes do not exist, so a run that got past the guards would fail in another way.
+ENGINE = PreaEngine(Copy(Path("absent"), Path("absent.jar"), "1.2", "", edited_sgllorma=False))
+FIVE_EACH = grid([[1, 2, 3, 4, 5, 0]] * 40, [[0, 0, 0, 0, 0, 3]] * 40)
+NO_TRAINING = grid([[0, 0]], [[1, 2]])
+
+
+@pytest.mark.parametrize(
+    ("text", "problem", "message"),
+    [
+        ("nmf", FIVE_EACH, "for ever"),
+        ("npca", FIVE_EACH, "for ever"),
+        ("sgllorma", FIVE_EACH, "for ever"),
+        ("sgllorma", NO_TRAINING, "anchor"),
+        ("spllorma", NO_TRAINING, "anchor"),
+        ("avg", grid([[1, 2]], [[0, 0]]), "no test ratings"),
+        ("const:value=0", FIVE_EACH, "exactly 0"),
+        ("npca", grid([[2, 2, 0]], [[0, 0, 1]]), "ratings that differ"),
+        ("rank", grid([[1.5, 0], [2, 0]], [[0, 1], [0, 2]]), "whole ratings"),
+        ("rank", grid([[1, 0]], [[0, 1]]), "two users"),
+        ("itembased:similarity=invuserfreq", FIVE_EACH, "user's number for an item's"),
+    ],
+)
+def test_ratings_that_would_hang_crash_or_mislead(text, problem, message):
+    with pytest.raises(Undefined, match=message):
+        ENGINE.run(problem, Algorithm.parse(text), 0, None)
+
+
+def test_the_validation_limit_is_exact():
+    problem = grid([[1, 2, 3, 4, 5, 1, 2, 3, 0]], [[0] * 8 + [3]])
+    require_defined(Algorithm.parse("nmf:validation=0.49"), problem)
+    with pytest.raises(Undefined, match=r"hold out 4 ratings .* only 3"):
+        require_defined(Algorithm.parse("nmf:validation=0.5"), problem)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("userbased:k=-1", "whole number from 1"),
+        ("userbased:k=0", "whole number from 1"),
+        ("userbased:similarity=999", "Unknown similarity"),
+        ("spllorma:models=8,threads=8", "models must exceed threads"),
+        ("rank:width=0", "above 0"),
+    ],
+)
+def test_parameters_that_would(text, message):
+    with pytest.raises(InputError, match=message):
+        ENGINE.run(FIVE_EACH, Algorithm.parse(text), 0, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("npca", "wrong items"),
+        ("spllorma", "test set"),
+        ("userbased:similarity=msd", "distance"),
+        ("itembased:similarity=mad", "distance"),
+        ("itembased:similarity=invuserfreq", "same number"),
+    ],
+)
+def test_warnings(text, message):
+    (warning,) = ENGINE.check(Algorithm.parse(text))
+    assert message in warning
+
+
+def test_sound_algorithms_have_no_warning():
+    assert ENGINE.check(Algorithm.parse("userbased")) == []
+    assert PreaEngine(replace(ENGINE.copy, version="2.0")).check(Algorithm.parse("npca")) == []
+
+
+def test_a_table_beyond_the_heap_is_refused():
+    shape = (1, int(np.sqrt(jvm.heap_bytes())))
+    problem = Problem(Matrix.of([0], [0], [1], shape), Matrix.of([0], [1], [2], shape), 1, 5)
+    with pytest.raises(EngineError, match=r"slopeone needs at least .* PREABRIDGE_HEAP"):
+        ENGINE.run(problem, Algorithm.parse("slopeone"), 0, None)
+
+
+def test_k_is_capped_at_the_number_of_candidates():
+    assert model_recipe(Algorithm.parse("userbased"), FIVE_EACH)[1] == "40"
+    assert model_recipe(Algorithm.parse("itembased"), FIVE_EACH)[1] == "6"
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_every_parameter_reaches_a_constructor(name):
+    def recipe(given):
+        algorithm = Algorithm.of(name, given)
+        return model_recipe(algorithm, FIVE_EACH) + anchor_recipe(algorithm)
+
+    recipes = [recipe({})]
+    for parameter in ALGORITHMS[name].parameters:
+        other = parameter.kind[1] if isinstance(parameter.kind, tuple) else 1 if parameter.kind is int else 0.625
+        recipes.append(recipe({parameter.name: other}))
+    assert len(set(map(tuple, recipes))) == len(recipes)
+    assert not any("{" in argument or argument == "None" for argument in recipes[0])

@@ -1,0 +1,108 @@
+"""Records what the original PREA computes on synthetic ratings, for tests that run without it.
+
+    python -m tests.engines.record_prea [PATH]
+
+PATH, or else PREA_HOME, must be PREA 2.0 with UJMP. The ratings are stored too, as NumPy's draws may change.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from preabridge.data.matrix import Matrix
+from preabridge.data.synthetic import synthetic
+from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.interface import Problem
+from preabridge.engines.prea.engine import PreaEngine
+
+FILE = Path(__file__).with_name("recorded_prea.json")
+FORMAT = 1
+SAMPLED_PREDICTIONS = 16
+CASES = [
+    *((name, 1) for name, entry in ALGORITHMS.items() if entry.builtin),
+    *((name, 2**62 + 5) for name in ("random", "regsvd", "nmf", "pmf")),
+    ("const:value=2.5", 1),
+    ("userbased:similarity=cosine", 1),
+    ("itembased:similarity=cosine", 1),
+    ("userbased:k=3", 1),
+    ("itembased:k=3", 1),
+    ("regsvd:factors=3,rate=0.02,regulariser=0.05,rounds=30", 3),
+    ("nmf:factors=2,regulariser=0.01,rounds=30,validation=0.1", 3),
+    ("pmf:factors=3,rate=2,regulariser=0.1,momentum=0.5,rounds=30", 3),
+]
+
+
+def sample(predictions):
+    return predictions[np.linspace(0, len(predictions) - 1, SAMPLED_PREDICTIONS).astype(int)]
+
+
+def read():
+    """The recorded problems by name, and the results on them."""
+    recorded = json.loads(FILE.read_text())
+    problems = {
+        name: Problem(
+            *(Matrix.of(*stored[part], tuple(stored["shape"])) for part in ("train", "test")), *stored["scale"]
+        )
+        for name, stored in recorded["problems"].items()
+    }
+    return problems, recorded["results"]
+
+
+def _problems():
+    split = synthetic(users=40, items=300, ratings=1600, seed=3).split(0.6, seed=3)
+    train, test, shape = split.train_matrix, split.test_matrix, split.train_matrix.shape
+    random = np.random.default_rng(3)
+
+    # Everybody adds the most rated items that they lack, as forging by most-voted does.
+    users, items = np.meshgrid(np.arange(shape[0]), np.argsort(-train.item_counts, kind="stable")[:30])
+    added = Matrix.of(users.ravel(), items.ravel(), random.integers(1, 6, users.size), shape)
+    forged = train.union(added.where(~np.isin(added.pairs(), split.data.matrix.pairs())))
+
+    def onto_ten(part):
+        return part.with_values(2 * part.values - random.integers(0, 2, len(part)))
+
+    def onto_fractions(part):
+        return part.with_values(np.maximum(part.values - random.integers(0, 2, len(part)) / 2, 1))
+
+    return {
+        "plain": Problem(train, test, 1, 5),
+        "sparse": Problem(train.where(random.random(len(train)) < 0.15), test.where(test.users % 7 > 0), 1, 5),
+        "forged": Problem(forged, test, 1, 5),
+        "empty": Problem(train.where(np.zeros(len(train), bool)), test, 1, 5),
+        "one to ten": Problem(onto_ten(train), onto_ten(test), 1, 10),
+        "fractions": Problem(onto_fractions(train), onto_fractions(test), 1, 5),
+    }
+
+
+def _stored(problem):
+    parts = {"train": problem.train, "test": problem.test}
+    lists = {name: [part.users.tolist(), part.items.tolist(), part.values.tolist()] for name, part in parts.items()}
+    return {"shape": problem.train.shape, "scale": [problem.low, problem.high], **lists}
+
+
+def _result(engine, name, problem, text, seed):
+    outcome = engine.run(problem, Algorithm.parse(text), seed, None)
+    result = {"problem": name, "algorithm": text, "seed": seed, "rounds": outcome.rounds}
+    if not np.isfinite(outcome.predictions).all():
+        return result | {"metrics": None, "sample": None}
+    return result | {"metrics": outcome.metrics, "sample": sample(outcome.predictions).tolist()}
+
+
+def record(engine):
+    if engine.copy.version != "2.0" or engine.copy.ujmp is None:
+        raise SystemExit("Recording needs PREA 2.0, for AvgP, with UJMP, for slopeone.")
+    problems = _problems()
+    recorded = {
+        "format": FORMAT,
+        "prea": engine.identity(),
+        "problems": {name: _stored(problem) for name, problem in problems.items()},
+        "results": [_result(engine, *named, *case) for named in problems.items() for case in CASES],
+    }
+    text = json.dumps(recorded, separators=(",", ":"), allow_nan=False)
+    FILE.write_text(text.replace('{"problem"', '\n{"problem"') + "\n")
+
+
+if __name__ == "__main__":
+    record(PreaEngine.find(sys.argv[1] if len(sys.argv) > 1 else None))

@@ -1,0 +1,45 @@
+import pytest
+
+from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.errors import InputError
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_defaults_pass_their_own_checks(name):
+    defaults = Algorithm.parse(name)
+    given = {key: value for key, value in defaults.parameters.items() if value is not None}
+    assert Algorithm.of(name, given) == defaults
+    assert defaults.label == name
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        (" UserBased: similarity = Cosine , k=20.0,", "userbased:k=20,similarity=cosine"),
+        ("userbased:k=50", "userbased"),
+        ("regsvd:rate=1e-7,regulariser=1", "regsvd:rate=1e-07,regulariser=1"),
+        ("const:value=-2.5", "const:value=-2.5"),
+    ],
+)
+def test_a_label_is_canonical_and_reads_back(text, label):
+    assert Algorithm.parse(text).label == label
+    assert Algorithm.parse(label) == Algorithm.parse(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("userbsed", "Did you mean 'userbased'"),
+        ("regsvd:regularizer=1", "Did you mean 'regulariser'"),
+        ("avg:k=1", "takes no parameters"),
+        ("userbased:20", "by name"),
+        ("userbased:k=1,k=2", "once"),
+        ("userbased:k=2.5", "whole number"),
+        ("regsvd:rate=nan", "must be a number"),
+        ("regsvd:rate=inf", "must be a number"),
+        ("nmf:validation=2", "from 0 to 1"),
+    ],
+)
+def test_mistakes_are_named(text, message):
+    with pytest.raises(InputError, match=message):
+        Algorithm.parse(text)

@@ -1,0 +1,218 @@
+"""A JVM starts once in a process, so each case of starting and ending one has a process of its own."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import textwrap
+import threading
+from concurrent.futures import CancelledError
+
+import pytest
+
+from preabridge.engines import jvm
+from preabridge.errors import EngineError
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
+
+PRELUDE = """
+import os, sys, threading, time
+from preabridge.engines import jvm
+from preabridge.errors import EngineError
+
+def add(flag):
+    return int(jvm.java_class("java.lang.Math").addExact(1, 2))
+
+def wait_in_java(flag):
+    print("in Java", flush=True)
+    while not flag.get():
+        jvm.java_class("java.lang.Thread").sleep(10)
+    print("stopped", flush=True)
+"""
+
+
+def launch(code, **environment):
+    return subprocess.Popen(
+        [sys.executable, "-c", PRELUDE + textwrap.dedent(code)],
+        env=os.environ | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell starts its background jobs with SIGINT ignored.
+        preexec_fn=(lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) if os.name == "posix" else None,
+    )
+
+
+def finish(process):
+    try:
+        out, err = process.communicate(timeout=120)
+    finally:
+        process.kill()
+    return process.returncode, out, err
+
+
+def test_importing_starts_nothing_and_a_start_is_silent():
+    code = """
+        import jpype
+        print(jpype.isJVMStarted(), jvm.call(add), jvm.heap_bytes() <= 64 << 20)
+        sys.exit(5)
+    """
+    assert finish(launch(code, PREABRIDGE_HEAP="64m")) == (5, "False 3 True\n", "")
+
+
+def test_exit_is_clean_just_after_a_java_collection():
+    code = """
+        sys.setswitchinterval(10)  # keeps JPype's own thread waiting for the GIL
+        jvm.call(lambda flag: jvm.java_class("java.lang.System").gc())
+        jvm.java_class("java.lang.System").gc()
+        kept = [str(number) for number in range(500_000)]
+    """
+    assert finish(launch(code)) == (0, "", "")
+
+
+def test_worker_threads_may_race_to_start_it():
+    code = """
+        from concurrent.futures import ThreadPoolExecutor
+        with ThreadPoolExecutor(4) as pool:
+            print(list(pool.map(lambda _: jvm.call(add), range(4))))
+    """
+    assert finish(launch(code)) == (0, "[3, 3, 3, 3]\n", "")
+
+
+def test_exit_stops_a_call_that_is_still_running():
+    code = """
+        began = threading.Event()
+        def job(flag):
+            began.set()
+            wait_in_java(flag)
+        threading.Thread(target=jvm.call, args=[job], daemon=True).start()
+        began.wait()
+    """
+    assert finish(launch(code)) == (0, "in Java\nstopped\n", "")
+
+
+def test_a_jvm_that_another_library_started_is_used():
+    code = """
+        import jpype
+        jpype.startJVM("--enable-native-access=ALL-UNNAMED", jvmpath=str(jvm.find_library()))
+        print(jvm.call(add), jvm.java_class("preabridge.Cancelled").class_.getName())
+    """
+    assert finish(launch(code)) == (0, "3 preabridge.Cancelled\n", "")
+
+
+@posix_only
+def test_ctrl_c_stops_the_call_and_leaves_the_jvm_usable():
+    process = launch("""
+        try:
+            jvm.call(wait_in_java)
+        except KeyboardInterrupt:
+            print("interrupted", jvm.call(add))
+    """)
+    assert process.stdout.readline() == "in Java\n"
+    process.send_signal(signal.SIGINT)
+    assert finish(process) == (0, "stopped\ninterrupted 3\n", "")
+
+
+@posix_only
+def test_sigterm_ends_the_process_without_a_crash():
+    process = launch("jvm.call(wait_in_java)")
+    assert process.stdout.readline() == "in Java\n"
+    process.terminate()
+    assert finish(process) == (-signal.SIGTERM, "", "")
+
+
+@posix_only
+def test_a_forked_child_is_told_so_and_can_exit():
+    code = """
+        import warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        jvm.start()
+        if os.fork() == 0:
+            try:
+                jvm.call(add)
+            except EngineError as error:
+                print("spawn" in str(error))
+            sys.exit(4)
+        print(os.waitstatus_to_exitcode(os.wait()[1]), jvm.call(add))
+    """
+    assert finish(launch(code)) == (0, "True\n4 3\n", "")
+
+
+def test_a_start_that_was_refused_can_be_mended(tmp_path):
+    code = """
+        for setting in ("PREABRIDGE_HEAP", "PREABRIDGE_JAVA_HOME"):
+            try:
+                jvm.start()
+            except EngineError as error:
+                print(error)
+            del os.environ[setting]
+        print(jvm.call(add))
+    """
+    status, out, _ = finish(launch(code, PREABRIDGE_HEAP="lots", PREABRIDGE_JAVA_HOME=str(tmp_path)))
+    heap, missing, result = out.splitlines()
+    assert "such as 512m" in heap
+    assert missing.startswith(f"No JVM was found. Tried {tmp_path}")
+    assert (status, result) == (0, "3")
+
+
+@pytest.mark.parametrize(("language", "country"), [("de", "DE"), ("tr", "TR")])
+def test_other_locales_and_paths_change_no_number(stand_in, tmp_path, language, country):
+    folder = tmp_path / "año 名 #1"
+    shutil.copytree(stand_in, folder / "classes")
+    shutil.copy(jvm.JAR, folder)
+    code = """
+        from pathlib import Path
+        from preabridge.data.matrix import Matrix
+        from preabridge.engines.algorithms import Algorithm
+        from preabridge.engines.builtin import BuiltinEngine
+        from preabridge.engines.interface import Problem
+        from preabridge.engines.prea import engine, recipes
+        jvm.JAR = Path(os.environ["TMPDIR"], jvm.JAR.name)
+        recipes.CONSTRUCTORS["avg"] = ("Model", "sum")
+        problem = Problem(Matrix.of([0, 0], [0, 1], [2, 5], (1, 3)), Matrix.of([0], [2], [1], (1, 3)), 1, 5)
+        for one in (BuiltinEngine(), engine.PreaEngine.find(os.environ["TMPDIR"])):
+            print(one.run(problem, Algorithm.parse("avg"), 0, None).predictions)
+        print(jvm.java_class("java.util.Locale").getDefault())
+    """
+    options = f"-Duser.language={language} -Duser.country={country}"
+    status, out, err = finish(launch(code, TMPDIR=str(folder), JAVA_TOOL_OPTIONS=options, LC_ALL="C.UTF-8"))
+    assert (status, out) == (0, f"[3.5]\n[7.]\n{language}_{country}\n"), err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere Java's file names do not depend on the locale")
+def test_a_path_that_java_cannot_spell_is_explained(tmp_path):
+    jar = shutil.copy(jvm.JAR, tmp_path / "año.jar")
+    status, _, err = finish(launch("jvm.JAR = jvm.Path(os.environ['JAR']); jvm.start()", JAR=str(jar), LC_ALL="C"))
+    assert status == 1
+    assert "needs a UTF-8 locale" in err
+
+
+def test_javas_exceptions_become_ours_and_pythons_pass_through():
+    with pytest.raises(EngineError, match="NumberFormatException"):
+        jvm.call(lambda flag: jvm.java_class("java.lang.Integer").parseInt("x"))
+    with pytest.raises(ZeroDivisionError):
+        jvm.call(lambda flag: 1 / 0)
+
+
+def test_a_stop_event_reaches_the_job():
+    stop, ended = threading.Event(), threading.Event()
+
+    def job(flag):
+        stop.set()
+        while not flag.get():
+            ended.wait(0.01)
+        ended.set()
+
+    with pytest.raises(CancelledError):
+        jvm.call(job, stop)
+    assert ended.wait(30)
+
+
+def test_calls_leave_no_java_thread_behind():
+    threads = jvm.java_class("java.lang.Thread")
+    jvm.call(lambda flag: flag.get())
+    before = threads.activeCount()
+    for _ in range(20):
+        jvm.call(lambda flag: flag.get())
+    assert threads.activeCount() <= before

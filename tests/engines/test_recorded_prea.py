@@ -1,0 +1,47 @@
+"""Both engines against numbers recorded from the original, by tests/engines/record_prea.py."""
+
+import numpy as np
+import pytest
+
+from preabridge.data.scale import Scale
+from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.builtin import BuiltinEngine
+from preabridge.engines.metrics import measure
+from preabridge.engines.prea.engine import PreaEngine
+from tests.engines.prea.support import runnable
+from tests.engines.record_prea import read, sample
+
+PROBLEMS, RESULTS = read()
+TOLERANCE = 1e-9
+
+each_result = pytest.mark.parametrize(
+    "recorded", RESULTS, ids=[f"{one['problem']}-{one['algorithm']}-{one['seed']}" for one in RESULTS]
+)
+
+
+def compare(recorded, outcome, metrics):
+    if recorded["metrics"] is None:
+        assert not np.isfinite(outcome.predictions).all()
+        return
+    assert sample(outcome.predictions).tolist() == pytest.approx(recorded["sample"], abs=TOLERANCE)
+    assert outcome.rounds == recorded["rounds"]
+    found = metrics()
+    assert found == pytest.approx({name: recorded["metrics"][name] for name in found}, abs=TOLERANCE)
+
+
+def test_every_built_in_algorithm_is_recorded():
+    assert {one["algorithm"] for one in RESULTS} >= {name for name, entry in ALGORITHMS.items() if entry.builtin}
+
+
+@each_result
+def test_the_built_in_engine(recorded):
+    problem = PROBLEMS[recorded["problem"]]
+    outcome = BuiltinEngine().run(problem, Algorithm.parse(recorded["algorithm"]), recorded["seed"], None)
+    compare(recorded, outcome, lambda: measure(problem.test, outcome.predictions, Scale(problem.low, problem.high)))
+
+
+@each_result
+def test_the_original(recorded, prea_home):
+    engine = PreaEngine.find(prea_home)
+    outcome = engine.run(PROBLEMS[recorded["problem"]], runnable(engine, recorded["algorithm"]), recorded["seed"], None)
+    compare(recorded, outcome, lambda: outcome.metrics)
