@@ -158,7 +158,7 @@ def _node(record: dict[str, Any], features: list[Feature], policies: int) -> Nod
         all(len(pair) == 2 and isinstance(pair[0], str | None) and type(pair[1]) is int for pair in pairs),
         "a branch is not a value and a node's number",
     )
-    branches: dict[str | None, int] = dict(pairs)
+    branches: dict[str | None, int] = {pair[0]: pair[1] for pair in pairs}
     values = [value for value in branches if value is not None]
     _require(len(branches) == len(pairs), "a node's branches are repeated")
     _distinct([folded(value) for value in values], "a node's branches")

@@ -48,28 +48,30 @@ class _Groups(NamedTuple):
     counts: Counts
 
 
-def _tally(policy: Counts, group: Counts, policies: int, groups: int) -> Counts:
-    return np.bincount(policy * groups + group, minlength=policies * groups).reshape(policies, groups)
-
-
 def _grouped(level: Level, codes: Counts, values: int) -> _Groups:
-    policies, nodes = level.counts.shape
-    keys = level.node * (values + 1) + (codes - BLANK)
-    if nodes * (values + 1) <= 8 * len(keys):  # counting beats sorting
-        occurs = np.bincount(keys) > 0
-        distinct, group = np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[keys]
-    else:
-        distinct, group = np.unique(keys, return_inverse=True)
-    node, code = np.divmod(distinct, values + 1)
-    return _Groups(node, code + BLANK, _tally(level.policy, group, policies, len(distinct)))
+    # Node, value and policy are packed into one number, as a plain sort is much faster than an indirect one.
+    policies = len(level.counts)
+    policy_bits, value_bits = policies.bit_length(), values.bit_length()
+    packed = np.sort((level.node << value_bits | (codes - BLANK)) << policy_bits | level.policy)
+    keys, policy = packed >> policy_bits, packed & (2**policy_bits - 1)
+    starts = np.concatenate([[True], keys[1:] != keys[:-1]])
+    distinct = keys[starts]
+    cells = policy * len(distinct) + (np.cumsum(starts) - 1)
+    counts = np.bincount(cells, minlength=policies * len(distinct)).reshape(policies, -1)
+    return _Groups(distinct >> value_bits, (distinct & (2**value_bits - 1)) + BLANK, counts)
 
 
 def _only(groups: _Groups, wanted: Mask) -> _Groups:
+    if wanted.all():
+        return groups
     return _Groups(groups.node[wanted], groups.code[wanted], groups.counts.compress(wanted, axis=1))
 
 
 def _totals(level: Level, groups: _Groups) -> Counts:
-    return np.array([level.by_node(groups.node, row) for row in groups.counts], dtype=np.int64)
+    totals = np.zeros_like(level.counts)
+    starts = np.flatnonzero(np.diff(groups.node, prepend=-1))
+    totals[:, groups.node[starts]] = np.add.reduceat(groups.counts, starts, axis=1)
+    return totals
 
 
 def _by_category(level: Level, groups: _Groups, settings: Settings) -> tuple[Floats, Floats]:
