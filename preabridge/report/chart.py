@@ -165,9 +165,10 @@ def _fill(axes: Axes, panel: Panel, title: str, wide: float, high: float) -> Non
 def _wrapped(text: str, inches: float, most_lines: int = 4) -> str:
     """Lines that fit the width, with none of the control characters that an SVG file may not hold."""
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
-    return textwrap.fill(
-        printable, int(inches / LETTER_WIDTH), max_lines=most_lines, placeholder="…", break_on_hyphens=False
-    )
+    letters = int(inches / LETTER_WIDTH)
+    # A label such as itembased:k=20,similarity=cosine breaks best between its parameters.
+    words = [word.replace(",", ", ") if len(word) > letters else word for word in printable.split()]
+    return textwrap.fill(" ".join(words), letters, max_lines=most_lines, placeholder="…", break_on_hyphens=False)
 
 
 def _height(text: str) -> float:

@@ -12,7 +12,7 @@ from preabridge.report.axes import crosses, curve, loss_scale, make_room, risk_s
 from preabridge.report.best import RISK, frontier
 from preabridge.report.chart import Chart, Panel
 from preabridge.report.styles import BLACK, GREY, Palette, Style
-from preabridge.report.sweeps import by_selector, in_thesis, settings, sweeps, variant
+from preabridge.report.sweeps import by_selector, in_thesis, settings, sweeps
 
 RISK_LABEL = "Realised risk reduction (%)"
 LOSS_LABEL = "RMSE loss (%)"
@@ -29,7 +29,7 @@ def _families(rows: pd.DataFrame, palette: Palette) -> Iterator[tuple[str, Style
     """The rows that share an entry in the key."""
     groups = rows.assign(thesis=in_thesis(rows)).groupby(["mechanism", "forged_values", "thesis"], sort=False)
     for (mechanism, values, thesis), group in groups:
-        label = variant(str(mechanism), str(values)) + (" (thesis)" if thesis else "")
+        label = f"{mechanism} (thesis)" if thesis else f"{mechanism}, {values} values" if values else str(mechanism)
         yield label, palette.mechanism(str(mechanism), str(values), in_thesis=bool(thesis)), group
 
 

@@ -113,15 +113,19 @@ def _worse_off(perturbed: pd.DataFrame) -> Iterator[str]:
 
 
 def _attacks(results: Results, perturbed: pd.DataFrame) -> Iterator[str]:
+    unperturbed = results.summary[results.summary["cell"] == results.info["baseline"]]
+    best = best_for_all(results, SMALL_LOSS).tail(1)
     for column in results.attack_columns:
-        attacked = perturbed.dropna(subset=column)
+        attacked = perturbed.dropna(subset=[column, RISK])
         if column.endswith("_distance") and len(attacked):
             row = attacked.iloc[attacked[column].argmin()]
             least, most = decimal(row[column], 3), decimal(attacked[column].max(), 3)
-            span = least if least == most else f"{least} to {most}"
+            span = least if least == most else f"{least} to {most}, and least under {setting(row)}"
+            references = {"unperturbed": unperturbed[column].max(), "under the best setting": best[column].max()}
+            known = listed(f"{decimal(value, 3)} {name}" for name, value in references.items() if pd.notna(value))
             yield (
-                f"For an attacker {wording.attack(column)}, the AUC is {span} away from chance (0.5); "
-                f"it is nearest under {setting(row)}."
+                f"For an attacker {wording.attack(column)}, the AUC's distance from chance (0.5) is {span}"
+                f"{f'; it is {known}' if known else ''}."
             )
 
 

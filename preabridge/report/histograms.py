@@ -40,8 +40,8 @@ def error_charts(summary: pd.DataFrame, palette: Palette, users: Users) -> Itera
                 panels.append(_panel(title, line, "shortfall", step, rate_label, colour, users))
         if panels:
             yield Chart(
-                f"errors {sweep.privacy_name}",
-                f"Histograms of users' errors under {sweep.privacy_name}",
+                f"errors {sweep.name}",
+                f"Histograms of users' errors under {sweep.name}",
                 "One histogram for each rate, over the users who perturb, pooled over repeats; each is scaled to its "
                 "own tallest bar. Rounding error is what whole quotas lose of the tuple, and shortfall error is the "
                 "quota that the selector could not fill. Both are means over categories of a squared count.",

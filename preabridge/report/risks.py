@@ -77,7 +77,7 @@ def _promise_panel(sweep: Sweep, palette: Palette) -> Panel:
         set_scale(axes, "y", risk_scale(rows[[RISK, "risk_reduction"]] * 100))
 
     empty = bool(rows[[RISK, "risk_reduction"]].isna().all(axis=None))
-    return Panel(sweep.privacy_name, rate_label, "Risk reduction (%)", draw, empty)
+    return Panel(sweep.name, rate_label, "Risk reduction (%)", draw, empty)
 
 
 def _worse_off_panel(sweep: Sweep, palette: Palette) -> Panel:
@@ -90,9 +90,7 @@ def _worse_off_panel(sweep: Sweep, palette: Palette) -> Panel:
         set_scale(axes, "x")
         set_scale(axes, "y")
 
-    return Panel(
-        sweep.privacy_name, rate_label, "Users worse off (%)", draw, bool(rows["users_worse_off"].isna().all())
-    )
+    return Panel(sweep.name, rate_label, "Users worse off (%)", draw, bool(rows["users_worse_off"].isna().all()))
 
 
 def _percentiles(users: pd.DataFrame) -> Floats:
@@ -116,5 +114,5 @@ def _spread_panel(sweep: Sweep, palette: Palette, users: Users) -> Panel:
         set_scale(axes, "x")
         set_scale(axes, "y", risk_scale(spread))
 
-    title = f"{sweep.privacy_name} ({selector_name(pair)})" if any(pair) else sweep.privacy_name
+    title = f"{sweep.name} ({selector_name(pair)})" if any(pair) else sweep.name
     return Panel(title, rate_label, "A user's risk reduction (%)", draw, known.empty)

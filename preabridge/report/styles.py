@@ -1,5 +1,6 @@
 """The look of figures. Colours are Okabe and Ito's, safe for colour-blind readers; marks tell series apart in grey."""
 
+import itertools
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,8 +22,8 @@ MECHANISMS = (
     "optimal-both",
     "random-forgery",
     "random-suppression",
-    "direct-suppression",
     "direct-forgery",
+    "direct-suppression",
     "direct-both",
 )
 
@@ -94,9 +95,13 @@ class Palette:
 
     def __init__(self, summary: pd.DataFrame) -> None:
         self._selectors = list(dict.fromkeys([*SELECTORS, *summary["suppress_by"], *summary["forge_by"], ""]))
-        self._mechanisms = list(dict.fromkeys([*MECHANISMS, *summary["mechanism"]]))
-        variants = map(variant, summary["mechanism"], summary["forged_values"])
-        self._variants = list(dict.fromkeys([*MECHANISMS, *variants]))
+        used = dict.fromkeys(map(variant, summary["mechanism"], summary["forged_values"]))
+        self._places = {name: place for place, name in enumerate(MECHANISMS) if name in used}
+        # Other forged values, and users' own mechanisms, take the looks that this study leaves free.
+        free = (place for place in itertools.count() if place not in self._places.values())
+        for name in used:
+            if name not in self._places:
+                self._places[name] = next(free)
 
     def selector(self, pair: tuple[str, str]) -> Style:
         """In a pair, suppression sets the colour and the mark, and forgery the dashes."""
@@ -105,7 +110,6 @@ class Palette:
         return _nth(first, first, self._selectors.index(forge_by or suppress_by))
 
     def mechanism(self, mechanism: str, forged_values: str, *, in_thesis: bool) -> Style:
-        """The mechanism sets the colour, its forged values the mark; the thesis's settings are hollow."""
-        place = self._variants.index(variant(mechanism, forged_values))
-        style = _nth(self._mechanisms.index(mechanism), place, 0)
+        place = self._places[variant(mechanism, forged_values)]
+        style = _nth(place, place, 0)
         return replace(style, hollow=in_thesis, width=0.7, band_opacity=0.08)

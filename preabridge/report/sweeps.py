@@ -24,19 +24,14 @@ class Sweep:
         return wording.joined(variant(first["mechanism"], first["forged_values"]), wording.who(first["percentage"]))
 
     @property
-    def privacy_name(self) -> str:
-        """Without the forged values, which have no part in the risk."""
-        first = self.rows.iloc[0]
-        return wording.joined(first["mechanism"], wording.who(first["percentage"]))
-
-    @property
     def is_plane(self) -> bool:
         return bool(self.rows["rho"].any() and self.rows["sigma"].any())
 
     @property
     def has_tuples(self) -> bool:
         """Only tuples make a promise that the ratings may not keep."""
-        return bool(self.rows[ERRORS].notna().any(axis=None))
+        perturbed = self.rows[self.rows["rho"] + self.rows["sigma"] > 0]  # rate 0 is one cell for all mechanisms
+        return bool(perturbed[ERRORS].notna().any(axis=None))
 
     def path(self) -> tuple[pd.DataFrame, str]:
         """The rows along one rate, in a column `rate`, and that axis's label. A plane gives one line through it."""
@@ -69,8 +64,8 @@ def settings(summary: pd.DataFrame) -> pd.DataFrame:
 
 
 def privacy_sweeps(summary: pd.DataFrame) -> list[Sweep]:
-    """Risk depends on which items are rated, so one rule for forged values stands for all."""
-    return list({sweep.privacy_name: sweep for sweep in reversed(sweeps(settings(summary)))}.values())[::-1]
+    """Risk depends on which items are rated, not on their values, so the rules for forged values are merged."""
+    return sweeps(settings(summary.assign(forged_values="")))
 
 
 def by_selector(rows: pd.DataFrame) -> Iterator[tuple[tuple[str, str], pd.DataFrame]]:

@@ -53,12 +53,13 @@ def attacks(results: Results) -> Iterator[Table]:
         for column in results.attack_columns:
             if column.endswith("_auc"):
                 pairs = zip(rows[column], rows[f"{column.removesuffix('_auc')}_distance"], strict=True)
-                cells[f"Distance (AUC) {wording.attack(column)}"] = [
+                cells[f"Attacker {wording.attack(column)}"] = [
                     wording.MISSING if pd.isna(auc) else f"{distance:.3f} ({auc:.3f})" for auc, distance in pairs
                 ]
         if "detect_risk_reduction" in rows:
             cells["Risk reduction after detection"] = [wording.percent(left) for left in rows["detect_risk_reduction"]]
-        yield Table("Attacks, by setting", pd.DataFrame(cells), wording.engines(results.summary), 1, folded=True)
+        title = "Attacks by setting: the mean distance from 0.5, and the mean AUC in brackets"
+        yield Table(title, pd.DataFrame(cells), wording.engines(results.summary), 1, folded=True)
 
 
 def caveats(results: Results) -> Iterator[Table]:

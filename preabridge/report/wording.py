@@ -68,4 +68,4 @@ def attack(column: str) -> str:
     if name == "detect":
         return "detecting forgeries"
     attribute, _, training = name.removeprefix("infer_").rpartition("_")
-    return f"inferring {attribute}, trained on {training} data"
+    return f"inferring {attribute} (trained on {training} data)"

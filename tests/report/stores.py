@@ -59,6 +59,7 @@ def _record(repeat, key, each, wobble, notes):
     realised, promised, setting = each["realised"], each["promised"], each["setting"]
     rates = {"forgery": setting["rho"], "suppression": setting["sigma"]}
     errors = {name: math.nan if promised is None or not rates[name.split("_")[-1]] else 0.055 for name in ERRORS}
+    errors = dict.fromkeys(ERRORS, 0.0) if key == "none" else errors
     measures = {
         "risk_reduction": realised if promised is None else promised,
         "realised_risk_reduction": realised,

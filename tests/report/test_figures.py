@@ -59,8 +59,8 @@ def test_promised_stands_beside_realised(results):
 
 
 def test_a_mechanism_without_tuples_promises_nothing_and_has_no_errors(tmp_path):
-    results = stored(tmp_path, [point({"a": 0.01}, realised=0.5, rho=0.1, mechanism="direct-forgery")])
-    assert drawn(first(risk_charts, results)[0]) == [[[0.1, 50]]]
+    results = stored(tmp_path, [point({"a": 0.0}, realised=0.5, rho=rho, mechanism="mine") for rho in (0, 0.1)])
+    assert drawn(first(risk_charts, results)[0]) == [[[0, 0], [0.1, 50]]]
     assert not list(error_charts(results.summary, Palette(results.summary), results.users))
 
 
@@ -107,7 +107,7 @@ def test_attacks_are_drawn_as_distances(tmp_path):
     measures = {"infer_age_group_clean_auc": 0.2, "infer_age_group_clean_distance": 0.3}
     results = stored(tmp_path, [point({"a": 0.0}, rho=0.2, measures=measures)])
     (axes,) = first(attack_charts, results, results.attack_columns)
-    assert "inferring age_group, trained on clean data" in axes.get_title("left").replace("\n", " ")
+    assert "inferring age_group (trained on clean data)" in axes.get_title("left").replace("\n", " ")
     assert drawn(axes) == [[[30, 0.3]]]
 
 
@@ -115,6 +115,14 @@ def test_selectors_and_pairs_differ_without_colour(results):
     palette, names = Palette(results.summary), ["random", "least-popular", "most-popular", "least-voted", "most-voted"]
     styles = [palette.selector((one, two)) for one in names for two in names]
     assert len({(style.marker, style.dashes) for style in styles}) == len(styles)
+
+
+def test_variants_and_own_mechanisms_take_looks_that_are_free(tmp_path):
+    variants = [("mine", "uniform"), ("optimal-forgery", "predicted"), ("optimal-forgery", "uniform")]
+    points = [point({"a": 0.0}, rho=0.1, mechanism=name, forged_values=values) for name, values in variants]
+    palette = Palette(stored(tmp_path, points).summary)
+    styles = [palette.mechanism(*variant, in_thesis=False) for variant in variants]
+    assert len({style.colour for style in styles}) == len({style.marker for style in styles}) == 3
 
 
 def test_long_text_stays_inside_the_figure_and_off_the_panels(results):

@@ -63,7 +63,7 @@ def test_a_real_study_gets_a_self_contained_page_and_every_kind_of_figure(small,
 @pytest.mark.filterwarnings("error")
 def test_users_text_stays_text_whatever_matplotlib_was_set_to(tmp_path):
     script, formula, sum_, hidden, path = AWKWARD
-    points = [point({f"{sum_} {path}": 0.0}, realised=0.5, rho=0.1, mechanism=f"{hidden} {formula}")]
+    points = [point({f"{sum_} {path}": 0.0}, realised=0.5, rho=0.1, mechanism=f"{hidden} {formula}", forge_by="")]
     results = stored(tmp_path / "study", points, name=script, notes=script, warnings=[script])
     with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
         before = dict(matplotlib.rcParams.copy())
@@ -101,6 +101,18 @@ def test_the_scorecard_comes_before_any_figure(tmp_path, undrawn):
     assert [name for name in shown.values("span", "class") if "verdict" in name][1] == "verdict no"
     results.claims = results.claims.assign(holds=None)
     assert Page(write_report(results)).text.count("not judged") == 4
+
+
+def test_verification_shows_each_metrics_worst_cell(tmp_path, undrawn):
+    check = {"cell": "none", "algorithm": "a", "metric": "mae", "ours": 1.0, "tolerance": 1e-4, "prea": "PREA 1.2"}
+    checks = [
+        check | {"repeat": repeat, "original": 1 + difference, "difference": difference, "passed": difference < 1e-4}
+        for repeat, difference in enumerate([0.0, 0.25, 0.01], 1)
+    ]
+    text = Page(write_report(trade_off(tmp_path, verification=checks))).text
+    assert "(PREA 1.2)" in text
+    assert "1.25000000" in text
+    assert "1.01000000" not in text
 
 
 def test_drawing_again_replaces_our_figures_and_keeps_the_users(tmp_path, undrawn):
