@@ -11,7 +11,6 @@ from preabridge.cli.console import note
 from preabridge.errors import VerificationError
 from preabridge.report.findings import findings
 from preabridge.study.results import Results
-from preabridge.study.verify import verdict
 
 PANEL = "Running"
 UNSOUND = 1  # the exit status of a study that ran, but has failed cells or failed its verification
@@ -45,8 +44,6 @@ def resumable() -> Iterator[None]:
 def print_outcome(results: Results) -> None:
     for finding in findings(results):
         print(f"- {finding}")
-    if results.verification is not None:
-        print(f"\n{verdict(results.verification)}")
     print(f"\nEngine: {results.info['engine']['name']}")
     print(f"Results: {results.folder.resolve() / 'results.csv'}")
     print(f"Report: {results.folder.resolve() / 'report.html'}")

@@ -15,21 +15,6 @@ def frontier(rows: pd.DataFrame) -> pd.DataFrame:
     return ranked[ranked[RISK] > ranked[RISK].cummax().shift(fill_value=0)]
 
 
-def best_for_all(results: Results, max_loss: float) -> pd.DataFrame:
-    """The one setting that lowers the realised risk most with every algorithm within `max_loss` of RMSE (0.01 is 1%).
-
-    There is a row for each percentage of users: that of the algorithm that loses most. A setting that some
-    algorithm was not run on, or has no result for, does not qualify.
-    """
-    summary = results.summary
-    within = summary[(summary["rmse_loss"] <= max_loss) & (summary[RISK] > 0)]
-    passed = within.groupby("cell")["algorithm"].transform("nunique")
-    by_all = within[passed == summary["algorithm"].nunique()]
-    worst = by_all.sort_values("rmse_loss", ascending=False, kind="stable").drop_duplicates("cell")
-    ranked = worst.sort_values([RISK, "changed_share", "rmse_loss"], ascending=[False, True, True], kind="stable")
-    return ranked.drop_duplicates("percentage").sort_values("percentage").reset_index(drop=True)
-
-
 def settings_table(rows: pd.DataFrame) -> pd.DataFrame:
     """Rows of the summary as text, with the algorithm and the setting first."""
     return pd.DataFrame(
@@ -45,7 +30,7 @@ def settings_table(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def verdict_for_all(results: Results, max_loss: float) -> list[str]:
-    """`best_for_all` in words."""
+    """`Results.best_for_all` in words."""
     summary = results.summary
     limit = f"{max_loss * 100:g}% loss of RMSE"
     algorithms = summary["algorithm"].nunique()
@@ -55,7 +40,7 @@ def verdict_for_all(results: Results, max_loss: float) -> list[str]:
         f"The best setting within a {limit}{scope} is {wording.setting(row)}: {wording.change_in_risk(row[RISK])} "
         f"realised risk, with {wording.percent(row['changed_share'])} of ratings changed and an RMSE loss of "
         f"{'at most ' if several else ''}{wording.loss(row['rmse_loss'])} ({row['algorithm']})."
-        for _, row in best_for_all(results, max_loss).iterrows()
+        for _, row in results.best_for_all(max_loss).iterrows()
     ]
     if sentences:
         return sentences

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from preabridge.report import wording
-from preabridge.report.best import RISK, best_for_all, verdict_for_all
+from preabridge.report.best import RISK, verdict_for_all
 from preabridge.report.wording import change_in_risk, counted, decimal, listed, percent, setting
 from preabridge.study.results import Results
 from preabridge.study.verify import verdict
@@ -72,7 +72,7 @@ def _trade(results: Results, perturbed: pd.DataFrame) -> Iterator[str]:
         row = scored.iloc[scored[RISK].argmax()]
         yield f"No setting lowers the realised risk. At best, {setting(row)} leaves {change_in_risk(row[RISK])}."
         return
-    for_all, by_algorithm = best_for_all(results, SMALL_LOSS), results.best(SMALL_LOSS)
+    for_all, by_algorithm = results.best_for_all(SMALL_LOSS), results.best(SMALL_LOSS)
     if len(for_all) or by_algorithm.empty:
         yield verdict_for_all(results, SMALL_LOSS)[-1]
     else:
@@ -114,7 +114,7 @@ def _worse_off(perturbed: pd.DataFrame) -> Iterator[str]:
 
 def _attacks(results: Results, perturbed: pd.DataFrame) -> Iterator[str]:
     unperturbed = results.summary[results.summary["cell"] == results.info["baseline"]]
-    best = best_for_all(results, SMALL_LOSS).tail(1)
+    best = results.best_for_all(SMALL_LOSS).tail(1)
     for column in results.attack_columns:
         attacked = perturbed.dropna(subset=[column, RISK])
         if column.endswith("_distance") and len(attacked):

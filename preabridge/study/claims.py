@@ -119,7 +119,7 @@ def _rounding_errors_are_small(evidence: Evidence) -> Verdict:
 def _risk_is_unchanged(evidence: Evidence) -> Verdict:
     users = pd.concat(evidence.users_along("regsvd", RSTA))
     change = (users["promised_risk"] - users["risk_before"]).abs().max()
-    return f"no user's risk moves by more than {change:.1e} bits", change <= 1e-12
+    return f"the largest change in a user's risk is {change:.2g} bits", change <= 1e-12
 
 
 # What the thesis says, when that holds, and how to find out. Loss is in MAE unless named.

@@ -23,6 +23,7 @@ ERRORS = [f"{kind}_error_{step}" for kind in ("rounding", "shortfall") for step 
 PRIVACY = ["risk_reduction", "realised_risk_reduction", "users_worse_off", "changed_share"]
 MEASURED = [*METRICS, *LOSSES, *PRIVACY, *COUNTS, *ERRORS]
 SCORE_COUNTS = ["fallbacks", "cold_predictions", "rounds"]
+BASELINES = [f"baseline_{metric}" for metric in LOSSES.values()]
 DETAILS = [*SCORE_COUNTS, "seconds", "status", "reason", "notes", "cell"]
 OUTPUTS = ("results.csv", "summary.csv", "claims.csv", "verification.csv", "report.html", "figures", "cells")
 
@@ -53,7 +54,7 @@ class Results:
     @cached_property
     def table(self) -> pd.DataFrame:
         """results.csv: a row for each repeat, setting and algorithm. Losses are against the same repeat's rate 0."""
-        return self._rows.drop(columns=[f"baseline_{metric}" for metric in LOSSES.values()])
+        return self._rows.drop(columns=BASELINES)
 
     @cached_property
     def attack_columns(self) -> list[str]:
@@ -67,7 +68,7 @@ class Results:
         As in the thesis, a loss compares mean metrics. Where any repeat lacks a figure, there is no mean.
         """
         groups = self._rows.groupby([*SETTING, "algorithm", "engine", "cell"], sort=False)
-        averaged = [*MEASURED, *self.attack_columns, *(f"baseline_{metric}" for metric in LOSSES.values())]
+        averaged = [*MEASURED, *self.attack_columns, *BASELINES]
         complete = groups[averaged].count().eq(groups.size(), axis=0)
         means = groups[averaged].mean().where(complete)
         for loss, metric in LOSSES.items():
@@ -104,14 +105,26 @@ class Results:
 
         Risk is a mean over those who perturb, so each percentage of users has its own row.
         """
+        ranked = _most_private_first(self._within(max_loss))
+        return ranked.drop_duplicates(["algorithm", "percentage"]).sort_index().reset_index(drop=True)
+
+    def best_for_all(self, max_loss: float) -> pd.DataFrame:
+        """Like `best`, but one setting with which every algorithm stays within the loss.
+
+        Its row is that of the algorithm that loses most. A setting that some algorithm has no result for is left out.
+        """
+        within = self._within(max_loss)
+        passed = within.groupby("cell")["algorithm"].transform("nunique")
+        by_all = within[passed == self.summary["algorithm"].nunique()]
+        worst = by_all.sort_values("rmse_loss", ascending=False, kind="stable").drop_duplicates("cell")
+        ranked = _most_private_first(worst)
+        return ranked.drop_duplicates("percentage").sort_values("percentage").reset_index(drop=True)
+
+    def _within(self, max_loss: float) -> pd.DataFrame:
         if not np.isfinite(max_loss):
             raise InputError(f"The greatest loss must be a finite number, not {max_loss}.")
         summary = self.summary
-        within = summary[(summary["rmse_loss"] <= max_loss) & (summary["realised_risk_reduction"] > 0)]
-        ranked = within.sort_values(
-            ["realised_risk_reduction", "changed_share", "rmse_loss"], ascending=[False, True, True], kind="stable"
-        )
-        return ranked.drop_duplicates(["algorithm", "percentage"]).sort_index().reset_index(drop=True)
+        return summary[(summary["rmse_loss"] <= max_loss) & (summary["realised_risk_reduction"] > 0)]
 
     def write_tables(self) -> None:
         """Write the CSV files from the store."""
@@ -135,10 +148,9 @@ class Results:
                         against = {f"baseline_{metric}": unperturbed.get(metric) for metric in LOSSES.values()}
                         named = {"repeat": repeat, "algorithm": label}
                         rows.append(point | named | cell.measures | cell.scores[label] | against)
-        baselines = [f"baseline_{metric}" for metric in LOSSES.values()]
         numbers = [*MEASURED, *self.attack_columns]
-        table = pd.DataFrame(rows, columns=["repeat", *SETTING, "algorithm", "engine", *numbers, *DETAILS, *baselines])
-        table = table.astype(dict.fromkeys([*numbers, *baselines], "float64"))
+        table = pd.DataFrame(rows, columns=["repeat", *SETTING, "algorithm", "engine", *numbers, *DETAILS, *BASELINES])
+        table = table.astype(dict.fromkeys([*numbers, *BASELINES], "float64"))
         for loss, metric in LOSSES.items():
             table[loss] = _loss(table[metric], table[f"baseline_{metric}"])
         return table.astype(dict.fromkeys([*COUNTS, *SCORE_COUNTS], "Int64"))
@@ -146,3 +158,8 @@ class Results:
 
 def _loss(metric: pd.Series[float], baseline: pd.Series[float]) -> pd.Series[float]:
     return (metric - baseline) / baseline.where(baseline > 0)
+
+
+def _most_private_first(rows: pd.DataFrame) -> pd.DataFrame:
+    order = ["realised_risk_reduction", "changed_share", "rmse_loss"]
+    return rows.sort_values(order, ascending=[False, True, True], kind="stable")

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preabridge.report.best import best_for_all, frontier, verdict_for_all
+from preabridge.report.best import frontier, verdict_for_all
 from preabridge.report.findings import findings
 from tests.report.stores import point, stored, trade_off
 
@@ -55,10 +55,10 @@ def test_a_failed_verification_is_among_the_findings(tmp_path):
 
 def test_one_setting_for_all_needs_a_result_from_each(tmp_path):
     results = trade_off(tmp_path)
-    assert best_for_all(results, 0.01)[["rho", "algorithm"]].to_numpy().tolist() == [[0.1, "b"]]
-    assert best_for_all(results, 0.001).empty
+    assert results.best_for_all(0.01)[["rho", "algorithm"]].to_numpy().tolist() == [[0.1, "b"]]
+    assert results.best_for_all(0.001).empty
     only_a = [point({"a": 0.0, "b": 0.0}), point({"a": 0.0, "b": None}, realised=0.9, rho=0.3)]
-    assert best_for_all(stored(tmp_path / "undefined", only_a), 10).empty
+    assert stored(tmp_path / "undefined", only_a).best_for_all(10).empty
 
 
 def test_algorithms_that_share_no_setting_are_told_so(tmp_path):
@@ -69,7 +69,7 @@ def test_algorithms_that_share_no_setting_are_told_so(tmp_path):
 def test_each_percentage_of_users_has_its_own_best(tmp_path):
     points = [point({"a": 0.0}, realised=0.9, rho=0.1, percentage=0.1), point({"a": 0.0}, realised=0.5, rho=0.1)]
     results = stored(tmp_path, points)
-    assert best_for_all(results, 0.01)["percentage"].tolist() == [0.1, 1.0]
+    assert results.best_for_all(0.01)["percentage"].tolist() == [0.1, 1.0]
     assert "90.0%" not in said(results)
 
 
