@@ -67,7 +67,7 @@ def _conditions(tree: Tree, position: int, skipped: set[int]) -> dict[int, _Rang
 
 
 def _main_conditions(tree: Tree, route: Route) -> dict[int, _Range | str | None]:
-    """Over several leaves: the features tested for at least half of their users, each with its widest range."""
+    """Over several leaves: the features tested for a quarter of their users or more, at their widest."""
     skipped = set(route.skipped)
     met: dict[int, _Range | str | None] = {}
     tested: Counter[int] = Counter()
@@ -78,7 +78,7 @@ def _main_conditions(tree: Tree, route: Route) -> dict[int, _Range | str | None]
                 value = _Range(min(value.low, before.low), max(value.high, before.high))
             met[feature] = value
     users = sum(tree.nodes[leaf].users for leaf in route.leaves)
-    return {feature: value for feature, value in met.items() if 2 * tested[feature] >= users and value != _Range()}
+    return {feature: value for feature, value in met.items() if 4 * tested[feature] >= users and value != _Range()}
 
 
 def _phrase(name: str, value: _Range | str | None) -> str:

@@ -145,3 +145,9 @@ def test_the_table_for_timing_has_ten_features_and_ten_attributes(folder, monkey
     monkeypatch.setattr(sys, "argv", ["policy_at_scale.py", "large.csv", "300"])
     runpy.run_path(str(ROOT / "examples" / "policy_at_scale.py"))
     assert len(policy.fit("large.csv", [f"p{number}" for number in range(10)]).features) == 10
+
+
+def test_the_manuals_first_example_is_what_is_printed(cli, folder):
+    manual = (ROOT / "docs" / "policy.md").read_text(encoding="utf-8")
+    shown = manual.split("age=27 gender=F\n")[1].split("```")[0]
+    assert cli("policy", "suggest", "demo.json", "age=27", "gender=F").out.split() == shown.split()
