@@ -141,7 +141,7 @@ def _is_library(module: str) -> bool:
 
 def pack(model: object, own_modules: Iterable[str]) -> bytes:
     """The model with the code of `own_modules`, which a worker on another machine cannot import."""
-    import cloudpickle
+    import cloudpickle  # type: ignore[import-untyped, unused-ignore]
 
     with _pickle_registry:
         names = (set(own_modules) & set(sys.modules)) - cloudpickle.list_registry_pickle_by_value()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -75,7 +76,7 @@ def _count(name: str, value: object, least: int, most: int) -> int:
 
 
 def _splits(given: object) -> list[Split]:
-    splits = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    splits: list[Any] = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if not splits or not all(isinstance(split, Split) for split in splits):
         raise InputError(
             f"Give a data set from load(), a split, or a list of splits, not this {type(given).__name__}. "

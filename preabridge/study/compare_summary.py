@@ -63,7 +63,7 @@ class Tally:
         return [total[count > 0] / count[count > 0] for total, count in zip(sums, counts, strict=True)]
 
     def defined(self) -> list[bool]:
-        return [bool(one) for one in np.isfinite(self.metrics).all(axis=0)]
+        return [all(map(math.isfinite, column)) for column in zip(*self.metrics, strict=True)]
 
 
 def by_user(score: Score) -> Floats:

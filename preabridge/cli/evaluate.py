@@ -1,0 +1,121 @@
+"""`preabridge evaluate`: algorithms side by side."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from preabridge.cli import options
+from preabridge.data.load import load
+from preabridge.engines.choice import open_engine
+from preabridge.engines.own_model import recommenders
+from preabridge.errors import InputError
+from preabridge.study.compare import DEFAULT_ALGORITHMS, compare
+from preabridge.study.tables import FORMATS, check_format, format_comparison
+
+app = typer.Typer()
+
+
+@app.command("evaluate")
+def evaluate(
+    source: options.Source,
+    algorithms: options.Algorithms = None,
+    train_ratio: Annotated[
+        float | None, typer.Option("--train-ratio", help="The share of each user's ratings to train on.")
+    ] = None,
+    folds: Annotated[int | None, typer.Option("--folds", help="Cross-validate over this many folds.")] = None,
+    repeats: Annotated[int, typer.Option("--repeats", help="Run again with other seeds, and average.")] = 1,
+    baseline: Annotated[
+        str | None, typer.Option("--baseline", help="Test every other algorithm against this one, by user.")
+    ] = None,
+    output_format: Annotated[
+        str | None, typer.Option("--format", metavar="|".join(FORMATS), help="Default: table.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Short for --format json.")] = False,
+    predictions: Annotated[
+        Path | None, typer.Option("--predictions", help="Write every prediction to this CSV file.")
+    ] = None,
+    seed: options.Seed = 0,
+    engine: options.EngineName = "builtin",
+    prea: options.Prea = None,
+    test: options.TestFile = None,
+    split_file: options.SplitFile = None,
+    scale: options.ScaleBounds = None,
+    categories: options.CategoriesFile = None,
+    duplicates: options.Duplicates = None,
+    columns: options.Columns = None,
+    encoding: options.Encoding = None,
+    first_users: options.FirstUsers = None,
+    genres: options.Genres = None,
+    user_attributes: options.UserAttributesFile = None,
+) -> None:
+    """Score algorithms side by side: PREA's, and your own.
+
+    Give at most one of --test, --split-file, --train-ratio and --folds. With none, the data's own split is used, or
+    else half of each user's ratings. With no --algorithm, PREA's usual baselines run.
+    """
+    splitting = {"--test": test, "--split-file": split_file, "--train-ratio": train_ratio, "--folds": folds}
+    if len(given := [flag for flag, value in splitting.items() if value is not None]) > 1:
+        raise InputError(f"Give only one of {' and '.join(given)}: each says how to split the data.")
+    chosen_format = check_format(output_format or ("json" if as_json else "table"))
+    if as_json and chosen_format != "json":
+        raise InputError(f"Give --json or --format {chosen_format}, not both.")
+    _refuse_to_overwrite(predictions, [Path(source), test, split_file, categories, user_attributes])
+
+    with _printing_to_stderr():
+        # Before the data, which may take a while to load.
+        chosen = recommenders(algorithms or DEFAULT_ALGORITHMS)
+        open_engine(engine, prea)
+        data = load(
+            source,
+            categories=categories,
+            scale=scale,
+            test=test,
+            split_file=split_file,
+            duplicates=duplicates,
+            columns=columns,
+            encoding=encoding,
+            first_users=first_users,
+            genres=genres,
+            user_attributes=user_attributes,
+        )
+        table = compare(
+            data,
+            chosen,
+            folds=folds,
+            repeats=repeats,
+            train_ratio=train_ratio,
+            baseline=baseline,
+            seed=seed,
+            engine=engine,
+            prea=prea,
+            predictions=predictions,
+            progress=sys.stderr.isatty() or folds is not None or repeats > 1,
+        )
+    print(format_comparison(table, chosen_format), end="")
+
+
+def _refuse_to_overwrite(output: Path | None, inputs: list[Path | None]) -> None:
+    if output is not None and output.exists():
+        for path in inputs:
+            if path is not None and path.exists() and path.samefile(output):
+                raise InputError(f"--predictions would overwrite {path}, which is an input. Choose another file.")
+
+
+@contextmanager
+def _printing_to_stderr() -> Iterator[None]:
+    """Keep what models print out of the results. Compiled code bypasses Python's stream, hence the descriptor."""
+    sys.stdout.flush()
+    results = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(results, 1)
+        os.close(results)

@@ -1,0 +1,52 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from preabridge.data.load import load
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("ratings.csv").write_text("user,item,rating\nann,a,0.5\nann,b,5\nbob,a,3.5\n")
+    Path("genres.csv").write_text("item,genres\na,<script>|[red]\nb,[red]\nc,=1+1\n")
+
+
+def test_info_counts_what_was_read(cli):
+    facts = json.loads(cli("data", "info", "ratings.csv", "--categories", "genres.csv", "--json").out)
+    assert [facts[name] for name in ("ratings", "users", "items", "rated_items", "density")] == [3, 2, 3, 2, 0.5]
+    assert facts["scale"] == {"minimum": 0.5, "maximum": 5, "step": 0.5}
+    assert facts["categories"] == {"[red]": 2, "<script>": 1, "=1+1": 1}
+
+    text = cli("data", "info", "ratings.csv", "--categories", "genres.csv").out
+    for expected in ("50%", "0.5 to 5, in steps of 0.5", "2 items  [red]", "<script>"):
+        assert expected in text
+    assert "privacy work needs them" in cli("data", "info", "ratings.csv").out
+
+
+def test_export_writes_csv_that_reads_back(cli):
+    paths = cli("data", "export", "demo", "--out", "whole").out.splitlines()
+    pd.testing.assert_frame_equal(load(paths[0]).ratings, load("demo").ratings)
+
+
+def test_export_splits_as_evaluate_does(cli):
+    cli("data", "export", "demo", "--out", "parts", "--train-ratio", 0.8, "--seed", 2)
+    split = load("parts/train.csv", test="parts/test.csv").split()
+    pd.testing.assert_frame_equal(split.test, load("demo").split(0.8, seed=2).test)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--format=arff"], "PREA"),
+        (["--format=arf"], "Did you mean 'arff'"),
+        (["--train-ratio=0.5", "--test=ratings.csv"], "only one of"),
+    ],
+)
+def test_a_refused_export_writes_nothing(cli, arguments, message):
+    finished = cli("data", "export", "ratings.csv", "--out", "out", *arguments)
+    assert finished.status == 2
+    assert message in finished.err
+    assert not Path("out").exists()
