@@ -163,7 +163,7 @@ def _with_tables(
             users, items = [*raw.users, *held_out.users], [*raw.items, *held_out.items]
             raw = replace(raw, test=held_out.ratings, users=users, items=items)
         else:
-            raw = replace(raw, test=[read_ratings(test, options)])
+            raw = replace(raw, test=[read_ratings(test, options, "The test DataFrame")])
     if categories is not None:
         raw = replace(raw, categories=partial(categories_from, categories))
     if attributes is not None:

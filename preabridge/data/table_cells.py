@@ -15,6 +15,7 @@ from preabridge.data.arrays import Floats, Indices, Mask
 from preabridge.errors import InputError
 
 _NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+_NOT_PLAIN = re.compile(r"[^0-9.eE+-]")
 _SPACED = re.compile(r"[+-]?[1-9][0-9]{0,2}( [0-9]{3})+([.,][0-9]+)?")
 _TYPESET = {0xFEE0 + ord(plain): plain for plain in "0123456789+-.,"} | {0x2212: "-", 0xA0: " ", 0x202F: " "}
 _THOUSANDS = {
@@ -85,6 +86,22 @@ class Column:
 
     def numbers(self) -> Floats:
         """Each row's number, or NaN. Whether a comma marks decimals is decided for the whole column."""
+        values = self._plain_numbers()
+        if values is None:
+            values = self._written_numbers()
+        values[np.isinf(values)] = np.nan
+        return values[self.codes]
+
+    def _plain_numbers(self) -> Floats | None:
+        """The quick way, which matters where nearly every rating is different."""
+        if _NOT_PLAIN.search("".join(self.texts)):
+            return None
+        try:
+            return np.fromiter(map(float, self.texts), np.float64)
+        except ValueError:
+            return None
+
+    def _written_numbers(self) -> Floats:
         texts = [_plain_digits(text) for text in self.texts]
         marks = {mark for text in texts for mark in _decimal_marks(text)}
         values = np.full(len(texts), np.nan)
@@ -102,8 +119,7 @@ class Column:
             plain = text.replace(grouping, "") if grouping else text
             if _NUMBER.fullmatch(plain):
                 values[code] = float(plain.replace(",", "."))
-        values[np.isinf(values)] = np.nan
-        return values[self.codes]
+        return values
 
 
 def _plain_digits(text: str) -> str:

@@ -66,7 +66,8 @@ class File:
         batch: list[str] = []
         try:
             with ExitStack() as stack:
-                text = stack.enter_context(io.TextIOWrapper(self._open(stack), self.encoding or "utf-8"))
+                content = stack.enter_context(self._open(stack))
+                text = stack.enter_context(io.TextIOWrapper(content, self.encoding or "utf-8"))
                 lines = iter(partial(text.readline, LONGEST_LINE), "")
                 while True:
                     batch.extend(islice(lines, LINES_AT_ONCE if done else 1))

@@ -48,9 +48,11 @@ class RowReader:
 
     def _even_block(self, lines: list[str], first: int) -> Block | None:
         separator = self.dialect.separator
-        if len(lines) < WORTH_PANDAS or self.dialect.wrapper or separator == SPACES or self.width < 2:
+        if len(lines) < WORTH_PANDAS or self.dialect.wrapper or self.width < 2:
             return None
         data = "".join(lines).removesuffix("\n").encode() + b"\n"
+        if separator == SPACES and any(gap in b"\n" + data for gap in (b"  ", b"\t", b" \n", b"\n ")):
+            return None
         if separator == "::":
             data, separator = data.replace(b"::", b"\x1f"), "\x1f"
         if not self._is_even(data, separator):

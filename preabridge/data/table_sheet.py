@@ -12,6 +12,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
+from preabridge.data.arrays import Floats
 from preabridge.data.spreadsheet import FORMULA_STARTS
 from preabridge.data.table_cells import Column, Places, as_text, is_number
 from preabridge.data.table_dialect import Dialect, filled_width
@@ -46,6 +47,11 @@ class FrameSheet:
     def columns(self, positions: Sequence[int], header: bool) -> list[Column]:
         places = Places(self.name, self.frame.index.to_numpy(), "row")
         return [Column.of_values(self.frame.iloc[:, position], places) for position in positions]
+
+    def finite_floats(self, position: int) -> Floats | None:
+        """The column as it is, if it need not go by way of text."""
+        values = self.frame.iloc[:, position].to_numpy()
+        return values + 0.0 if values.dtype == np.float64 and np.isfinite(values).all() else None
 
 
 class TextSheet:

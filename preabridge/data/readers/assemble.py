@@ -43,7 +43,7 @@ def assemble(raw: Raw, duplicates: str | None, files: Sequence[Path]) -> Dataset
     users.warn_of_twins("user")
     items.warn_of_twins("item")
     matrix, test = _matrix(raw, users, items, duplicates)
-    if test is not None:
+    if test is not None and raw.test[0].places.source != raw.ratings[0].places.source:
         _warn_of_strangers(raw, matrix, test)
     return LoadedDataset(
         name=raw.name,
@@ -140,7 +140,7 @@ def _warn_of_strangers(raw: Raw, matrix: Matrix, test: Mask) -> None:
     for kind, indices in sides.items():
         if not test.all() and not np.isin(indices[test], indices[~test]).any():
             warnings.warn(
-                f"No {kind} in {raw.test[0].places.source} has a training rating. Are the ids spelt alike, "
+                f"{raw.test[0].places.source}: no {kind} has a training rating. Are the ids spelt alike, "
                 "and the columns in the same order?",
                 stacklevel=2,
             )

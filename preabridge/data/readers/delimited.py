@@ -14,7 +14,7 @@ from preabridge.data.readers.raw import Options, Ratings
 from preabridge.data.table import open_sheet
 from preabridge.data.table_cells import Column, is_number, listed, plain_name, shown
 from preabridge.data.table_file import File
-from preabridge.data.table_sheet import Sheet
+from preabridge.data.table_sheet import FrameSheet, Sheet
 from preabridge.errors import InputError, unknown_name
 
 ROLES = {"user": USER, "item": ITEM, "rating": RATING}
@@ -22,9 +22,9 @@ NAME_THEM = "Name the columns with --columns USER,ITEM,RATING, by name or by num
 _NO_RATING = re.compile(r"|nan?|n/a|null|none|\?|[+-]?inf(inity)?", re.I)
 
 
-def read_ratings(source: File | pd.DataFrame, options: Options) -> Ratings:
+def read_ratings(source: File | pd.DataFrame, options: Options, frame_name: str = "The DataFrame") -> Ratings:
     if isinstance(source, pd.DataFrame):
-        source = with_named_index(source)
+        return ratings_in(FrameSheet(with_named_index(source), frame_name), options)
     wanted = {plain_name(name) for name in options.columns or () if isinstance(name, str)}
     sheet = open_sheet(source, lambda row: names_ratings(row) or bool(wanted and wanted <= {*map(plain_name, row)}))
     return ratings_in(sheet, options)
@@ -45,6 +45,7 @@ def ratings_in(sheet: Sheet, options: Options) -> Ratings:
     if not sheet.top:
         raise InputError(f"{sheet.name} is empty.")
     if len(sheet.top) < 3:
+        sheet.columns([0], header=False)  # names the line, if it is only the first that is short
         raise InputError(
             f"{sheet.name} needs columns for the user, the item and the rating, but starts with "
             f"{listed(sheet.top)}. Columns may be separated by commas, tabs, semicolons, spaces, | or ::."
@@ -56,11 +57,15 @@ def ratings_in(sheet: Sheet, options: Options) -> Ratings:
             raise InputError("--columns names one column twice.")
     else:
         positions = _recognised(sheet) if header else [0, 1, 2]
-    users, items, cells = sheet.columns(positions, header)
-    ratings = Ratings(checked_ids(users, "user"), checked_ids(items, "item"), rating_values(cells))
+    if isinstance(sheet, FrameSheet) and (values := sheet.finite_floats(positions[2])) is not None:
+        users, items = sheet.columns(positions[:2], header)
+    else:
+        users, items, cells = sheet.columns(positions, header)
+        values = rating_values(cells)
+    ratings = Ratings(checked_ids(users, "user"), checked_ids(items, "item"), values)
     _refuse_total(ratings.users)
     if not (options.columns or options.has_scale or is_named(sheet.top[positions[2]], RATING)):
-        _doubt_position(ratings, cells, positions[2])
+        _doubt_position(ratings, positions[2])
     if not header and sheet.has_header is None and sheet.top == list(map(str, range(len(sheet.top)))):
         warnings.warn(
             f"{ratings.places.of(0)} was read as a rating. If it only numbers the columns, delete it.",
@@ -131,13 +136,13 @@ def _refuse_total(users: Column) -> None:
         raise users.places.error(last, f"{shown(users[last])} is a summary, not a user. Delete that row.")
 
 
-def _doubt_position(ratings: Ratings, cells: Column, position: int) -> None:
+def _doubt_position(ratings: Ratings, position: int) -> None:
     """A column that was only assumed to hold ratings must not look like ids or times."""
     values = ratings.values
     if len(values) and values.max() > 100 and (values % 1 == 0).all():
         row = int(values.argmax())
         raise ratings.places.error(
             row,
-            f"column {position + 1} holds {cells[row]}, which looks more like an id or a time than a rating. "
+            f"column {position + 1} holds {values[row]:.0f}, which looks more like an id or a time than a rating. "
             + NAME_THEM,
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -67,4 +67,4 @@ class Raw:
     items: Sequence[str] = ()
     items_from_zero: bool = False
     first_users: int | None = None
-    files: Sequence[File | None] = field(default_factory=list)
+    files: Sequence[File | None] = ()

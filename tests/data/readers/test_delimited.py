@@ -1,0 +1,161 @@
+import pytest
+
+from preabridge.data import table_sheet
+from preabridge.data.load import load
+from preabridge.data.scale import Scale
+from preabridge.errors import InputError
+from tests.data.layouts import triples, write
+
+HEADER = "user,item,rating\n"
+ROWS = "1,10,4.5\n1,20,3\n2,10,2.5\n"
+CLEAN = [(1, 10, 4.5), (1, 20, 3), (2, 10, 2.5)]
+VARIANTS = {
+    "no header": ROWS,
+    "no last newline": HEADER + ROWS.strip(),
+    **{f"separator {mark!r}": (HEADER + ROWS).replace(",", mark) for mark in ("\t", ";", "|", "::", " ", ", ")},
+    "aligned": "user  item  rating\n 1    10    4.5\n 1    20    3\n 2    10    2.5\n",
+    "decimal commas": (HEADER + ROWS).replace(",", ";").replace(".", ","),
+    "decimal commas, no header": "1;10;4,5\n1;20;3,0\n2;10;2,5\n",
+    "quoted decimal commas": HEADER + '1,10,"4,5"\n1,20,3\n2,10,"2,5"\n',
+    "mark": "\ufeff" + HEADER + ROWS,
+    "mark, no header": "\ufeff" + ROWS,
+    "CRLF": (HEADER + ROWS).replace("\n", "\r\n"),
+    "CR": (HEADER + ROWS).replace("\n", "\r"),
+    "header case and spaces": " User ID , MOVIE_ID ,Stars\n" + ROWS,
+    "other order": "rating,item,user\n4.5,10,1\n3,20,1\n2.5,10,2\n",
+    "extra columns": ',note,user,user_id,item,rating\n0,"a,\nb",x,1,10,4.5\n1,,x,1,20,3\n2,c,y,2,10,2.5\n',
+    "empty rows": "\n" + HEADER + ",,\n" + ROWS.replace("\n", "\n  \n") + ",,\n",
+    "title": "Ratings of 2024\n\n" + HEADER + ROWS,
+    "padded titles": "Ratings,,\nExported,2024,\n" + HEADER + ROWS,
+    "title as wide as the table": "Ratings, cleaned, final\n" + HEADER + ROWS,
+    "title, no header": "Ratings of 2024\n" + ROWS,
+    "sep line": "sep=;\n" + (HEADER + ROWS).replace(",", ";"),
+    "comments": "# by hand\n" + HEADER + ROWS + "# the end\n",
+    "all quoted": '"user","item","rating"\n"1","10","4.5"\n"1","20","3"\n"2","10","2.5"\n',
+    "rows quoted whole": "".join(f'"{line}"\n' for line in (HEADER + ROWS).splitlines()),
+    "trailing commas": (HEADER + ROWS).replace("\n", ",\n"),
+    "stray semicolons": (HEADER + ROWS).replace("\n", ";\n"),
+    "ids as floats": HEADER + "1.0,10.0,4.5\n1.0,20.0,3.0\n2.0,10.0,2.5\n",
+}
+BROKEN = {
+    HEADER + "1,1,3\n\n1,2,NaN\n": "line 4: the rating 'NaN' is not a finite number",
+    HEADER + "1,1,3\n1,2,inf\n": "line 3: the rating 'inf'",
+    HEADER + "1,1,3\n1,2,1e999\n": "line 3: the rating '1e999'",
+    HEADER + "1,1,3\n1,2,\n": "line 3: the rating is missing",
+    HEADER + "1,1,3\n,2,4\n": "line 3: the user is missing",
+    HEADER + "1,1,3\n1,2\n": "line 3: found 2 cells, but line 1 has 3",
+    HEADER + "1,1,3\n1,2,3,5\n": "line 3: found 4 cells, .* needs quotes",
+    HEADER + "1,1,3,5\n1,2,4,5\n": "line 2: found 4 cells",
+    HEADER + "1,1,3\n1,2,1e12\n": "line 3: .* outside the scale",
+    HEADER + '1,"a,3\n1,"b,4\n2,c,5\n': "line 2: .* quotation mark left open",
+    'user,item,rating,note\n1,1,3,"so\n1,2,4,good\n2,1,5,"fine"\n': "line 2: a quotation mark opens",
+    'user,item,rating,note\n1,1,3,"two\nlines"\n1,2,x,\n': "line 4: the rating 'x'",
+    HEADER + "1,1,3\n1.23457E+11,1,4\n": "line 3: .* rounded number",
+    HEADER + "1,1,3\n2,1,4\nTotal,2,7\n": "line 4: 'Total' is a summary",
+    "1,1,oops\n1,2,3\n2,1,4\n": "line 1: the rating 'oops'",
+    "ana,tea,NaN\nbo,tea,3\n": "line 1: the rating 'NaN'",
+    "ana,tea\nbo,tea,3\nbo,milk,4\n": "line 1 has 2",
+    "1,1\n1,2,3\n2,1,4\n": "line 1 has 2",
+    "1,1,881250949,3\n1,2,881250950,4\n": "column 3 holds 881250950, .* --columns",
+    "user,item,timestamp\n1,1,881250949\n": "has no rating column",
+    "a,b,c,d\n1,1,3,4\n": "has no user column .* --columns",
+    "user,item,rating,Rating\n1,1,3,4\n": "several columns that could hold the rating.* --columns",
+    "user;item;rating\n1;1;1,234\n1;2;3\n": "line 2: 1,234 could hold a decimal mark or a thousands",
+    "user,item\n1,1\n": "needs columns for the user, the item and the rating",
+    HEADER + "1,1,3\n1,2,3\n": "Every rating is 3",
+    HEADER: "holds no ratings",
+    "": "is empty",
+}
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.fixture
+def loaded(tmp_path):
+    return lambda text, **options: load(write(tmp_path / "r.csv", text), **options)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_file_as_users_save_it_is_the_clean_file(loaded, variant):
+    assert triples(loaded(VARIANTS[variant])) == CLEAN
+
+
+@pytest.mark.parametrize("text", BROKEN, ids=BROKEN.values())
+def test_a_broken_file_is_refused_with_its_cause(loaded, text):
+    with pytest.raises(InputError, match=BROKEN[text]):
+        loaded(text)
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("utf-16", 1), ("utf-16-le", 1), ("cp1252", 1002)])
+def test_another_encoding_is_named_by_the_user(encoding, line, tmp_path):
+    rows = "".join(f"user {number},tea,3\n" for number in range(1000))
+    path = write(tmp_path / "r.csv", HEADER + rows + "José,tea,4\n", encoding)
+    with pytest.raises(InputError, match=rf"line {line}: this is not UTF-8 text.*--encoding utf-16"):
+        load(path)
+    assert load(path, encoding=encoding).user_ids[0] == "José"
+    with pytest.raises(InputError, match="Unknown encoding 'klingon'"):
+        load(path, encoding="klingon")
+
+
+def test_a_workbook_is_refused_by_name(tmp_path):
+    with pytest.raises(InputError, match="Save it as CSV"):
+        load(write(tmp_path / "r.xlsx", "PK"))
+
+
+def test_columns_by_name_or_number(loaded):
+    text = "Who,When,Mark,What\n1,9,4.5,10\n1,9,3,20\n2,9,2.5,10\n"
+    for columns in ("who, what, mark", "1,4,3", ["Who", 4, "Mark"]):
+        assert triples(loaded(text, columns=columns)) == CLEAN
+    assert triples(loaded(text.partition("\n")[2], columns="1,4,3")) == CLEAN
+    wrong = {"who,what,marc": "Did you mean 'Mark'", "1,2,5": "no column 5", "1,1,3": "twice", "1,2": "three"}
+    for columns, message in wrong.items():
+        with pytest.raises(InputError, match=message):
+            loaded(text, columns=columns)
+
+
+def test_guesses_are_said_aloud(loaded):
+    with pytest.warns(UserWarning, match="took the columns 'a', 'b', 'c' for user, item and rating"):
+        assert triples(loaded("a,b,c\n" + ROWS)) == CLEAN
+    with pytest.warns(UserWarning, match="line 1 was read as a rating"):
+        loaded("0,1,2\n" + ROWS)
+    with pytest.warns(UserWarning, match="'ANA' and 'ana' look alike"):
+        assert len(loaded(HEADER + "ana,1,3\nANA,1,4\n").user_ids) == 2
+
+
+@pytest.mark.parametrize(
+    ("ids", "ordered"),
+    [
+        (["10", "9", "-1"], [-1, 9, 10]),
+        (["10", "7", "007"], ["007", "7", "10"]),
+        (["null", "NA", "nan", "10", "9"], ["10", "9", "NA", "nan", "null"]),
+        ([str(2**64 + 1), str(2**64), "3"], ["3", str(2**64), str(2**64 + 1)]),
+        ([str(2**63 - 1), str(2**63 - 2)], [2**63 - 2, 2**63 - 1]),
+    ],
+)
+@pytest.mark.parametrize("items", [2, 1100])
+def test_ids_are_kept_as_spelt_and_sorted(loaded, ids, ordered, items):
+    rows = "".join(f"{user},{item},{1 + item % 5}\n" for user in ids for item in range(items))
+    assert loaded(HEADER + rows).user_ids.tolist() == ordered
+
+
+@pytest.mark.parametrize(
+    ("values", "scale"),
+    [([0.5, 5, 3], Scale(0.5, 5, 0.5)), ([1, 10, 7], Scale(1, 10, 1)), ([-2, 0, 2.25], Scale(-2, 2.25, 0.25))],
+)
+def test_any_scale_is_kept_exactly(loaded, values, scale):
+    data = loaded("".join(f"5,{item},{value}\n" for item, value in enumerate(values)))
+    assert (data.matrix.values.tolist(), data.scale) == (values, scale)
+
+
+def test_an_item_rated_twice(loaded):
+    text = HEADER + "1,10,5\n2,10,3\n1,10,1\n1,10,1.5\n"
+    with pytest.raises(InputError, match=r"line 4: user '1' rated item '10' .* line 2 .*--duplicates last"):
+        loaded(text)
+    assert triples(loaded(text, duplicates="last")) == [(1, 10, 1.5), (2, 10, 3)]
+    merged = loaded(text, duplicates="mean")
+    assert (triples(merged), merged.scale) == ([(1, 10, 2.5), (2, 10, 3)], Scale(1, 5, 0.5))
+
+
+def test_the_limit_on_ratings(loaded, monkeypatch):
+    monkeypatch.setattr(table_sheet, "MOST_ROWS", 2)
+    with pytest.raises(InputError, match="limit of 2"):
+        loaded(ROWS)
