@@ -1,6 +1,7 @@
 """The `preabridge` command: finds the subcommand, and turns a user's mistake into a message and status 2."""
 
 import importlib
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -44,6 +45,8 @@ def _application(arguments: Sequence[str]) -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # users' text may not fit the terminal's encoding
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")

@@ -62,7 +62,7 @@ Columns = Annotated[
 ]
 Encoding = Annotated[
     str | None,
-    typer.Option("--encoding", help="Of delimited files, if not Unicode.", rich_help_panel=DATA_PANEL),
+    typer.Option("--encoding", help="Of the files, if not UTF-8.", rich_help_panel=DATA_PANEL),
 ]
 FirstUsers = Annotated[
     int | None, typer.Option("--first-users", help="Keep only the first N users.", rich_help_panel=DATA_PANEL)
