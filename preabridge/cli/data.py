@@ -1,5 +1,6 @@
 """`preabridge data`: download, describe and convert data sets."""
 
+import inspect
 import json
 from pathlib import Path
 from typing import Annotated, Any
@@ -38,6 +39,7 @@ def fetch(
 
 @app.command("info")
 def info(
+    context: typer.Context,
     source: options.Source,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     test: options.TestFile = None,
@@ -52,24 +54,13 @@ def info(
     user_attributes: options.UserAttributesFile = None,
 ) -> None:
     """Print a data set's counts, density, scale and categories, as they were read."""
-    data = load(
-        source,
-        categories=categories,
-        scale=scale,
-        test=test,
-        split_file=split_file,
-        duplicates=duplicates,
-        columns=columns,
-        encoding=encoding,
-        first_users=first_users,
-        genres=genres,
-        user_attributes=user_attributes,
-    )
+    data = load_source(context, source)
     print(json.dumps(_facts(data), indent=2) if as_json else _description(data))
 
 
 @app.command("export")
 def export_data(
+    context: typer.Context,
     source: options.Source,
     out: Annotated[Path, typer.Option("--out", help="The folder to write to.", show_default=False)],
     file_format: Annotated[
@@ -93,23 +84,16 @@ def export_data(
     """Write a data set as CSV, or as ARFF with a split file, and print the files' paths."""
     if train_ratio is not None and (test or split_file):
         raise InputError("Give only one of --test, --split-file and --train-ratio: each says how to split the data.")
-    data = load(
-        source,
-        categories=categories,
-        scale=scale,
-        test=test,
-        split_file=split_file,
-        duplicates=duplicates,
-        columns=columns,
-        encoding=encoding,
-        first_users=first_users,
-        genres=genres,
-        user_attributes=user_attributes,
-    )
+    data = load_source(context, source)
     file_format = file_format.lower()
     needs_split = train_ratio is not None or file_format == "arff"
     for path in export(data.split(train_ratio, seed) if needs_split else data, out, file_format):
         print(path)
+
+
+def load_source(context: typer.Context, source: str) -> Dataset:
+    """Load SOURCE with the command's reading options, which bear the names of `load`'s keywords."""
+    return load(source, **options.typed(context, list(inspect.signature(load).parameters)[1:]))
 
 
 def _facts(data: Dataset) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from preabridge.cli import options
-from preabridge.data.load import load
+from preabridge.cli.data import load_source
 from preabridge.engines.choice import open_engine
 from preabridge.engines.own_model import recommenders
 from preabridge.errors import InputError
@@ -22,6 +22,7 @@ app = typer.Typer()
 
 @app.command("evaluate")
 def evaluate(
+    context: typer.Context,
     source: options.Source,
     algorithms: options.Algorithms = None,
     train_ratio: Annotated[
@@ -70,19 +71,7 @@ def evaluate(
         # Before the data, which may take a while to load.
         chosen = recommenders(algorithms or DEFAULT_ALGORITHMS)
         open_engine(engine, prea)
-        data = load(
-            source,
-            categories=categories,
-            scale=scale,
-            test=test,
-            split_file=split_file,
-            duplicates=duplicates,
-            columns=columns,
-            encoding=encoding,
-            first_users=first_users,
-            genres=genres,
-            user_attributes=user_attributes,
-        )
+        data = load_source(context, source)
         table = compare(
             data,
             chosen,

@@ -94,11 +94,11 @@ def _markdown_text(text: str) -> str:
 def latex(page: Page) -> str:
     first, *others = page.grids
     lines = [
-        r"% Needs \usepackage{booktabs}",
+        r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table*}",
         r"\centering",
         rf"\caption{{{_latex_text(first.title)}}}",
-        r"\scriptsize\setlength{\tabcolsep}{3pt}",
+        r"\footnotesize\setlength{\tabcolsep}{3pt}",
         *_latex_grid(first),
     ]
     for grid in others:
@@ -120,13 +120,14 @@ def _latex_grid(grid: Grid) -> list[str]:
     alignment = "l" * grid.text_columns + "r" * (len(grid.headings) - grid.text_columns)
     heading = " & ".join(grid.headings) + r" \\"
     return [
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",  # shrinks it only if it is too wide
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
         heading,
         r"\midrule",
         *body,
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
     ]
 
 

@@ -64,7 +64,7 @@ def test_command_scores_on_the_users_scale_and_says_when_it_mapped(cli, small, t
         assert any("mapped" in note for note in row["notes"]) == (name != "1 to 10")
 
 
-@pytest.mark.parametrize("algorithm", ["userbased", "slopeone", "regsvd"])
+@pytest.mark.parametrize("algorithm", ["userbased", "itembased", "regsvd"])
 @pytest.mark.parametrize("name", ["0 to 4", "-10 to 10"])
 def test_shifting_and_stretching_the_ratings_does_the_same_to_the_predictions(small, engine, name, algorithm):
     plain = evaluate(small, algorithm, engine=engine)
