@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from preabridge.privacy.perturb import perturb
     from preabridge.study.compare import compare, evaluate
     from preabridge.study.results import Results
+    from preabridge.study.tables import format_comparison
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "evaluate",
     "export",
     "fetch",
+    "format_comparison",
     "load",
     "perturb",
     "policy",
@@ -50,6 +52,7 @@ _HOMES = {
     "privacy.perturb": ("perturb",),
     "study.compare": ("compare", "evaluate"),
     "study.results": ("Results",),
+    "study.tables": ("format_comparison",),
 }
 
 
