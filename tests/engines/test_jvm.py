@@ -61,12 +61,21 @@ def test_importing_starts_nothing_and_a_start_is_silent():
     assert finish(launch(code, PREABRIDGE_HEAP="64m")) == (5, "False 3 True\n", "")
 
 
-def test_exit_is_clean_just_after_a_java_collection():
+def test_a_java_collection_while_python_finalises_does_not_abort_it():
     code = """
-        sys.setswitchinterval(10)  # keeps JPype's own thread waiting for the GIL
-        jvm.call(lambda flag: jvm.java_class("java.lang.System").gc())
-        jvm.java_class("java.lang.System").gc()
-        kept = [str(number) for number in range(500_000)]
+        java = jvm.java_class
+        nothing = java("java.lang.invoke.MethodType").methodType(java("java.lang.Void").TYPE)
+        lookup = java("java.lang.invoke.MethodHandles").publicLookup()
+        handle = lookup.findStatic(java("java.lang.System"), "gc", nothing)
+        collect = java("java.lang.invoke.MethodHandleProxies").asInterfaceInstance(java("java.lang.Runnable"), handle)
+        futures = java("java.util.concurrent.CompletableFuture")
+        futures.delayedExecutor(300, java("java.util.concurrent.TimeUnit").MILLISECONDS).execute(collect)
+
+        class SlowToGo:
+            def __del__(self, sleep=time.sleep):
+                sleep(1)
+
+        kept = SlowToGo()
     """
     assert finish(launch(code)) == (0, "", "")
 

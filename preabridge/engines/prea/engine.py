@@ -37,6 +37,7 @@ GETTERS = {
 }
 NAN_UPDATE_MARKS = {"a", "b"}  # what LLORMA prints when a factor becomes NaN
 NEAR_CONSTANT_SHARE = 0.9
+NEAR_CONSTANT_SPREAD = 0.05  # of the scale, either side of the median
 
 
 @dataclass(frozen=True)
@@ -152,13 +153,15 @@ def _quote(printed: list[str]) -> str:
 
 def _llorma_notes(predictions: Floats, printed: list[str], problem: Problem) -> list[str]:
     """LLORMA clamps its predictions and puts the scale's middle for NaN, so a failed fit still looks like a result."""
-    values, counts = np.unique(predictions, return_counts=True)
-    commonest, share = values[counts.argmax()], counts.max() / len(predictions)
+    median = np.median(predictions)
+    share = np.mean(np.abs(predictions - median) <= NEAR_CONSTANT_SPREAD * (problem.high - problem.low))
     near_constant = share >= NEAR_CONSTANT_SHARE
     if NAN_UPDATE_MARKS.intersection(printed):
-        if near_constant and commonest == (problem.low + problem.high) / 2:
+        if near_constant and median == (problem.low + problem.high) / 2:
             raise Undefined("Training diverged: the factors became NaN, for which PREA predicts the scale's middle.")
         return ["Some factors became NaN; PREA predicts the scale's middle wherever they count. Lower the rate."]
     if near_constant:
-        return [f"{share:.0%} of the predictions are the same, so training probably stopped early. Try another seed."]
+        return [
+            f"{share:.0%} of the predictions are nearly the same: training may have stopped early. Try another seed."
+        ]
     return []

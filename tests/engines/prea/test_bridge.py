@@ -188,7 +188,7 @@ def test_nan_predictions_leave_no_plausible_metric(behave, stand_in, small):
 
 
 def test_a_failed_llorma_is_not_passed_off_as_a_result(behave, problem):
-    assert "100% of the predictions are the same" in behave("plain", name="sgllorma").notes[0]
+    assert "100% of the predictions are nearly the same" in behave("plain", name="sgllorma").notes[0]
     assert behave("cells", name="sgllorma").notes == ()
     with pytest.raises(Undefined, match="diverged"):
         behave("print-nan-marks", name="sgllorma")
