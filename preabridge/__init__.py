@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from preabridge.data.download import fetch
     from preabridge.data.export import export
     from preabridge.data.load import load
+    from preabridge.diagnosis import doctor
+    from preabridge.engines.prea.table import prea_table
     from preabridge.privacy.perturb import perturb
     from preabridge.study.compare import compare, evaluate
     from preabridge.study.results import Results
@@ -31,6 +33,7 @@ __all__ = [
     "Study",
     "VerificationError",
     "compare",
+    "doctor",
     "evaluate",
     "export",
     "fetch",
@@ -38,6 +41,7 @@ __all__ = [
     "load",
     "perturb",
     "policy",
+    "prea_table",
     "reproduce",
     "write_report",
 ]
@@ -49,6 +53,8 @@ _HOMES = {
     "data.download": ("fetch",),
     "data.export": ("export",),
     "data.load": ("load",),
+    "diagnosis": ("doctor",),
+    "engines.prea.table": ("prea_table",),
     "privacy.perturb": ("perturb",),
     "study.compare": ("compare", "evaluate"),
     "study.results": ("Results",),

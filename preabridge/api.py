@@ -11,6 +11,7 @@ from preabridge.engines.choice import open_engine
 from preabridge.errors import VerificationError, whole_number
 from preabridge.progress import no_progress, progress_bar
 from preabridge.study.definition import Definition
+from preabridge.study.folder import writing
 from preabridge.study.results import Results
 from preabridge.study.running import run_study
 from preabridge.study.study_file import study_arguments
@@ -61,7 +62,7 @@ class Study(Definition):
             keep_files=self._keep_files,
             verification=verification,
             progress=progress_bar if progress else no_progress,
-            finish=write_report if report else lambda _: None,
+            finish=_draw if report else lambda _: None,
         )
         failed = results.table.loc[results.table["status"] == "failed", "reason"]
         if len(failed):
@@ -95,7 +96,14 @@ def reproduce(
 
 
 def write_report(results: Results | Folder) -> Path:
-    """Draw a study's figures and page from its stored results, and give the page's path."""
+    """Write a study's tables, figures and page again from its stored results, and give the page's path."""
+    results = results if isinstance(results, Results) else Results(results)
+    with writing(results.folder):
+        results.write_tables()
+        return _draw(results)
+
+
+def _draw(results: Results) -> Path:
     from preabridge.report import page  # matplotlib is slow to import
 
-    return page.write_report(results if isinstance(results, Results) else Results(results))
+    return page.write_report(results)

@@ -37,8 +37,8 @@ def _cluster() -> Iterator[str]:
     yield "Dask is installed" if find_spec("distributed") else 'Needs Dask: in the clone, pip install ".[cluster]"'
 
 
-def diagnose(prea: str | PathLike[str] | None = None) -> tuple[str, bool]:
-    """The findings as text, and whether all that was asked for works. The original PREA is optional unless named."""
+def doctor(prea: str | PathLike[str] | None = None) -> bool:
+    """Print what was found, and return whether all is well. The original PREA is optional unless named."""
     sections: list[tuple[str, Callable[[], Iterator[str] | list[str]], bool]] = [
         ("JVM", _java, True),
         ("Built-in engine", _builtin, True),
@@ -53,4 +53,5 @@ def diagnose(prea: str | PathLike[str] | None = None) -> tuple[str, bool]:
         except PreabridgeError as error:
             found, healthy = [f"Not available. {error}"], healthy and not needed
         lines += ["", title, *(f"  {line}" for line in found)]
-    return "\n".join(lines), healthy
+    print("\n".join(lines))
+    return healthy

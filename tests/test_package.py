@@ -1,4 +1,6 @@
 import os
+import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -15,6 +17,21 @@ ROOT = Path(__file__).resolve().parents[1]
 def test_every_exported_name_exists():
     assert all(getattr(pb, name) is not None for name in pb.__all__)
     assert not hasattr(pb, "Workbench")
+
+
+def test_the_tour_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    results = runpy.run_path(str(ROOT / "examples" / "tour.py"))["results"]
+    assert results.summary["sigma"].tolist() == [step / 10 for step in range(11)]
+    assert (tmp_path / "out" / "report.html").is_file()
+
+
+def test_the_docs_name_every_export_and_link_only_to_what_exists():
+    manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+    assert [name for name in pb.__all__ if f"`{name}" not in manual] == []
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+        assert [link for link in links if not (page.parent / link).exists()] == [], page.name
 
 
 def test_importing_starts_no_jvm():

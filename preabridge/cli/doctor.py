@@ -2,8 +2,8 @@
 
 import typer
 
+from preabridge import diagnosis
 from preabridge.cli import options
-from preabridge.diagnosis import diagnose
 
 app = typer.Typer()
 
@@ -11,7 +11,5 @@ app = typer.Typer()
 @app.command("doctor")
 def doctor(prea: options.Prea = None) -> None:
     """Say which JVM, PREA and data sets were found, and how to mend what is missing."""
-    findings, healthy = diagnose(prea)
-    print(findings)
-    if not healthy:
+    if not diagnosis.doctor(prea):
         raise typer.Exit(2)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from preabridge.api import write_report
 from preabridge.cli.console import note, print_table
 from preabridge.report import wording
 from preabridge.report.best import settings_table, verdict_for_all
@@ -33,11 +34,8 @@ def report(
         )
     if max_loss is not None:
         _print_best(results, max_loss)
-        return
-    from preabridge.report.page import write_report
-
-    results.write_tables()
-    print(f"Report: {write_report(results)}")
+    else:
+        print(f"Report: {write_report(results)}")
 
 
 def _print_best(results: Results, percent: float) -> None:

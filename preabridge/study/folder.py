@@ -20,7 +20,7 @@ def writing(folder: Path) -> Iterator[None]:
     try:
         lock = FileLock(folder / LOCK_NAME).acquire(blocking=False)
     except Timeout:
-        raise InputError(f"Another run is writing to {folder}. Wait for it, or choose another --out.") from None
+        raise InputError(f"Another run is writing to {folder}. Wait for it to end, or use another folder.") from None
     with lock:
         yield
 
