@@ -18,6 +18,8 @@ from preabridge.seeds import stream
 if TYPE_CHECKING:
     from preabridge.privacy.setting import Setting
 
+MERIT_WEIGHT = 0.3  # more makes `discreet` harder to detect, and less effective
+
 
 @dataclass(frozen=True)
 class Direct:
@@ -45,10 +47,12 @@ class Direct:
             else [Block(0, users, np.empty((1, 0), np.int32))]
         )
         suppressed, forged = np.zeros(len(train), np.bool_), [np.empty(0, np.int64)]
+        # A user's risk in nats over their ratings is about what one step gains, so it is the unit of merit.
+        worth = MERIT_WEIGHT * np.log(2) * np.nan_to_num(profiles.risk) / np.maximum(train.user_counts, 1)
         for block in blocks:
-            forged.append(
-                lower_risk(layout_of(split), search, block.first, block.last, block.orders, block.merits, suppressed)
-            )
+            first, last = block.first, block.last
+            merits = np.empty((0, 0)) if block.merits is None else block.merits * worth[first:last, None]
+            forged.append(lower_risk(layout_of(split), search, first, last, block.orders, merits, suppressed))
         return Changes(suppressed, unvalued(np.concatenate(forged), train.shape))
 
 

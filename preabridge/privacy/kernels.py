@@ -147,10 +147,10 @@ def _gains(layout: Layout, counts: Floats, log_target: Floats, heads: Indices, s
 @compiled
 def _best_row(gains: Floats, heads: Indices, merits: Floats) -> int:
     """Of the rows that help, the best; -1 if none does. Ties go to the selector's earlier item."""
-    best, best_score, most = -1, -np.inf, gains.max()
+    best, best_score = -1, -np.inf
     for row in range(len(gains)):
         if gains[row] > LEAST_GAIN:
-            score = gains[row] / most + merits[heads[row]] if len(merits) else gains[row]
+            score = gains[row] + (merits[heads[row]] if len(merits) else 0.0)
             if score > best_score + LEAST_GAIN or (score > best_score - LEAST_GAIN and heads[row] < heads[best]):
                 best, best_score = row, score
     return best

@@ -1,7 +1,7 @@
 """Selectors: the order in which each user goes through the items that could be suppressed or forged."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -11,6 +11,7 @@ from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import DECIMALS
 from preabridge.privacy.cache import kept_with_first_argument
+from preabridge.privacy.naturalness import naturalness_of
 
 RANK_ON = ("all", "train")
 BLOCK_CELLS = 1 << 18  # users' own orders are made this many places at a time
@@ -24,7 +25,7 @@ class Block:
     last: int
     orders: Indices  # a row for each of these users, or one row for them all
     # How natural the item at each place is, in log-odds, from a selector that has a say in a direct search.
-    merits: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    merits: Floats | None = None
 
 
 class Selector(Protocol):
@@ -54,6 +55,24 @@ class Shuffled:
         seeds = random.integers(2**64, size=users, dtype=np.uint64)
         for first, last in user_blocks(users, items):
             yield Block(first, last, shuffles(seeds[first:last], items))
+
+
+@dataclass(frozen=True)
+class Natural(Shuffled):
+    """Forges a weighted draw of the items that the user might really have rated.
+
+    Suppression is shuffled, which already leaves a user's mix of popular and rare items as it was.
+    """
+
+    weighs: bool  # whether a direct search may give up some gain for a more natural item
+
+    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, users: int) -> Iterator[Block]:
+        train = split.train_matrix
+        for first, last in user_blocks(users if len(train) else 0, train.shape[1]):
+            # Sorting log-odds plus Gumbel noise is a weighted draw without replacement.
+            keys = naturalness_of(train).log_odds(first, last) + random.gumbel(size=(last - first, train.shape[1]))
+            orders = np.argsort(-keys, axis=1).astype(np.int32)
+            yield Block(first, last, orders, np.take_along_axis(keys, orders, axis=1) if self.weighs else None)
 
 
 @dataclass(frozen=True)
@@ -101,5 +120,7 @@ SELECTORS: dict[str, Selector] = {
     "most-popular": Ranked(rating_sums, highest_first=True),
     "least-voted": Ranked(votes, highest_first=False),
     "most-voted": Ranked(votes, highest_first=True),
+    "plausible": Natural(weighs=False),
+    "discreet": Natural(weighs=True),
 }
 THESIS_SELECTORS = ("random", "least-popular", "most-popular", "least-voted", "most-voted")

@@ -12,7 +12,7 @@ from preabridge.privacy.direct import Direct
 from preabridge.privacy.own import OwnMechanism
 from preabridge.privacy.profiles import TARGETS
 from preabridge.privacy.quotas import ByQuotas
-from preabridge.privacy.selectors import RANK_ON, SELECTORS, THESIS_SELECTORS, Ranked
+from preabridge.privacy.selectors import RANK_ON, SELECTORS, THESIS_SELECTORS, Natural, Ranked
 from preabridge.privacy.tuples import optimal_tuples, random_tuples
 from preabridge.privacy.values import FORGED_VALUES
 
@@ -114,6 +114,11 @@ class Setting:
             mechanism = self.name.replace("-both", "-forgery" if rho else "-suppression")
         suppress_by = self.suppress_by if sigma and not own else "random"
         forge_by = self.forge_by if rho and not own else "random"
+        by_quotas = isinstance(self.method, ByQuotas)
+        if isinstance(SELECTORS[suppress_by], Natural):
+            suppress_by = "random"
+        if isinstance(SELECTORS[forge_by], Natural) and by_quotas:
+            forge_by = "plausible"  # only a direct search has a gain to weigh
         ranks = any(isinstance(SELECTORS[name], Ranked) for name in (suppress_by, forge_by))
         return Setting(
             mechanism,
@@ -124,7 +129,7 @@ class Setting:
             self.forged_values if rho else "uniform",
             self.target,
             self.percentage,
-            self.rank_on if ranks and isinstance(self.method, ByQuotas) else "all",
+            self.rank_on if ranks and by_quotas else "all",
         )
 
     @property

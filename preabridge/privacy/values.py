@@ -1,19 +1,16 @@
 """The values that forged ratings take. A rule is given the training ratings alone, never the test set."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
-from preabridge.data.arrays import Counts, Floats
+from preabridge.data.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import DECIMALS, Scale
-from preabridge.privacy.biases import Biases, fit_biases, overall_mean
+from preabridge.privacy.biases import fit_biases, overall_mean
 from preabridge.privacy.cache import kept_with_first_argument
 
 ValueRule = Callable[[Matrix, Scale, Matrix, np.random.Generator], Floats]
-
-NEAREST_RATINGS = 0.25  # `plausible` draws among this share of the user's ratings, on each side
 
 
 def uniform(train: Matrix, scale: Scale, forged: Matrix, random: np.random.Generator) -> Floats:
@@ -34,10 +31,17 @@ def predicted(train: Matrix, scale: Scale, forged: Matrix, random: np.random.Gen
 
 
 def plausible(train: Matrix, scale: Scale, forged: Matrix, random: np.random.Generator) -> Floats:
-    biases = fit_biases(train, scale)
-    residuals = train.values - biases.predict_left_out(train)
-    drawn = train.starts[forged.users] + random.integers(train.user_counts[forged.users])
-    return scale.nearest_step(biases.predict(forged) + residuals[drawn])
+    """The prediction plus one of the user's real residuals, or anybody's for a user who has none."""
+    if not len(train):
+        return predicted(train, scale, forged, random)
+    own = train.user_counts[forged.users]
+    drawn = np.where(own > 0, train.starts[forged.users], 0) + random.integers(np.where(own > 0, own, len(train)))
+    return scale.nearest_step(fit_biases(train, scale).predict(forged) + _residuals(train, scale)[drawn])
+
+
+@kept_with_first_argument
+def _residuals(train: Matrix, scale: Scale) -> Floats:
+    return train.values - fit_biases(train, scale).predict_left_out(train)
 
 
 @kept_with_first_argument

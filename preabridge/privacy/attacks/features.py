@@ -3,22 +3,17 @@
 A rating is left out of the statistics that it is compared with; otherwise it would vouch for itself.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import xlogy
-from sklearn.utils.extmath import randomized_svd
 
 from preabridge.data.arrays import Counts, Floats, Indices
 from preabridge.data.categories import Categories
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.privacy.biases import fit_biases
+from preabridge.privacy.factors import RANKS, Factors, who_rates_what
 from preabridge.privacy.profiles import TARGETS, category_counts
-
-RANKS = (4, 12, 40)
-CHUNK = 1 << 16
 
 
 def rating_features(ratings: Matrix, scale: Scale, categories: Categories) -> dict[str, Floats]:
@@ -62,29 +57,15 @@ def _value(ratings: Matrix, residuals: Floats) -> dict[str, Floats]:
 
 def _fit_with_items(ratings: Matrix, residuals: Floats) -> dict[str, Floats]:
     """How well low-rank models of who rates what, and of who likes what, expect this rating."""
-    weights = 1 / np.sqrt(ratings.user_counts[ratings.users] * ratings.item_counts[ratings.items])
-    features = {}
-    for rank, expected in zip(RANKS, _expected(ratings, weights), strict=True):
-        fit = expected / weights / ratings.item_counts[ratings.items] * ratings.shape[0]
+    entries, features = who_rates_what(ratings), {}
+    for rank, expected in zip(RANKS, Factors.of(entries).estimates(entries), strict=True):
+        fit = expected / entries.values / ratings.item_counts[ratings.items] * ratings.shape[0]
         features[f"fit at rank {rank}"] = fit
         features[f"fit at rank {rank} against the user's others"] = fit - _mean_of_others(ratings.users, fit)
-    liking = next(_expected(ratings, residuals * np.sqrt(weights))) / np.sqrt(weights)
+    likings = ratings.with_values(residuals * np.sqrt(entries.values))
+    liking = next(Factors.of(likings).estimates(likings)) / np.sqrt(entries.values)
     features["agreement with like-minded users"] = liking * residuals
     return features
-
-
-def _expected(ratings: Matrix, values: Floats) -> Iterator[Floats]:
-    """At each rank, a truncated SVD's estimate of each entry, less what the entry itself put there."""
-    sparse = csr_array((values, ratings.items, ratings.starts), ratings.shape)
-    left, strengths, right = randomized_svd(sparse, min(max(RANKS), *ratings.shape), random_state=0)
-    estimate, user_leverage, item_leverage = np.zeros((3, len(ratings)))
-    for start, stop in zip((0, *RANKS), RANKS, strict=False):
-        for factor in range(start, min(stop, len(strengths))):
-            of_user, of_item = left[:, factor][ratings.users], right[factor][ratings.items]
-            estimate += strengths[factor] * of_user * of_item
-            user_leverage += of_user**2
-            item_leverage += of_item**2
-        yield estimate - values * (user_leverage + item_leverage - user_leverage * item_leverage)
 
 
 def _fit_with_categories(ratings: Matrix, categories: Categories) -> dict[str, Floats]:
