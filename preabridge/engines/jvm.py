@@ -24,6 +24,7 @@ OPTIONS = (
     "-XX:+UseSerialGC",  # no collector threads beside our workers, and the smallest footprint
     "-XX:MaxRAMPercentage=50",
     "-XX:-UsePerfData",
+    "-Xss8m",  # the JVM cuts Python's main stack to this too; at its default, numpy.linalg.solve crashes
     "-Djava.awt.headless=true",
     "--enable-native-access=ALL-UNNAMED",
 )
