@@ -41,8 +41,8 @@ def fit_biases(ratings: Matrix, scale: Scale) -> Biases:
     centred = ratings.values - mean
     users, items = np.zeros(ratings.shape[0]), np.zeros(ratings.shape[1])
     for _ in range(ROUNDS):
-        items = np.bincount(ratings.items, centred - users[ratings.users], len(items))
-        items = items / (ratings.item_counts + DAMPING)
-        users = np.bincount(ratings.users, centred - items[ratings.items], len(users))
-        users = users / (ratings.user_counts + DAMPING)
+        items[:] = np.bincount(ratings.items, centred - users[ratings.users], len(items))
+        items /= ratings.item_counts + DAMPING
+        users[:] = np.bincount(ratings.users, centred - items[ratings.items], len(users))
+        users /= ratings.user_counts + DAMPING
     return Biases(mean, users, items)

@@ -7,7 +7,7 @@ import numpy as np
 
 from preabridge.data.arrays import Floats
 from preabridge.data.matrix import Matrix
-from preabridge.privacy.threads import one_thread
+from preabridge.privacy.threads import one_blas_thread
 
 RANKS = (4, 12, 40)
 
@@ -24,7 +24,7 @@ class Factors:
         from sklearn.utils.extmath import randomized_svd
 
         sparse = csr_array((entries.values, entries.items, entries.starts), entries.shape)
-        with one_thread():
+        with one_blas_thread():
             left, strengths, right = randomized_svd(sparse, min(max(RANKS), *entries.shape), random_state=0)
         return cls(np.ascontiguousarray(left.T), strengths, np.ascontiguousarray(right))
 

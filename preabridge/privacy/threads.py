@@ -1,31 +1,26 @@
-"""Holding numerical libraries to one thread, so that sums add up alike on any number of cores."""
+"""Holding numerical libraries to one thread, so that sums add up alike on any number of cores.
+
+Only libraries that are already loaded can be limited, so import what uses them first.
+"""
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
-_lock = threading.Lock()
-_blas_limit = ExitStack()
-_holders = 0
+from threadpoolctl import ThreadpoolController
+
+_blas_turn = threading.Lock()
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
-    """OpenMP's limit is the calling thread's. BLAS's is the process's, so the last to leave lifts it."""
-    import sklearn.utils  # noqa: F401  (only libraries that are loaded can be limited)
-    from threadpoolctl import ThreadpoolController
+def one_blas_thread() -> Iterator[None]:
+    """The limit is the whole process's, so callers take turns: none may lift it under another."""
+    with _blas_turn, ThreadpoolController().select(user_api="blas").limit(limits=1):
+        yield
 
-    global _holders
-    with _lock:
-        libraries = ThreadpoolController()
-        if not _holders:
-            _blas_limit.enter_context(libraries.select(user_api="blas").limit(limits=1))
-        _holders += 1
-    try:
-        with libraries.select(user_api="openmp").limit(limits=1):
-            yield
-    finally:
-        with _lock:
-            _holders -= 1
-            if not _holders:
-                _blas_limit.close()
+
+@contextmanager
+def one_openmp_thread() -> Iterator[None]:
+    """The limit is the calling thread's alone."""
+    with ThreadpoolController().select(user_api="openmp").limit(limits=1):
+        yield

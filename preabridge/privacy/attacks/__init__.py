@@ -4,7 +4,7 @@ from preabridge.data.dataset import Dataset
 from preabridge.errors import unknown_name
 from preabridge.privacy.attacks.attributes import classes_of
 from preabridge.privacy.perturb import Perturbation
-from preabridge.privacy.threads import one_thread
+from preabridge.privacy.threads import one_blas_thread, one_openmp_thread
 from preabridge.seeds import stream
 
 ATTACKS = ("detect", "infer:COLUMN")
@@ -26,7 +26,8 @@ def run_attack(name: str, perturbation: Perturbation, seed: int) -> dict[str, fl
     from preabridge.privacy.attacks.infer import infer
 
     random = stream(seed, f"attack {name}")
-    with one_thread():
-        if name == "detect":
+    if name == "detect":
+        with one_openmp_thread():
             return detect(perturbation, random)
+    with one_openmp_thread(), one_blas_thread():
         return infer(perturbation, name.partition(":")[2], random)

@@ -27,7 +27,7 @@ def infer(perturbation: Perturbation, column: str, random: np.random.Generator) 
     classes = classes[known]
     published = _evidence(perturbation.split)[known]
     folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=random.integers(2**31)).split(known, classes))
-    figures = {}
+    figures: dict[str, float] = {}
     for name, learnt_from in (("clean", _evidence(perturbation.original)[known]), ("perturbed", published)):
         aucs = []
         for seen, unseen in folds:

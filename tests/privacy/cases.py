@@ -1,0 +1,58 @@
+"""Small splits for the privacy tests."""
+
+import numpy as np
+
+from preabridge.data.categories import Categories
+from preabridge.data.dataset import Dataset, Split
+from preabridge.data.matrix import Matrix
+from preabridge.data.scale import Scale
+
+STARS = Scale(1.0, 5.0)
+
+
+def split_of(flags, train, test, scale=STARS):
+    """From rows of category flags, and a dict of item to rating for each user. Ids count from 1."""
+    flags = np.array([[int(flag) for flag in row] for row in flags], bool)
+    shape = (len(train), len(flags))
+
+    def matrix(users):
+        cells = [(user, item - 1, value) for user, rated in enumerate(users) for item, value in rated.items()]
+        return Matrix.of(*np.reshape(cells, (-1, 3)).T, shape)
+
+    categories = Categories(tuple(f"c{number}" for number in range(flags.shape[1])), flags)
+    train, test = matrix(train), matrix(test)
+    data = Dataset("case", train.union(test), np.arange(shape[0]) + 1, np.arange(shape[1]) + 1, scale, categories)
+    return Split(data, train, test)
+
+
+def thesis_example():
+    return split_of(
+        ["00111", "00100", "01101", "00010", "01000"],
+        train=[{1: 2, 3: 1}, {2: 4, 5: 4}, {2: 1, 4: 3}],
+        test=[{2: 4, 4: 2}, {1: 3, 4: 1}, {3: 1, 5: 2}],
+    )
+
+
+def random_split(seed, users=6, items=14, categories=4, train_share=0.35):
+    """With items that have no category and users who have no ratings, now and then."""
+    random = np.random.default_rng(seed)
+    flags = random.random((items, categories)) < 0.4
+    draws = random.random((users, items))
+
+    def rated(chosen):
+        return [{item + 1: random.integers(1, 6) for item in np.flatnonzero(row)} for row in chosen]
+
+    return split_of(flags, rated(draws < train_share), rated(draws > 0.85))
+
+
+def pairs(matrix):
+    return set(zip(matrix.users.tolist(), matrix.items.tolist(), strict=True))
+
+
+def assert_same(first, second):
+    for column in ("users", "items", "values"):
+        np.testing.assert_array_equal(
+            getattr(first.split.train_matrix, column), getattr(second.split.train_matrix, column)
+        )
+    np.testing.assert_equal(first.by_user, second.by_user)
+    np.testing.assert_equal(first.summary, second.summary)

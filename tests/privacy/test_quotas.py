@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import chisquare
+
+from preabridge.privacy import selectors
+from preabridge.privacy.kernels import shuffles
+from preabridge.privacy.perturb import perturb
+from preabridge.privacy.profiles import profiles_of
+from preabridge.privacy.setting import SELECTORS, Setting
+from preabridge.seeds import stream
+from tests.privacy import plain
+from tests.privacy.cases import assert_same, pairs, random_split, split_of, thesis_example
+
+
+@pytest.mark.parametrize(
+    ("mechanism", "rate", "first_user", "other_users"),
+    [
+        ("OSTA", "sigma", [0.0703, 0.0148, 0, 0], [0.8219, 0.7753, 0.7425, 0.7370]),
+        ("RFTA", "rho", [0.0703, 0.4759, 0.8442, 1.1649], [0.8219, 1.0133, 1.2636, 1.5027]),
+    ],
+)
+def test_promised_risks_of_the_worked_example(mechanism, rate, first_user, other_users):
+    split = thesis_example()
+    risks = [perturb(split, mechanism, **{rate: value}).by_user["promised_risk"] for value in (0, 0.1, 0.2, 0.3)]
+    np.testing.assert_allclose(np.transpose(risks), [first_user, other_users, other_users], atol=5e-5)
+
+
+def test_random_suppression_of_the_worked_example():
+    result = perturb(thesis_example(), "RSTA", sigma=0.8)
+    assert result.suppressed.groupby("user")["item"].agg(list).tolist() == [[1, 3], [2, 5], [2, 4]]
+    assert result.by_user["rounding_error_suppression"] == pytest.approx([0.08, 0.016, 0.016])
+    assert result.by_user["shortfall_error_suppression"].tolist() == [0, 0, 0]
+    assert result.summary["risk_reduction"] == 0
+
+
+def orders(split, user, selector, rank_on, seed):
+    """The user's own items and candidates. A drawn order is the product's; a ranked one is worked out anew."""
+    train = split.train_matrix
+    if selector in ("random", "plausible", "discreet"):
+        positions = SELECTORS[selector].suppression_order(split, rank_on, stream(seed, "suppression"))
+        own = train.items[positions[train.users == user]].tolist()
+        (block,) = SELECTORS[selector].forgery_orders(split, rank_on, stream(seed, "forgery"), train.shape[0])
+        everything = block.orders[user].tolist()
+    else:
+        everything = plain.ranking(split, selector, rank_on)
+        own = [item for item in everything if item in plain.rated(train, user)]
+    assert sorted(own) == plain.rated(train, user)
+    assert sorted(everything) == list(range(train.shape[1]))
+    return own, [item for item in everything if item in plain.candidates(split, user)]
+
+
+@pytest.mark.parametrize("selector", SELECTORS)
+@given(
+    seed=st.integers(0, 10**6),
+    mechanism=st.sampled_from(["RSTA", "RFTA", "OSTA", "OFTA", "OFSTA"]),
+    rate=st.sampled_from([0.2, 0.5, 1]),
+    rank_on=st.sampled_from(["all", "train"]),
+)
+def test_selection_is_that_of_the_plain_loop(selector, seed, mechanism, rate, rank_on):
+    split, setting = random_split(seed), Setting(mechanism)
+    rho, sigma = rate * setting.forges, rate * setting.suppresses
+    options = {"suppress_by": selector, "forge_by": selector, "rank_on": rank_on, "seed": seed}
+    result = perturb(split, mechanism, rho=rho, sigma=sigma, **options)
+
+    flags, profiles = split.data.categories.flags, profiles_of(split, "population")
+    categories_of = [np.flatnonzero(row).tolist() for row in flags]
+    tuples = setting.method.tuples(profiles, rho, sigma)
+    expected = {"suppression": set(), "forgery": set()}
+    for user in np.flatnonzero(profiles.totals):
+        for side, order in zip(expected, orders(split, user, selector, rank_on, seed), strict=True):
+            wanted = getattr(tuples, side)[user] * profiles.totals[user]
+            quota = np.floor(wanted + 0.5 + 1e-9)
+            taken, left = plain.fill(categories_of, order, quota)
+            expected[side] |= {(user, item) for item in taken}
+            assert result.by_user[f"rounding_error_{side}"][user] == pytest.approx(np.mean((quota - wanted) ** 2))
+            assert result.by_user[f"shortfall_error_{side}"][user] == pytest.approx(np.mean(np.square(left)))
+        counts = flags[plain.rated(result.split.train_matrix, user)].sum(axis=0)
+        realised = plain.risk(counts, plain.population(split))
+        assert result.by_user["realised_risk"][user] == pytest.approx(realised, abs=1e-9, nan_ok=True)
+    assert pairs(result.suppressed_matrix) == expected["suppression"]
+    assert pairs(result.forged_matrix) == expected["forgery"]
+    assert pairs(result.split.train_matrix) == pairs(split.train_matrix) - expected["suppression"] | expected["forgery"]
+
+
+def test_equal_sums_of_tenths_tie():
+    # 0.1 + 0.2 is more than 0.3 in floats.
+    split = split_of(["1"] * 3, [{3: 0.1}, {1: 0.3, 2: 0.1}, {2: 0.2}], [{}, {}, {}])
+    assert perturb(split, "RFTA", rho=1, forge_by="most-popular").forged.query("user == 1")["item"].tolist() == [1]
+
+
+def test_every_shuffle_is_equally_likely():
+    drawn = shuffles(np.random.default_rng(0).integers(2**64, size=24_000, dtype=np.uint64), 4)
+    permutations, counts = np.unique(drawn, axis=0, return_counts=True)
+    assert (np.sort(permutations) == np.arange(4)).all()
+    assert len(counts) == 24
+    assert chisquare(counts).pvalue > 0.001
+
+
+@pytest.mark.parametrize("selector", ["random", "discreet"])
+@pytest.mark.parametrize("mechanism", ["optimal-forgery", "direct-forgery"])
+def test_the_size_of_blocks_changes_nothing(small, monkeypatch, mechanism, selector):
+    split = small.split()
+    whole = perturb(split, mechanism, rho=0.4, forge_by=selector)
+    monkeypatch.setattr(selectors, "BLOCK_CELLS", 7 * split.train_matrix.shape[1])
+    assert_same(whole, perturb(split, mechanism, rho=0.4, forge_by=selector))
