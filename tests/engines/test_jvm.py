@@ -80,6 +80,31 @@ def test_a_java_collection_while_python_finalises_does_not_abort_it():
     assert finish(launch(code)) == (0, "", "")
 
 
+def test_numpy_keeps_the_stack_that_it_needs():
+    code = """
+        import numpy as np
+        jvm.call(add)
+        print(np.linalg.solve(np.eye(400), np.ones(400)).sum())
+    """
+    assert finish(launch(code)) == (0, "400.0\n", "")
+
+
+def test_running_out_of_heap_names_the_setting_and_leaves_the_jvm_usable():
+    code = """
+        import preabridge as pb
+        split = pb.load("demo").split(0.5, seed=1)
+        try:
+            pb.evaluate(split, "pmf:factors=10000")
+        except EngineError as error:
+            print(error)
+        print(pb.evaluate(split, "avg").status)
+    """
+    status, out, _ = finish(launch(code, PREABRIDGE_HEAP="32m"))
+    assert (status, out.splitlines()[1]) == (0, "ok")
+    assert "ran out of memory" in out
+    assert "PREABRIDGE_HEAP=2g" in out
+
+
 def test_worker_threads_may_race_to_start_it():
     code = """
         from concurrent.futures import ThreadPoolExecutor

@@ -34,8 +34,8 @@ public final class Baseline extends Model {
     public static Baseline random(Problem problem, AtomicBoolean stop, long seed) {
         Baseline model = new Baseline(problem, stop);
         Random random = new Random(seed);
-        for (double position : HashOrder.of(problem.test.numbered()).values()) {
-            model.predictions[(int) position] = random.nextDouble() * (problem.high - problem.low) + problem.low;
+        for (int position : HashOrder.of(problem.test.numbered()).positions()) {
+            model.predictions[position] = random.nextDouble() * (problem.high - problem.low) + problem.low;
         }
         return model;
     }

@@ -11,8 +11,8 @@ public abstract class Factorisation extends Model {
 
     final int factors;
     final Random random;
-    final double[][] users;
-    final double[][] items;
+    final Vectors users;
+    final Vectors items;
     double offset;
     int rounds;
 
@@ -24,24 +24,13 @@ public abstract class Factorisation extends Model {
         items = uniform(problem.train.width());
     }
 
-    private double[][] uniform(int count) {
-        double[][] vectors = new double[count][];
-        for (int row = 0; row < count; row++) {
+    private Vectors uniform(int count) {
+        Vectors vectors = new Vectors(count, factors);
+        for (int at = 0; at < vectors.values.length; at++) {
             Cancelled.check(stop);
-            vectors[row] = new double[factors];
-            for (int factor = 0; factor < factors; factor++) {
-                vectors[row][factor] = random.nextDouble() / factors;
-            }
+            vectors.values[at] = random.nextDouble() / factors;
         }
         return vectors;
-    }
-
-    static double dot(double[] left, double[] right) {
-        double sum = 0;
-        for (int factor = 0; factor < left.length; factor++) {
-            sum += left[factor] * right[factor];
-        }
-        return sum;
     }
 
     /** The ratings that the vectors were fitted to, by item. */
@@ -59,11 +48,11 @@ public abstract class Factorisation extends Model {
         Rows test = problem.test;
         Rows fitted = fittedByItem();
         double[] predictions = new double[test.size()];
-        for (int user = 0; user < users.length; user++) {
+        for (int user = 0; user < users.count; user++) {
             Cancelled.check(stop);
             for (int at = test.starts()[user]; at < test.starts()[user + 1]; at++) {
                 int item = test.keys()[at];
-                predictions[at] = offset + dot(users[user], items[item]);
+                predictions[at] = offset + users.dot(user, items, item);
                 fallbacks += problem.train.size(user) == 0 || fitted.size(item) == 0 ? 1 : 0;
             }
         }

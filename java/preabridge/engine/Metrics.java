@@ -73,7 +73,7 @@ public final class Metrics {
             predictedRanks[ranking.order[place]] = ranking.firstEqual[place];
         }
         for (int place = 0; place < count; place++) {
-            int at = fromWalk ? test.walk[from + place] : place;
+            int at = fromWalk ? test.walk[from + place] - from : place;
             tieOrder.set(place, predictedRanks[at], at);
         }
         tieOrder.sort(count);

@@ -16,6 +16,7 @@ public final class Neighbours extends Model {
     private final Neighbourhood neighbourhood;
 
     private final int[] candidates;
+    /** By row: the last row whose candidate it was, counted from 1. */
     private final int[] lastCandidateFor;
 
     private Neighbours(
@@ -28,7 +29,6 @@ public final class Neighbours extends Model {
         neighbourhood = new Neighbourhood(raters, means, Math.min(k, means.length), stop);
         candidates = new int[means.length + 1];
         lastCandidateFor = new int[means.length];
-        Arrays.fill(lastCandidateFor, -1);
     }
 
     public static Neighbours ofUsers(Problem problem, AtomicBoolean stop, int k, boolean pearson) {
@@ -103,8 +103,8 @@ public final class Neighbours extends Model {
             for (int entry = raters.starts()[column], end = raters.starts()[column + 1]; entry < end; entry++) {
                 int rater = raters.keys()[entry];
                 candidates[count] = rater;
-                count += -(lastCandidateFor[rater] ^ row) >>> 31 | (lastCandidateFor[rater] >>> 31);
-                lastCandidateFor[rater] = row;
+                count += -(lastCandidateFor[rater] ^ (row + 1)) >>> 31; // 1 if it is new, without a branch
+                lastCandidateFor[rater] = row + 1;
             }
         }
         return count;

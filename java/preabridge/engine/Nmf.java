@@ -1,6 +1,5 @@
 package preabridge.engine;
 
-import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
 import preabridge.Cancelled;
 
@@ -10,6 +9,9 @@ public final class Nmf extends Factorisation {
 
     private final Rows byItem;
     private final double regulariser;
+    /** By rating. */
+    private final double[] estimates;
+    // By factor.
     private final double[] real;
     private final double[] estimated;
 
@@ -17,6 +19,7 @@ public final class Nmf extends Factorisation {
             Problem problem, AtomicBoolean stop, long seed, int factors, double regulariser, int mostRounds, int heldOut) {
         super(problem, stop, seed, factors);
         this.regulariser = regulariser;
+        estimates = new double[problem.train.size()];
         real = new double[factors];
         estimated = new double[factors];
         Validation validation = new Validation(problem, heldOut, random, stop);
@@ -37,56 +40,49 @@ public final class Nmf extends Factorisation {
         return byItem;
     }
 
-    private void update(double[][] moving, double[][] fixed, Rows ratings) {
-        for (int row = 0; row < moving.length; row++) {
+    private void update(Vectors moving, Vectors fixed, Rows ratings) {
+        for (int row = 0; row < moving.count; row++) {
             Cancelled.check(stop);
             if (ratings.size(row) == 0) {
                 continue;
             }
-            double[] vector = moving[row];
             if (factors == 4) {
-                projectFour(vector, fixed, ratings, row);
+                projectFour(moving.values, fixed.values, ratings, row);
             } else {
-                project(vector, fixed, ratings, row);
+                project(moving, fixed, ratings, row);
             }
             for (int factor = 0; factor < factors; factor++) {
-                vector[factor] *= Math.max(real[factor] - regulariser, TINY) / (estimated[factor] + TINY);
+                double ratio = Math.max(real[factor] - regulariser, TINY) / (estimated[factor] + TINY);
+                moving.values[row * factors + factor] *= ratio;
             }
         }
     }
 
     /** Sums the fixed vectors of a row's ratings, weighted by the ratings and by their estimates. */
-    private void project(double[] vector, double[][] fixed, Rows ratings, int row) {
-        Arrays.fill(real, 0);
-        Arrays.fill(estimated, 0);
-        for (int at = ratings.starts()[row]; at < ratings.starts()[row + 1]; at++) {
-            double[] other = fixed[ratings.keys()[at]];
-            double estimate = dot(vector, other);
-            for (int factor = 0; factor < factors; factor++) {
-                real[factor] += ratings.values()[at] * other[factor];
-                estimated[factor] += estimate * other[factor];
-            }
-        }
+    private void project(Vectors moving, Vectors fixed, Rows ratings, int row) {
+        moving.estimate(row, fixed, ratings, estimates);
+        fixed.combine(ratings, row, real);
+        fixed.combine(new Rows(ratings.starts(), ratings.keys(), estimates, ratings.width()), row, estimated);
     }
 
     /** The same for the default four factors, in registers. */
-    private void projectFour(double[] vector, double[][] fixed, Rows ratings, int row) {
+    private void projectFour(double[] p, double[] q, Rows ratings, int row) {
         int[] keys = ratings.keys();
         double[] values = ratings.values();
+        int u = 4 * row;
         double r0 = 0, r1 = 0, r2 = 0, r3 = 0;
         double e0 = 0, e1 = 0, e2 = 0, e3 = 0;
         for (int at = ratings.starts()[row], end = ratings.starts()[row + 1]; at < end; at++) {
-            double[] other = fixed[keys[at]];
-            double q3 = other[3], q2 = other[2], q1 = other[1], q0 = other[0];
-            double estimate = vector[0] * q0 + vector[1] * q1 + vector[2] * q2 + vector[3] * q3;
-            r0 += values[at] * q0;
-            r1 += values[at] * q1;
-            r2 += values[at] * q2;
-            r3 += values[at] * q3;
-            e0 += estimate * q0;
-            e1 += estimate * q1;
-            e2 += estimate * q2;
-            e3 += estimate * q3;
+            int i = 4 * keys[at];
+            double estimate = p[u] * q[i] + p[u + 1] * q[i + 1] + p[u + 2] * q[i + 2] + p[u + 3] * q[i + 3];
+            r0 += values[at] * q[i];
+            r1 += values[at] * q[i + 1];
+            r2 += values[at] * q[i + 2];
+            r3 += values[at] * q[i + 3];
+            e0 += estimate * q[i];
+            e1 += estimate * q[i + 1];
+            e2 += estimate * q[i + 2];
+            e3 += estimate * q[i + 3];
         }
         real[0] = r0;
         real[1] = r1;

@@ -54,8 +54,19 @@ public record Rows(int[] starts, int[] keys, double[] values, int width) {
     /** The same entries with their positions as values, so that a reordered copy leads back here. */
     Rows numbered() {
         double[] positions = new double[size()];
-        Arrays.setAll(positions, at -> at);
+        for (int at = 0; at < positions.length; at++) {
+            positions[at] = at;
+        }
         return new Rows(starts, keys, positions, width);
+    }
+
+    /** The values of a numbered matrix. */
+    int[] positions() {
+        int[] positions = new int[size()];
+        for (int at = 0; at < positions.length; at++) {
+            positions[at] = (int) values[at];
+        }
+        return positions;
     }
 
     /** Where each row of the transpose starts. */

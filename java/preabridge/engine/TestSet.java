@@ -17,7 +17,7 @@ public final class TestSet {
     final double relevant;
     private final double neutral;
 
-    /** Each user's positions, counted from their first, in the order in which PREA meets predictions. */
+    /** The ratings' positions, in the order in which PREA meets predictions. */
     final int[] walk;
     // By rating.
     final double[] gains;
@@ -38,7 +38,6 @@ public final class TestSet {
         // The margin keeps a rating such as 0.4, on a scale of 0.1 to 0.5, from missing by rounding.
         relevant = low + (RELEVANT_FROM - 1e-12) * (high - low);
         neutral = (low + high) / 2;
-        walk = new int[ratings.size()];
         gains = new double[ratings.size()];
         ranks = new double[ratings.size()];
         levels = new int[ratings.size()];
@@ -50,16 +49,12 @@ public final class TestSet {
         Arrays.setAll(decays, place -> StrictMath.pow(2, -place / PLACES_TO_HALVE));
 
         // PREA walks the test ratings to fill a map of predictions, and then walks that.
-        double[] positions = HashOrder.of(HashOrder.of(ratings.numbered())).values();
+        walk = HashOrder.of(HashOrder.of(ratings.numbered())).positions();
         Ranking ranking = new Ranking(ratings.longest());
         for (int user = 0; user < ratings.count(); user++) {
             Cancelled.check(stop);
-            int from = ratings.starts()[user];
-            for (int at = from; at < ratings.starts()[user + 1]; at++) {
-                walk[at] = (int) positions[at] - from;
-            }
             if (ratings.size(user) > 0) {
-                ranking.sort(ratings.values(), from, ratings.size(user));
+                ranking.sort(ratings.values(), ratings.starts()[user], ratings.size(user));
                 describe(user, ranking, Math.min(low, 0));
             }
         }

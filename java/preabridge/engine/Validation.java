@@ -67,10 +67,10 @@ final class Validation {
     }
 
     /** NaN if nothing was held out, which ends the training after one round. */
-    double meanSquaredError(double[][] userVectors, double[][] itemVectors) {
+    double meanSquaredError(Vectors userVectors, Vectors itemVectors) {
         double sum = 0;
         for (int at = 0; at < users.length; at++) {
-            double error = ratings[at] - Factorisation.dot(userVectors[users[at]], itemVectors[items[at]]);
+            double error = ratings[at] - userVectors.dot(users[at], itemVectors, items[at]);
             sum += error * error;
         }
         return sum / users.length;

@@ -3,10 +3,8 @@
 import threading
 import time
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from preabridge.data.load import load
@@ -20,6 +18,7 @@ from preabridge.engines.prea import engine as engine_module
 from preabridge.engines.scoring import score
 from preabridge.errors import EngineError
 from tests.engines.prea.support import grid, problem_of, run_threads, runnable
+from tests.engines.reference import reference_problem
 
 SHORTENED = {
     "regsvd": "regsvd:rounds=20",
@@ -182,11 +181,7 @@ def test_preas_own_split_of_movielens(original, shared):
 
 @pytest.mark.parametrize("text", ["random", "regsvd:rounds=10", "nmf", "pmf:rounds=10"])
 @pytest.mark.parametrize("training", ["half", "sparse", "forged"])
-def test_the_engines_agree_seed_for_seed_on_movielens(run, problem, shared, training, text):
-    def matrix(name):
-        frame = pd.read_csv(shared / "reference" / f"{name}.csv")
-        return Matrix.of(frame["user"] - 1, frame["item"] - 1, frame["rating"], (943, 1682))
-
-    reference = replace(problem, train=matrix(f"train-{training}"), test=matrix("test"))
+def test_the_engines_agree_seed_for_seed_on_movielens(run, shared, training, text):
+    reference = reference_problem(shared, training)
     built_in = BuiltinEngine().run(reference, Algorithm.parse(text), 7, None)
     assert np.abs(run(text, on=reference, seed=7).predictions - built_in.predictions).max() < 1e-6
