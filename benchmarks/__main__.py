@@ -1,0 +1,56 @@
+"""Times the engines, the stages of a cell, growing data and whole commands. Run it on an idle machine."""
+
+import argparse
+import os
+import platform
+import sys
+from pathlib import Path
+
+from benchmarks.measuring import Inputs, in_new_process
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+PARTS = {
+    "engines": "benchmarks.engines:side_by_side",
+    "stages": "benchmarks.cells:stages",
+    "growth": "benchmarks.cells:growth",
+    "shapes": "benchmarks.cells:shapes",
+    "commands": "benchmarks.commands:everyday",
+    "full": "benchmarks.commands:whole_grid",
+}
+USUAL_PARTS = ["engines", "stages", "growth"]
+
+
+def _if_there(path: Path) -> str | None:
+    return str(path) if path.exists() else None
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
+    add = parser.add_argument
+    add("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}. Default: {', '.join(USUAL_PARTS)}")
+    add("--data", metavar="SOURCE", help="default: MovieLens 100K in ../shared, or else synthetic data of its shape")
+    add("--test", metavar="FILE", help="test ratings for the part `engines`. Default: half of each user's")
+    add("--prea", metavar="PATH", default=os.environ.get("PREA_HOME") or None, help="the original. Default: PREA_HOME")
+    add("--runs", type=int, default=3, help="runs of whatever takes seconds (default: 3)")
+    given = parser.parse_args()
+    if unknown := set(given.parts) - set(PARTS):
+        parser.error(f"no part is called {min(unknown)!r}: choose from {', '.join(PARTS)}")
+    if given.runs < 1 or (given.test and not given.data):
+        parser.error("--runs must be 1 or more, and --test needs --data")
+    if given.data:
+        inputs = Inputs(given.data, given.data, given.test, given.prea, given.runs)
+    else:
+        paths = "data/ml-100k", "reference/train-half.csv", "reference/test.csv"
+        data, train, test = (_if_there(SHARED / path) for path in paths)
+        inputs = Inputs(data, train, test, given.prea, given.runs)
+
+    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for part in given.parts or USUAL_PARTS:
+        try:
+            in_new_process(PARTS[part], inputs)
+        except (ValueError, OSError, RuntimeError) as error:
+            sys.exit(f"Error in {part}: {error}")
+
+
+if __name__ == "__main__":
+    main()

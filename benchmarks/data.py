@@ -1,0 +1,20 @@
+"""The data that is timed."""
+
+from functools import partial
+
+import preabridge as pb
+from preabridge.data.dataset import Dataset
+from preabridge.data.synthetic import synthetic
+
+SHAPES = {
+    "10,000 ratings": partial(synthetic, 300, 530, 10_000, categories=19),
+    "100,000 ratings": partial(synthetic, 943, 1682, 100_000, categories=19),
+    "1,000,000 ratings": partial(synthetic, 3000, 5300, 1_000_000, categories=19),
+    "MovieLens 1M": partial(synthetic, 6040, 3706, 1_000_209, categories=18),
+    "Yahoo sample": partial(synthetic, 356, 136_000, 150_000, categories=216, most_categories=1),
+    "MovieLens 10M": partial(synthetic, 70_000, 10_700, 10_000_000, categories=19),
+}
+
+
+def dataset(source: str | None, test: str | None = None) -> Dataset:
+    return SHAPES["100,000 ratings"]() if source is None else pb.load(source, test=test)
