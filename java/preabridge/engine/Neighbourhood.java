@@ -6,7 +6,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /** One row's neighbours, from the most similar down, and what the best k say about a column. */
 final class Neighbourhood {
     private final Rows raters;
-    private final double[] means;
+    /** Each of their ratings, less its rater's mean. */
+    private final double[] centred;
     private final int k;
     private final Ranking ranking;
     private final TieOrder tieOrder;
@@ -23,10 +24,12 @@ final class Neighbourhood {
     private final long[] present;
 
     private final int[] found;
+    private final int[] best;
 
     Neighbourhood(Rows raters, double[] means, int k, AtomicBoolean stop) {
         this.raters = raters;
-        this.means = means;
+        centred = new double[raters.size()];
+        Arrays.setAll(centred, at -> raters.values()[at] - means[raters.keys()[at]]);
         this.k = k;
         int rows = means.length;
         ranking = new Ranking(rows);
@@ -38,6 +41,7 @@ final class Neighbourhood {
         deviations = new double[rows + 1];
         present = new long[rows / 64 + 1];
         found = new int[rows + 1];
+        best = new int[rows + 8];
     }
 
     void rank(Similarities similarities, int[] candidates, int candidateCount) {
@@ -56,41 +60,56 @@ final class Neighbourhood {
     /** The weighted mean of the neighbours' centred ratings, or NaN if none rated the column. */
     double deviation(int column) {
         int rated = findRaters(column);
+        int sorted = sortPlaces(rated);
+        double sum = 0;
+        double weight = 0;
+        for (int at = 0; at < Math.min(sorted, k); at++) {
+            int place = best[at];
+            if (at + 1 < sorted && weights[place] == weights[best[at + 1]]) {
+                return deviationUnderTies(rated);
+            }
+            sum += deviations[place] * weights[place];
+            weight += weights[place];
+        }
+        return sum / weight;
+    }
+
+    /** Lists the best places found, in order, until it has more than k, and says how many. */
+    private int sortPlaces(int rated) {
         for (int at = 0; at < rated; at++) {
             present[found[at] >>> 6] |= 1L << found[at];
         }
-        double sum = 0;
-        double weight = 0;
-        double last = 0;
-        int taken = 0;
-        boolean tied = false;
         int words = count / 64 + 1;
-        for (int word = 0; word < words && taken <= k; word++) {
-            for (long bits = present[word]; bits != 0; bits &= bits - 1) {
-                int place = 64 * word + Long.numberOfTrailingZeros(bits);
-                if (weights[place] == last) {
-                    tied = true;
+        int sorted = 0;
+        for (int word = 0; word < words && sorted <= k; word++) {
+            long bits = present[word];
+            int end = sorted + Long.bitCount(bits);
+            // Eight at a time, whether or not there are so many: stopping at the last is a coin toss.
+            do {
+                for (int step = 0; step < 8; step++) {
+                    best[sorted + step] = 64 * word + Long.numberOfTrailingZeros(bits);
+                    bits &= bits - 1;
                 }
-                if (++taken > k) {
-                    break;
-                }
-                last = weights[place];
-                sum += deviations[place] * last;
-                weight += last;
-            }
+                sorted += 8;
+            } while (bits != 0);
+            sorted = end;
         }
         Arrays.fill(present, 0, words, 0);
-        return tied ? deviationUnderTies(rated) : sum / weight;
+        return sorted;
     }
 
     /** Lists the places of the neighbours who rated the column, in the order of their rows. */
     private int findRaters(int column) {
         int[] rows = raters.keys();
-        double[] ratings = raters.values();
+        int from = raters.starts()[column];
+        int size = raters.size(column);
+        for (int at = 0; at < size; at++) {
+            found[at] = places[rows[from + at]];
+        }
         int rated = 0;
-        for (int at = raters.starts()[column], end = raters.starts()[column + 1]; at < end; at++) {
-            int place = places[rows[at]];
-            deviations[place] = ratings[at] - means[rows[at]];
+        for (int at = 0; at < size; at++) {
+            int place = found[at];
+            deviations[place] = centred[from + at];
             found[rated] = place;
             rated += -place >>> 31;
         }

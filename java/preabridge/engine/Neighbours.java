@@ -88,7 +88,7 @@ public final class Neighbours extends Model {
             visits += raters.size(wanted.keys()[at]);
         }
         // With this many raters, few rows are not among them, and finding out which does not pay.
-        if (visits > 4L * means.length) {
+        if (visits > means.length) {
             neighbourhood.rank(similarities, similarities.rows(), means.length);
         } else {
             neighbourhood.rank(similarities, candidates, listCandidates(row));
