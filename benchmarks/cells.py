@@ -1,7 +1,6 @@
 """One cell: the time of each stage, and its time and memory on larger data."""
 
 import pickle
-import resource
 import tempfile
 import time
 from collections import defaultdict
@@ -99,7 +98,7 @@ def _one_cell(file: Path, algorithms: Sequence[str]) -> list[object]:
         for name in algorithms:
             with timed(name):
                 _require_result(hidden.split, name)
-    peak = peak_megabytes(resource.getrusage(resource.RUSAGE_SELF))
+    peak = peak_megabytes()
     for name, setting in OTHER_CELLS.items():
         with timed(name):
             apply(split, setting, 0)

@@ -5,12 +5,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measuring import Inputs, peak_megabytes, print_heading, print_row
+import psutil
+
+from benchmarks.measuring import Inputs, print_heading, print_row
 
 DEMO = Path(__file__).resolve().parents[1] / "examples" / "demo.toml"
+SAMPLE_SECONDS = 0.1
 COLUMNS = ["Command", "Seconds", "Cores busy", "Peak MB"]
 
 
@@ -37,14 +42,25 @@ def _time(title: str, arguments: list[str], runs: int) -> float:
 
 
 def _run(arguments: list[str]) -> tuple[float, float, float]:
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as printed:
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as watcher:
         command = [sys.executable, "-m", "preabridge", *(folder if part == "{out}" else part for part in arguments)]
-        started = time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=printed)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            printed.seek(0)
-            raise RuntimeError(f"{arguments[0]} ended with status {process.returncode}: {printed.read()}")
-    return seconds, (usage.ru_utime + usage.ru_stime) / seconds, peak_megabytes(usage)
+        before = os.times()
+        process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        peak = watcher.submit(_peak_megabytes, process)
+        _, printed = process.communicate()
+        after = os.times()
+    if process.returncode:
+        raise RuntimeError(f"{arguments[0]} ended with status {process.returncode}: {printed}")
+    seconds = after.elapsed - before.elapsed
+    busy = after.children_user + after.children_system - before.children_user - before.children_system
+    return seconds, busy / seconds, peak.result()
+
+
+def _peak_megabytes(process: psutil.Process) -> float:
+    """Of the process and those that it starts, together."""
+    peak = 0
+    while process.is_running():
+        with suppress(psutil.Error):  # one has just ended
+            peak = max(peak, sum(member.memory_info().rss for member in [process, *process.children()]))
+        time.sleep(SAMPLE_SECONDS)
+    return peak / 1e6

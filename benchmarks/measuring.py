@@ -29,8 +29,8 @@ def _call(function: str, *arguments: object) -> Any:
     return pkgutil.resolve_name(function)(*arguments)
 
 
-def peak_megabytes(usage: resource.struct_rusage) -> float:
-    return usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def print_heading(title: str, columns: list[str]) -> None:

@@ -17,6 +17,7 @@ from preabridge.study.running import run_study
 from preabridge.study.study_file import study_arguments
 from preabridge.study.thesis import PUBLISHED, WHOLE_GRID
 from preabridge.study.verify import Verification, verdict
+from preabridge.study.workers import job_count
 
 Folder = str | PathLike[str]
 
@@ -62,7 +63,7 @@ class Study(Definition):
             keep_files=self._keep_files,
             verification=verification,
             progress=progress_bar if progress else no_progress,
-            finish=_draw if report else lambda _: None,
+            finish=lambda results: _draw(results, jobs) if report else None,
         )
         failed = results.table.loc[results.table["status"] == "failed", "reason"]
         if len(failed):
@@ -95,15 +96,15 @@ def reproduce(
     return _Reproduction(data, sweeps=sweeps, seed=seed, engine=engine, prea=prea).run(out, **running)
 
 
-def write_report(results: Results | Folder) -> Path:
+def write_report(results: Results | Folder, *, jobs: int | None = None) -> Path:
     """Write a study's tables, figures and page again from its stored results, and give the page's path."""
     results = results if isinstance(results, Results) else Results(results)
     with writing(results.folder):
         results.write_tables()
-        return _draw(results)
+        return _draw(results, jobs)
 
 
-def _draw(results: Results) -> Path:
+def _draw(results: Results, jobs: int | None) -> Path:
     from preabridge.report import page  # matplotlib is slow to import
 
-    return page.write_report(results)
+    return page.write_report(results, job_count(jobs))

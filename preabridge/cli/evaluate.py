@@ -12,7 +12,7 @@ import typer
 from preabridge.cli import options
 from preabridge.cli.data import load_source
 from preabridge.engines.choice import open_engine
-from preabridge.engines.own_model import recommenders
+from preabridge.engines.recommenders import recommenders
 from preabridge.errors import InputError
 from preabridge.study.compare import DEFAULT_ALGORITHMS, compare
 from preabridge.study.tables import FORMATS, check_format, format_comparison

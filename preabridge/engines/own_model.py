@@ -7,9 +7,8 @@ import inspect
 import random
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -19,11 +18,10 @@ import pandas as pd
 
 from preabridge.data.arrays import Floats
 from preabridge.data.dataset import Split
-from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.interface import Outcome
-from preabridge.engines.own_model_identity import Description, pack, unpack
-from preabridge.engines.own_model_import import blamed_on, import_model, names_a_model
 from preabridge.errors import EngineError, InputError
+from preabridge.user_code.identity import Description, pack, unpack
+from preabridge.user_code.importing import blamed_on
 
 SEED_PARAMETERS = ("seed", "random_state")
 SEED_LIMIT = 2**31  # NumPy's legacy seeding stops at 2**32, and libraries written in C at a signed int
@@ -120,69 +118,6 @@ class OwnModel:
         if isinstance(returned, np.ma.MaskedArray):
             numbers[np.ma.getmaskarray(returned)] = np.nan
         return numbers
-
-
-@dataclass(frozen=True)
-class LabelledAlgorithm(Algorithm):
-    """One of PREA's algorithms under the user's own label, which `parse` cannot read back."""
-
-    given_label: str
-
-    @property
-    def label(self) -> str:
-        return self.given_label
-
-
-def recommenders(given: object) -> list[Algorithm | OwnModel]:
-    """From one or a list of PREA codes, "module:Class" texts, models or classes, or a dict of them by label."""
-    if isinstance(given, str) or hasattr(given, "fit") or not isinstance(given, Iterable):
-        chosen = [_recommender(given)]
-    elif isinstance(given, Mapping):
-        chosen = [_recommender(one, _checked_label(label)) for label, one in given.items()]
-    else:
-        listed = list(given)
-        chosen = _numbered([_recommender(one) for one in listed], [isinstance(one, str) for one in listed])
-    if not chosen:
-        raise InputError("Give at least one algorithm.")
-    labels = [one.label for one in chosen]
-    for label in labels:
-        if labels.count(label) > 1:
-            raise InputError(f"The algorithm {label} is given twice.")
-    return chosen
-
-
-def _recommender(given: object, label: str | None = None) -> Algorithm | OwnModel:
-    if isinstance(given, str):
-        text = given.strip()
-        if names_a_model(text):
-            return OwnModel(import_model(text), label or text)
-        given = Algorithm.parse(text)
-    if isinstance(given, Algorithm):
-        return given if label is None else LabelledAlgorithm(given.name, given.parameters, label)
-    if isinstance(given, OwnModel):
-        return given if label is None else given.labelled(label)
-    return OwnModel(given, label)
-
-
-def _numbered(chosen: list[Algorithm | OwnModel], typed: list[bool]) -> list[Algorithm | OwnModel]:
-    """Model objects that share a name become Name, Name (2) and so on."""
-    taken = {one.label for one, as_text in zip(chosen, typed, strict=True) if as_text}
-    result = []
-    for one, as_text in zip(chosen, typed, strict=True):
-        if isinstance(one, OwnModel) and not as_text:
-            name, number = one.label, 1
-            while one.label in taken:
-                number += 1
-                one = one.labelled(f"{name} ({number})")
-        taken.add(one.label)
-        result.append(one)
-    return result
-
-
-def _checked_label(label: object) -> str:
-    if not isinstance(label, str) or not label.strip():
-        raise InputError(f"An algorithm's label must be some text, not {label!r}.")
-    return label
 
 
 def _name_of(model: object) -> str:

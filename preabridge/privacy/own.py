@@ -3,14 +3,9 @@
 from __future__ import annotations
 
 import functools
-import hashlib
 import inspect
-import pickle
-import pkgutil
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +19,8 @@ from preabridge.errors import InputError
 from preabridge.privacy.changes import Changes
 from preabridge.privacy.profiles import profiles_of
 from preabridge.seeds import stream
+from preabridge.user_code.identity import Description, pack, unpack
+from preabridge.user_code.importing import import_named
 
 if TYPE_CHECKING:
     from preabridge.privacy.setting import Setting
@@ -70,12 +67,13 @@ class OwnMechanism:
     name: str
     forges: bool
     suppresses: bool
-    digest: str  # changes with the function's source and settings, so that a study notices an edit
+    digest: str  # changes with the function's code and settings, so that a study notices an edit
+    modules: set[str] = field(compare=False, repr=False)  # the user's, which travel with it
 
     @classmethod
     def of(cls, given: object) -> OwnMechanism:
         """From a function, a callable object, its class, or text such as `module:name`."""
-        function = _imported(given) if isinstance(given, str) else given
+        function = import_named(given.strip(), "mechanism", inspect.isfunction) if isinstance(given, str) else given
         try:
             function = function() if inspect.isclass(function) else function
             signature = inspect.signature(function)  # type: ignore[arg-type]
@@ -87,8 +85,14 @@ class OwnMechanism:
             raise _not_a_mechanism(given, "it takes neither rho nor sigma")
         inner = function.func if isinstance(function, functools.partial) else function
         name = getattr(function, "name", None) or getattr(inner, "__name__", type(inner).__name__)
-        digest = hashlib.sha256(_described(function)).hexdigest()[:12]
-        return cls(function, str(name), "rho" in rates, "sigma" in rates, digest)
+        found = Description(function)
+        return cls(function, str(name), "rho" in rates, "sigma" in rates, found.digest[:12], found.own_modules)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"function": pack(self.function, self.modules)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, function=unpack(state["function"]))
 
     def changes(self, split: Split, setting: Setting, users: int, seed: int) -> Changes:
         has = {"rho": self.forges, "sigma": self.suppresses}
@@ -151,48 +155,3 @@ def _not_a_mechanism(given: object, cause: str) -> InputError:
         f"{given!r} cannot be a mechanism: {cause}. Give a name, or a function such as "
         "mine(view, rho), mine(view, sigma) or mine(view, rho, sigma)."
     )
-
-
-def _imported(text: str) -> object:
-    # An installed command does not look for modules in the working directory, as `python` does.
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    try:
-        return pkgutil.resolve_name(text)
-    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
-        raise InputError(f"Cannot import the mechanism {text!r}: {error}. Write it as module:name.") from None
-
-
-def _described(thing: Any, seen: tuple[int, ...] = ()) -> bytes:
-    """Source and settings, as bytes that are the same in every process."""
-    if id(thing) in seen:
-        return b""
-    parts: list[Any]
-    if isinstance(thing, functools.partial):
-        parts = [thing.func, thing.args, thing.keywords]
-    elif inspect.ismethod(thing):
-        parts = [thing.__func__, thing.__self__]
-    elif inspect.isfunction(thing):
-        enclosed = inspect.getclosurevars(thing).nonlocals
-        parts = [_source(thing), thing.__defaults__, thing.__kwdefaults__, enclosed]
-    elif inspect.isclass(thing) or inspect.ismodule(thing):
-        parts = [_source(thing)]
-    elif callable(thing):
-        parts = [type(thing), getattr(thing, "__dict__", {})]
-    elif isinstance(thing, dict | set | frozenset):
-        parts = sorted(thing.items() if isinstance(thing, dict) else thing, key=repr)
-    elif isinstance(thing, list | tuple):
-        parts = list(thing)
-    else:
-        try:
-            return pickle.dumps(thing, protocol=4)
-        except (pickle.PicklingError, TypeError, AttributeError):  # such as a lock, which is no setting
-            return type(thing).__qualname__.encode()
-    return b"(" + b",".join(_described(part, (*seen, id(thing))) for part in parts) + b")"
-
-
-def _source(code: Any) -> str:
-    try:
-        return inspect.getsource(code)
-    except (OSError, TypeError):  # typed at a prompt
-        return str(code.__name__)

@@ -1,17 +1,21 @@
-"""The figures' files: their names, and replacing those of an earlier drawing."""
+"""The figures' files: drawing and naming them, and replacing those of an earlier drawing."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from preabridge.data.spreadsheet import write_csv
 from preabridge.report.chart import Chart, Picture, render
+from preabridge.study.workers import in_processes
 
 FOLDER = "figures"
 CAPTIONS = "captions.csv"
 LONGEST_NAME = 100
+PANELS_WORTH_A_PROCESS = 25
 
 
 @dataclass(frozen=True)
@@ -25,17 +29,18 @@ class Plate:
 class Gallery:
     """Holds figures until all are drawn, so that an interrupted drawing leaves the earlier one whole."""
 
-    def __init__(self, footer: str) -> None:
-        self._footer = footer
+    def __init__(self, charts: Sequence[Chart], footer: str, jobs: int) -> None:
         self._plates: dict[str, Plate] = {}
+        processes = min(jobs, sum(len(chart.panels) for chart in charts) // PANELS_WORTH_A_PROCESS)
+        pictures = in_processes(partial(render, footer=footer), charts, processes)  # matplotlib holds the GIL
+        for number, (chart, picture) in enumerate(zip(charts, pictures, strict=True), 1):
+            name = re.sub(r"[^a-z0-9]+", "-", chart.name.lower())[:LONGEST_NAME].strip("-")
+            if name in self._plates:
+                name = f"{name}_{number}"
+            self._plates[name] = Plate(number, name, chart, picture)
 
-    def add(self, chart: Chart) -> Plate:
-        number = len(self._plates) + 1
-        name = re.sub(r"[^a-z0-9]+", "-", chart.name.lower())[:LONGEST_NAME].strip("-")
-        if name in self._plates:
-            name = f"{name}_{number}"
-        self._plates[name] = Plate(number, name, chart, render(chart, self._footer))
-        return self._plates[name]
+    def __iter__(self) -> Iterator[Plate]:
+        return iter(self._plates.values())
 
     def write(self, study_folder: Path) -> None:
         """The captions list what is ours to replace: a user's own files in the folder are left alone."""

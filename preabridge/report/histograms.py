@@ -52,7 +52,8 @@ def error_charts(summary: pd.DataFrame, palette: Palette, users: Users) -> Itera
 
 def _panel(title: str, line: pd.DataFrame, kind: str, step: str, rate_label: str, colour: str, users: Users) -> Panel:
     def draw(axes: Axes) -> None:
-        errors = [users(cell)[f"{kind}_error_{step}"].dropna().to_numpy() for cell in line["cell"]]
+        stored = [users(cell, f"{kind}_error_{step}") for cell in line["cell"]]
+        errors = [values[~np.isnan(values)] for values in stored]
         counts, ticks = (_rounding_bins if kind == "rounding" else _shortfall_bins)(errors)
         heights = 0.85 * counts / np.maximum(counts.max(axis=1, keepdims=True), 1)
         edges = np.repeat(np.arange(counts.shape[1] + 1), 2)

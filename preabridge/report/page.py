@@ -3,11 +3,10 @@
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
 
 import jinja2
-import pandas as pd
 
 from preabridge.report import tables, wording
 from preabridge.report.chart import Chart
@@ -19,7 +18,7 @@ from preabridge.report.losses import loss_charts, plane_charts
 from preabridge.report.risks import risk_charts, user_charts
 from preabridge.report.styles import Palette
 from preabridge.report.tables import Table
-from preabridge.study.results import Results
+from preabridge.study.results import Results, perturbed_users
 
 MOST_FIGURES = 40  # in a section; the thesis's whole grid has 25 in its longest
 
@@ -33,15 +32,16 @@ class Section:
     tables: Iterable[Table] = ()
 
 
-def write_report(results: Results) -> Path:
+def write_report(results: Results, jobs: int = 1) -> Path:
     """Write report.html in the study's folder, and each figure as PNG and SVG in figures/. Returns the page."""
     data, repeats = results.info["data"], results.info["definition"]["repeats"]
     spread = f"Mean and range of {repeats} repeats." if repeats > 1 else "One repeat."
-    gallery = Gallery(f"Data: {data['name']}. {'Unfinished run.' if results.missing_cells else spread}")
-    drawn = []
-    for section in _sections(results):
-        charts = [part for chart in section.charts for part in chart.parts()]
-        plates = [gallery.add(chart) for chart in charts[:MOST_FIGURES]]
+    footer = f"Data: {data['name']}. {'Unfinished run.' if results.missing_cells else spread}"
+    sections = [(one, [part for chart in one.charts for part in chart.parts()]) for one in _sections(results)]
+    gallery = Gallery([chart for _, charts in sections for chart in charts[:MOST_FIGURES]], footer, jobs)
+    unplaced, drawn = iter(gallery), []
+    for section, charts in sections:
+        plates = [next(unplaced) for _ in charts[:MOST_FIGURES]]
         shown = list(section.tables)
         if plates or shown:
             drawn.append(vars(section) | {"plates": plates, "tables": shown, "undrawn": len(charts) - len(plates)})
@@ -63,9 +63,9 @@ def write_report(results: Results) -> Path:
         most_rows=tables.MOST_ROWS,
     )
     gallery.write(results.folder)
-    partial = results.folder / ".report.html.partial"
-    partial.write_text(page, encoding="utf-8")
-    return partial.replace(results.folder / "report.html")
+    draft = results.folder / ".report.html.partial"
+    draft.write_text(page, encoding="utf-8")
+    return draft.replace(results.folder / "report.html")
 
 
 def _sections(results: Results) -> Iterator[Section]:
@@ -80,12 +80,7 @@ def _sections(results: Results) -> Iterator[Section]:
 def _figure_sections(results: Results) -> Iterator[Section]:
     summary = results.summary
     palette = Palette(summary)
-
-    @lru_cache(maxsize=32)
-    def users(cell: str) -> pd.DataFrame:
-        everyone = results.users(cell)
-        return everyone[everyone["perturbed"].astype(bool)]
-
+    users = partial(perturbed_users, results.folder.resolve())
     target = "the population's" if results.info["definition"]["target"] == "population" else "a uniform one"
     yield Section(
         "frontier",

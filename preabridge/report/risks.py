@@ -17,7 +17,7 @@ from preabridge.report.sweeps import Sweep, by_selector, privacy_sweeps, selecto
 PROMISED = Style(BLACK, dashes=(0, (3, 1.5)), width=1.4)
 PERCENTILES = (5, 25, 50, 75, 95)
 
-Users = Callable[[str], pd.DataFrame]  # the figures of those who perturb in a cell, over all repeats
+Users = Callable[[str, str], Floats]  # from a cell and a column, as `perturbed_users` gives them
 
 
 def selector_key(rows: pd.DataFrame, palette: Palette) -> dict[str, Style]:
@@ -93,9 +93,9 @@ def _worse_off_panel(sweep: Sweep, palette: Palette) -> Panel:
     return Panel(sweep.name, rate_label, "Users worse off (%)", draw, bool(rows["users_worse_off"].isna().all()))
 
 
-def _percentiles(users: pd.DataFrame) -> Floats:
-    at_risk = users[users["risk_before"] > 0]
-    reductions = (100 * (1 - at_risk["realised_risk"] / at_risk["risk_before"])).dropna()
+def _percentiles(before: Floats, after: Floats) -> Floats:
+    known = (before > 0) & ~np.isnan(after)
+    reductions = 100 * (1 - after[known] / before[known])
     return np.percentile(reductions, PERCENTILES) if len(reductions) else np.full(len(PERCENTILES), np.nan)
 
 
@@ -105,7 +105,9 @@ def _spread_panel(sweep: Sweep, palette: Palette, users: Users) -> Panel:
     known = line.dropna(subset=RISK)
 
     def draw(axes: Axes) -> None:
-        spread = np.array([_percentiles(users(cell)) for cell in known["cell"]])
+        spread = np.array(
+            [_percentiles(users(cell, "risk_before"), users(cell, "realised_risk")) for cell in known["cell"]]
+        )
         lowest, low, median, high, highest = spread.T
         rates, style = known["rate"].to_numpy(), palette.selector(pair)
         axes.vlines(rates, lowest, highest, color=style.colour, linewidth=0.7)

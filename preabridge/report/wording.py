@@ -51,7 +51,9 @@ def setting(row: "pd.Series[Any]") -> str:
     if row["rho"]:
         details.append(f"rho {row['rho']:g}")
         details.append(row["forge_by"] and f"forge by {row['forge_by']}")
-        details.append(row["forged_values"] and f"{row['forged_values']} values")
+        # A user's own mechanism has no selector, and usually gives its values itself.
+        if row["forge_by"] or row["forged_values"] != "uniform":
+            details.append(row["forged_values"] and f"{row['forged_values']} values")
     if row["sigma"]:
         details.append(f"sigma {row['sigma']:g}")
         details.append(row["suppress_by"] and f"suppress by {row['suppress_by']}")

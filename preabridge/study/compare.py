@@ -16,7 +16,8 @@ from preabridge.engines import jvm
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
 from preabridge.engines.choice import open_engine
 from preabridge.engines.interface import Engine
-from preabridge.engines.own_model import OwnModel, recommenders
+from preabridge.engines.own_model import OwnModel
+from preabridge.engines.recommenders import recommenders
 from preabridge.engines.scoring import Recommender, Score, score
 from preabridge.errors import InputError, MissingFileError, unknown_name
 from preabridge.progress import no_progress, progress_bar

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from preabridge.data.arrays import Floats
 from preabridge.data.spreadsheet import write_csv
 from preabridge.engines.interface import METRICS
 from preabridge.errors import InputError
@@ -154,6 +155,12 @@ class Results:
         for loss, metric in LOSSES.items():
             table[loss] = _loss(table[metric], table[f"baseline_{metric}"])
         return table.astype(dict.fromkeys([*COUNTS, *SCORE_COUNTS], "Int64"))
+
+
+def perturbed_users(folder: Path, cell: str, column: str) -> Floats:
+    """One figure of each user who perturbs in a cell, over all repeats."""
+    with Store.open(folder) as store:
+        return np.concatenate([users[column][users["perturbed"]] for users in store.users(cell).values()])
 
 
 def _loss(metric: pd.Series[float], baseline: pd.Series[float]) -> pd.Series[float]:

@@ -1,5 +1,7 @@
 """Running a study: computing the cells that its store lacks, and storing each at once."""
 
+import gc
+import itertools
 import platform
 import re
 import warnings
@@ -16,7 +18,7 @@ from preabridge.progress import Advance
 from preabridge.study.cells import Cell, Workbench
 from preabridge.study.folder import claim
 from preabridge.study.results import Results
-from preabridge.study.store import Store
+from preabridge.study.store import CellRecord, Store
 from preabridge.study.verify import Verification
 from preabridge.study.workers import in_threads, job_count
 
@@ -24,6 +26,7 @@ Progress = Callable[[str], AbstractContextManager[Advance]]
 Item = TypeVar("Item")
 
 PACKAGES = ("preabridge", "numpy", "scikit-learn", "jpype1")
+FIRST_CELLS = 10
 
 
 def run_study(
@@ -58,7 +61,8 @@ def run_study(
                 if scheduler is None
                 else cluster.on_cluster(client, bench, waiting)
             )
-            _consume(computed, store.add, progress("cells"), len(cells) - len(waiting), len(cells))
+            stack.callback(gc.unfreeze)
+            _consume(computed, _storing(store), progress("cells"), len(cells) - len(waiting), len(cells))
         if keep_files:
             written = in_threads(lambda cell, _: _write_files(bench, cell, folder), cells, threads)
             _consume(written, lambda _: None, progress("cells' files"), 0, len(cells))
@@ -73,6 +77,21 @@ def run_study(
         results.write_tables()
         finish(results)
         return results
+
+
+def _storing(store: Store) -> Callable[[CellRecord], None]:
+    """JPype runs a full Python collection after each of Java's, and every cell waits for it.
+
+    Once the first cells have imported what they need, all that exists is put out of its reach.
+    """
+    stored = itertools.count(1)
+
+    def add(cell: CellRecord) -> None:
+        store.add(cell)
+        if next(stored) == FIRST_CELLS:
+            gc.freeze()
+
+    return add
 
 
 def _consume(

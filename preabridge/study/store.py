@@ -103,7 +103,7 @@ class Store:
             CellRecord(repeat, key, json.loads(measures), json.loads(scores)) for repeat, key, measures, scores in rows
         ]
 
-    def users(self, key: str) -> dict[int, dict[str, NDArray[Any]]]:
-        """Each user's risks and errors in the cells with this key, by repeat."""
+    def users(self, key: str) -> dict[int, Mapping[str, NDArray[Any]]]:
+        """Each user's risks and errors in the cells with this key, by repeat. A column is unpacked when it is read."""
         query = "SELECT repeat, users FROM cells WHERE key = ? AND length(users) > 0 ORDER BY repeat"
-        return {repeat: dict(np.load(io.BytesIO(users))) for repeat, users in self._connection.execute(query, (key,))}
+        return {repeat: np.load(io.BytesIO(users)) for repeat, users in self._connection.execute(query, (key,))}

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from preabridge.engines.own_model import recommenders
+from preabridge.engines.recommenders import recommenders
 from preabridge.engines.scoring import Recommender
 from preabridge.errors import InputError, fraction, unknown_name
 from preabridge.privacy.own import OwnMechanism

@@ -1,7 +1,9 @@
-"""Running jobs on this machine's cores. Threads do, since the JVM and the selection loops release the GIL."""
+"""Running jobs on this machine's cores. For cells threads do, as the JVM and the selection loops release the GIL."""
 
+import multiprocessing
 import os
 import threading
+import time
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from itertools import islice
@@ -38,3 +40,28 @@ def in_threads(
     finally:
         stop.set()
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_processes(work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int) -> list[Result]:
+    """Results in order. Loky's processes take closures, and do not run the user's script again."""
+    if jobs < 2 or multiprocessing.current_process().daemon:  # a daemon may have no children
+        return list(map(work, tasks))
+    import loky
+
+    pool = loky.ProcessPoolExecutor(jobs, initializer=_end_with, initargs=(os.getpid(),))
+    try:
+        return [future.result() for future in [pool.submit(work, task) for task in tasks]]
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _end_with(parent: int) -> None:
+    """A process whose parent was killed would otherwise wait for work for ever."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()

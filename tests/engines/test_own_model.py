@@ -13,7 +13,8 @@ import pandas as pd
 import pytest
 
 from preabridge.engines.algorithms import Algorithm
-from preabridge.engines.own_model import OwnModel, recommenders
+from preabridge.engines.own_model import OwnModel
+from preabridge.engines.recommenders import recommenders
 from preabridge.errors import EngineError, InputError
 
 MODEL_FILE = """
@@ -276,7 +277,7 @@ def test_mistakes_in_the_text_are_explained(folder, text, message):
 def test_identity_is_the_same_in_another_process_and_after_a_run(folder, split):
     (model,) = recommenders("taste:Mean")
     model.run(split, 0)
-    code = "from preabridge.engines.own_model import *; print(recommenders('taste.py:Mean')[0].identity())"
+    code = "from preabridge.engines.recommenders import *; print(recommenders('taste.py:Mean')[0].identity())"
     assert python(code, folder, PYTHONHASHSEED="1") == model.identity() == recommenders("taste:Mean")[0].identity()
 
 

@@ -90,7 +90,8 @@ def test_output_is_checked(mechanism, message):
     [
         (lambda view: None, "neither rho nor sigma"),
         (lambda view, rho, extra: None, "extra"),
-        ("no_such_module:mine", "Cannot import"),
+        ("no_such_module:mine", "No module called 'no_such_module'"),
+        ("tests.privacy.cases:thesis_exampel", "Did you mean 'thesis_example'"),
         ("math:pi", "cannot be a mechanism"),
     ],
 )
@@ -112,6 +113,18 @@ def test_text_names_a_function_in_the_working_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
     assert perturb(thesis_example(), "my_privacy:keep_one", sigma=1).summary["train_ratings"] == 1
+
+
+def test_a_file_is_followed_into_its_helpers_and_travels_with_its_code(tmp_path):
+    file, keys = tmp_path / "my privacy.py", []
+    for count in (1, 2):
+        file.write_text(f"def count():\n    return {count}\ndef keep(view, sigma):\n    return view.train[: count()]\n")
+        setting = Setting(f"{file}:keep", sigma=1)
+        keys.append(setting.key)
+    assert keys[0] != keys[1]
+    packed = pickle.dumps(setting)
+    del sys.modules[setting.mechanism.function.__module__]
+    assert apply(thesis_example(), pickle.loads(packed), 0).summary["train_ratings"] == 2
 
 
 def test_the_example_runs_beside_a_mechanism_of_ours(tmp_path, monkeypatch):

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,6 +13,7 @@ from preabridge.report.losses import loss_charts, plane_charts
 from preabridge.report.risks import risk_charts, user_charts
 from preabridge.report.styles import Palette
 from preabridge.report.sweeps import in_thesis
+from preabridge.study.results import perturbed_users
 from tests.report.stores import panels_of, point, stored, trade_off
 
 
@@ -61,11 +64,11 @@ def test_promised_stands_beside_realised(results):
 def test_a_mechanism_without_tuples_promises_nothing_and_has_no_errors(tmp_path):
     results = stored(tmp_path, [point({"a": 0.0}, realised=0.5, rho=rho, mechanism="mine") for rho in (0, 0.1)])
     assert drawn(first(risk_charts, results)[0]) == [[[0, 0], [0.1, 50]]]
-    assert not list(error_charts(results.summary, Palette(results.summary), results.users))
+    assert not list(error_charts(results.summary, Palette(results.summary), partial(perturbed_users, results.folder)))
 
 
 def test_the_spread_over_users_has_their_percentiles(results):
-    whiskers, boxes = first(user_charts, results, results.users)[0].collections
+    whiskers, boxes = first(user_charts, results, partial(perturbed_users, results.folder))[0].collections
     assert whiskers.get_segments()[1] == pytest.approx(np.array([[0.1, 22], [0.1, 58]]))
     assert boxes.get_segments()[1] == pytest.approx(np.array([[0.1, 30], [0.1, 50]]))
 
@@ -92,7 +95,9 @@ def test_a_plane_has_rho_across_and_sigma_up(tmp_path, sigmas):
 
 
 def test_histograms_put_errors_under_their_tick(results):
-    for axes, error in zip(first(error_charts, results, results.users), ["rounding", "shortfall"], strict=True):
+    for axes, error in zip(
+        first(error_charts, results, partial(perturbed_users, results.folder)), ["rounding", "shortfall"], strict=True
+    ):
         outlines = axes.collections[0].get_paths()
         assert [label.get_text() for label in axes.get_yticklabels()] == ["0.1", "0.2", "0.3"]
         left, right = sorted({x for x, y in outlines[0].vertices if y > 0})

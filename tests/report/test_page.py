@@ -38,10 +38,10 @@ def words(svg):
 @pytest.fixture
 def undrawn(monkeypatch):
     """For tests of the page's text and files, which need not wait for matplotlib."""
-    monkeypatch.setattr(gallery, "render", lambda *_: chart.Picture(b"png", b"svg", (1, 1)))
+    monkeypatch.setattr(gallery, "render", lambda *_, **__: chart.Picture(b"png", b"svg", (1, 1)))
 
 
-def test_a_real_study_gets_a_self_contained_page_and_every_kind_of_figure(small, tmp_path):
+def test_a_real_study_gets_a_self_contained_page_and_every_kind_of_figure(small, tmp_path, monkeypatch):
     study = preabridge.Study(small, ["optimal-both"], ["itemavg"], rho=[0.3], sigma=[0.3], attacks="detect", repeats=2)
     shown = Page(write_report(study.run(tmp_path, report=False, progress=False, jobs=1)))
     order = ["findings", "frontier", "changed", "risk", "users", "attacks", "loss", "planes", "errors", "provenance"]
@@ -58,6 +58,11 @@ def test_a_real_study_gets_a_self_contained_page_and_every_kind_of_figure(small,
         assert "No defined result" not in words(svg)
         assert (tmp_path / f"figures/{name}.png").read_bytes().startswith(b"\x89PNG")
     assert shown.text.count("Engine: builtin") > len(names) + sum(tag == "table" for tag, _ in shown.tags)
+
+    serial = (tmp_path / "report.html").read_bytes()
+    monkeypatch.setattr(gallery, "PANELS_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr(chart, "compose", None)  # so that only other processes can draw
+    assert preabridge.write_report(tmp_path, jobs=2).read_bytes() == serial
 
 
 @pytest.mark.filterwarnings("error")

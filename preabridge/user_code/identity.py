@@ -1,4 +1,4 @@
-"""What a user's model consists of: a digest that guards a resumed study, and bytes for a cluster's workers.
+"""A user's model or mechanism, as a digest that guards a resumed study, and as bytes for a cluster's workers.
 
 A pickle is no digest: it names classes without their code, and orders sets differently in each process.
 """
@@ -17,6 +17,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
 PLAIN = (type(None), bool, int, float, complex, str, bytes)
@@ -27,14 +28,14 @@ _pickle_registry = threading.Lock()
 
 
 class Description:
-    """Walks a model's settings and the user's code that they reach. Of libraries it takes only names."""
+    """Walks an object's settings and the user's code that they reach. Of libraries it takes only names."""
 
-    def __init__(self, model: object) -> None:
+    def __init__(self, described: object) -> None:
         self.own_modules: set[str] = set()
-        self._package = type(model).__module__.partition(".")[0]
+        self._package = str(getattr(described, "__module__", "")).partition(".")[0]
         self._open: set[int] = set()
         self._code_seen: dict[int, tuple[object, bytes]] = {}
-        self.digest = self._digest(model).hex()
+        self.digest = self._digest(described).hex()
 
     def _digest(self, value: object) -> bytes:
         if type(value) in PLAIN:
@@ -97,7 +98,7 @@ class Description:
         if module is None or module.partition(".")[0] == "preabridge":
             return False
         if _is_library(module):
-            return module.partition(".")[0] == self._package
+            return module.partition(".")[0] == self._package and self._package not in sys.stdlib_module_names
         self.own_modules.add(module)
         return True
 
@@ -139,16 +140,14 @@ def _is_library(module: str) -> bool:
     return file is None or any(Path(file).resolve().is_relative_to(Path(home).resolve()) for home in homes)
 
 
-def pack(model: object, own_modules: Iterable[str]) -> bytes:
-    """The model with the code of `own_modules`, which a worker on another machine cannot import."""
-    import cloudpickle  # type: ignore[import-untyped, unused-ignore]
-
+def pack(own: object, own_modules: Iterable[str]) -> bytes:
+    """The object with the code of `own_modules`, which a worker on another machine cannot import."""
     with _pickle_registry:
         names = (set(own_modules) & set(sys.modules)) - cloudpickle.list_registry_pickle_by_value()
         for name in names:
             cloudpickle.register_pickle_by_value(sys.modules[name])
         try:
-            return bytes(cloudpickle.dumps(model))
+            return bytes(cloudpickle.dumps(own))
         finally:
             for name in names:
                 cloudpickle.unregister_pickle_by_value(sys.modules[name])

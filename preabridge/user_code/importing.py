@@ -1,16 +1,14 @@
-"""Finding the model that "module:Class" or "path/to/file.py:Class" names."""
+"""Importing what "module:name" or "path/to/file.py:name" stands for."""
 
-import difflib
 import hashlib
 import importlib
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
-from preabridge.engines.algorithms import ALGORITHMS
 from preabridge.errors import InputError, MissingFileError, PreabridgeError, unknown_name
 
 PACKAGE = Path(__file__).parents[1]
@@ -34,36 +32,22 @@ def blamed_on(what: str, kind: type[PreabridgeError]) -> Iterator[None]:
         raise kind(f"{what}{place}: {type(error).__name__}: {error}") from error
 
 
-def names_a_model(text: str) -> bool:
-    """Whether this is "module:Class", as against one of PREA's codes such as `userbased:k=20`."""
-    where, _, attribute = text.rpartition(":")
-    if text.endswith(".py") or where.endswith(".py"):
-        return True
-    if not _is_dotted(where) or not _is_dotted(attribute):
-        return False
-    return where.lower() not in ALGORITHMS or Path(f"{where}.py").is_file()
-
-
-def import_model(text: str) -> object:
+def import_named(text: str, kind: str, fits: Callable[[object], bool], advice: str = "") -> object:
+    """`kind` and `fits` say what is looked for, and `advice` is added if there is no such module."""
     if text.endswith(".py"):
-        raise InputError(f"Name the model in that file too, as in {text}:MyModel.")
+        raise InputError(f"Name the {kind} in that file too, as in {text}:My{kind.title()}.")
     where, _, attribute = text.rpartition(":")
-    found: object = _run_file(Path(where).expanduser()) if where.endswith(".py") else _import(where)
+    found: object = _run_file(Path(where).expanduser()) if where.endswith(".py") else _import(where, advice)
     for name in attribute.split("."):
         if not hasattr(found, name):
-            models = [key for key in dir(found) if hasattr(getattr(found, key, None), "predict")]
-            if not models:
-                raise InputError(f"{where} has no {attribute!r}, nor any other model with a predict method.")
-            raise unknown_name(f"model in {where}", name, models)
+            if fitting := [key for key in dir(found) if fits(getattr(found, key, None))]:
+                raise unknown_name(f"{kind} in {where}", name, fitting)
+            raise InputError(f"{where} has no {attribute!r}, nor any other {kind}.")
         found = getattr(found, name)
     return found
 
 
-def _is_dotted(text: str) -> bool:
-    return all(part.isidentifier() for part in text.split("."))
-
-
-def _import(name: str) -> ModuleType:
+def _import(name: str, advice: str) -> ModuleType:
     local = Path(f"{name}.py").resolve()
     if local.is_file() and name in sys.modules:
         loaded = getattr(sys.modules[name], "__file__", None)
@@ -75,16 +59,14 @@ def _import(name: str) -> ModuleType:
         except ModuleNotFoundError as error:
             if not f"{name}.".startswith(f"{error.name}."):
                 raise
-    nearest = difflib.get_close_matches(name.lower(), ALGORITHMS, n=1)
-    hint = f" Did you mean {nearest[0]!r}? Its parameters go by name, as in userbased:k=20." if nearest else ""
-    raise InputError(f"No module called {name!r} is installed or in the working directory.{hint}")
+    raise InputError(f"No module called {name!r} is installed or in the working directory.{advice}")
 
 
 def _run_file(given: Path) -> ModuleType:
     if not given.is_file():
-        raise MissingFileError(f"The model's file {given} does not exist.")
+        raise MissingFileError(f"The file {given} does not exist.")
     path = given.resolve()
-    module = ModuleType(f"own_model_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
+    module = ModuleType(f"user_code_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # dataclasses and pickle look a class's module up by name
     with _searching(path.parent), blamed_on(f"{given} could not be imported", InputError):
