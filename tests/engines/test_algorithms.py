@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
@@ -43,3 +46,14 @@ def test_a_label_is_canonical_and_reads_back(text, label):
 def test_mistakes_are_named(text, message):
     with pytest.raises(InputError, match=message):
         Algorithm.parse(text)
+
+
+def test_the_manual_lists_the_table():
+    manual = (Path(__file__).parents[2] / "docs" / "algorithms.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(\w+)` \| (.*) \| (.*) \| (yes|no) \|$", manual, re.MULTILINE)
+    assert [name for name, *_ in rows] == list(ALGORITHMS)
+    for name, summary, parameters, built_in in rows:
+        entry, listed = ALGORITHMS[name], re.findall(r"`(.*?)`", parameters)
+        assert (summary, built_in == "yes") == (entry.summary, entry.builtin)
+        assert [text.partition("=")[0] for text in listed] == [parameter.name for parameter in entry.parameters]
+        assert Algorithm.parse(f"{name}:{','.join(text for text in listed if '=' in text)}").label == name
