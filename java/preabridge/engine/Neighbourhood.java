@@ -1,10 +1,19 @@
 package preabridge.engine;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.ToIntBiFunction;
 
 /** One row's neighbours, from the most similar down, and what the best k say about a column. */
 final class Neighbourhood {
+    private static final VarHandle EIGHT_BYTES =
+            MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    /** Multiplying eight bytes of 0 or 1 by this leaves them as the bits of the top byte. */
+    private static final long BYTES_TO_BITS = 0x0102040810204080L;
+
     private final Rows raters;
     /** Each of their ratings, less its rater's mean. */
     private final double[] centred;
@@ -21,9 +30,8 @@ final class Neighbourhood {
     // By place.
     private final double[] weights;
     private final double[] deviations;
-    private final long[] present;
+    private final byte[] rated;
 
-    private final int[] found;
     private final int[] best;
 
     Neighbourhood(Rows raters, double[] means, int k, AtomicBoolean stop) {
@@ -39,16 +47,16 @@ final class Neighbourhood {
         places = new int[rows];
         weights = new double[rows + 1];
         deviations = new double[rows + 1];
-        present = new long[rows / 64 + 1];
-        found = new int[rows + 1];
+        rated = new byte[rows + 64];
         best = new int[rows + 8];
     }
 
-    void rank(Similarities similarities, int[] candidates, int candidateCount) {
+    /** {@code finder} lists the neighbours and their cosines, and says how many they are. */
+    void rank(ToIntBiFunction<int[], double[]> finder) {
         for (int at = 0; at < count; at++) {
             places[neighbours[at]] = 0;
         }
-        count = similarities.positive(candidates, candidateCount, neighbours, cosines);
+        count = finder.applyAsInt(neighbours, cosines);
         ranking.sort(cosines, 0, count);
         for (int place = 1; place <= count; place++) {
             int at = ranking.order[place - 1];
@@ -59,71 +67,66 @@ final class Neighbourhood {
 
     /** The weighted mean of the neighbours' centred ratings, or NaN if none rated the column. */
     double deviation(int column) {
-        int rated = findRaters(column);
-        int sorted = sortPlaces(rated);
+        int[] rows = raters.keys();
+        for (int at = raters.starts()[column], end = raters.starts()[column + 1]; at < end; at++) {
+            int place = places[rows[at]];
+            deviations[place] = centred[at];
+            rated[place] = 1;
+        }
+        rated[0] = 0;
+        int listed = listBest();
         double sum = 0;
         double weight = 0;
-        for (int at = 0; at < Math.min(sorted, k); at++) {
+        double last = Double.POSITIVE_INFINITY;
+        for (int at = 0, taken = Math.min(listed, k); at < taken; at++) {
             int place = best[at];
-            if (at + 1 < sorted && weights[place] == weights[best[at + 1]]) {
-                return deviationUnderTies(rated);
+            if (weights[place] >= last) {
+                return deviationUnderTies(column);
             }
-            sum += deviations[place] * weights[place];
-            weight += weights[place];
+            last = weights[place];
+            sum += deviations[place] * last;
+            weight += last;
         }
-        return sum / weight;
+        return listed > k && weights[best[k]] == last ? deviationUnderTies(column) : sum / weight;
     }
 
-    /** Lists the best places found, in order, until it has more than k, and says how many. */
-    private int sortPlaces(int rated) {
-        for (int at = 0; at < rated; at++) {
-            present[found[at] >>> 6] |= 1L << found[at];
-        }
+    /** Lists the places marked as rated, in order, until it has more than k. It clears the marks. */
+    private int listBest() {
         int words = count / 64 + 1;
-        int sorted = 0;
-        for (int word = 0; word < words && sorted <= k; word++) {
-            long bits = present[word];
-            int end = sorted + Long.bitCount(bits);
+        int listed = 0;
+        for (int word = 0; word < words && listed <= k; word++) {
+            long bits = 0;
+            for (int eighth = 0; eighth < 8; eighth++) {
+                long marks = (long) EIGHT_BYTES.get(rated, 64 * word + 8 * eighth);
+                bits |= (marks * BYTES_TO_BITS >>> 56) << 8 * eighth;
+            }
+            int end = listed + Long.bitCount(bits);
             // Eight at a time, whether or not there are so many: stopping at the last is a coin toss.
             do {
                 for (int step = 0; step < 8; step++) {
-                    best[sorted + step] = 64 * word + Long.numberOfTrailingZeros(bits);
+                    best[listed + step] = 64 * word + Long.numberOfTrailingZeros(bits);
                     bits &= bits - 1;
                 }
-                sorted += 8;
+                listed += 8;
             } while (bits != 0);
-            sorted = end;
+            listed = end;
         }
-        Arrays.fill(present, 0, words, 0);
-        return sorted;
+        Arrays.fill(rated, 0, 64 * words, (byte) 0);
+        return listed;
     }
 
-    /** Lists the places of the neighbours who rated the column, in the order of their rows. */
-    private int findRaters(int column) {
-        int[] rows = raters.keys();
-        int from = raters.starts()[column];
-        int size = raters.size(column);
-        for (int at = 0; at < size; at++) {
-            found[at] = places[rows[from + at]];
+    private double deviationUnderTies(int column) {
+        int found = 0;
+        for (int at = raters.starts()[column]; at < raters.starts()[column + 1]; at++) {
+            int place = places[raters.keys()[at]];
+            if (place > 0) {
+                tieOrder.set(found++, ranking.firstEqual[place - 1], place);
+            }
         }
-        int rated = 0;
-        for (int at = 0; at < size; at++) {
-            int place = found[at];
-            deviations[place] = centred[from + at];
-            found[rated] = place;
-            rated += -place >>> 31;
-        }
-        return rated;
-    }
-
-    private double deviationUnderTies(int rated) {
-        for (int at = 0; at < rated; at++) {
-            tieOrder.set(at, ranking.firstEqual[found[at] - 1], found[at]);
-        }
-        tieOrder.best(rated, k);
+        tieOrder.best(found, k);
         double sum = 0;
         double weight = 0;
-        for (int at = 0; at < Math.min(rated, k); at++) {
+        for (int at = 0; at < Math.min(found, k); at++) {
             int place = tieOrder.tag(at);
             sum += deviations[place] * weights[place];
             weight += weights[place];

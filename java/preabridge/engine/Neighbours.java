@@ -60,9 +60,11 @@ public final class Neighbours extends Model {
         double[] predictions = new double[wanted.size()];
         Arrays.fill(predictions, problem.middle());
         fallbacks = predictions.length;
-        for (int row : similarities.turns()) {
+        for (int turn = 0; turn < means.length; turn++) {
+            int row = similarities.turns[turn];
             Cancelled.check(stop);
             if (wanted.size(row) > 0 && !similarities.isEmpty(row)) {
+                similarities.activate(turn);
                 rankNeighbours(row);
                 predict(row, predictions);
             }
@@ -82,16 +84,16 @@ public final class Neighbours extends Model {
     }
 
     private void rankNeighbours(int row) {
-        similarities.activate(row);
         long visits = 0;
         for (int at = wanted.starts()[row]; at < wanted.starts()[row + 1]; at++) {
             visits += raters.size(wanted.keys()[at]);
         }
-        // With this many raters, few rows are not among them, and finding out which does not pay.
+        // With this many raters, finding out which rows are among them does not pay.
         if (visits > means.length) {
-            neighbourhood.rank(similarities, similarities.rows(), means.length);
+            neighbourhood.rank(similarities::positive);
         } else {
-            neighbourhood.rank(similarities, candidates, listCandidates(row));
+            int count = listCandidates(row);
+            neighbourhood.rank((rows, cosines) -> similarities.positiveAmong(candidates, count, rows, cosines));
         }
     }
 

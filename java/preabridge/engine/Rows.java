@@ -95,6 +95,21 @@ public record Rows(int[] starts, int[] keys, double[] values, int width) {
         return result;
     }
 
+    /** The rows that are listed from one place up to another. */
+    Rows picked(int[] listed, int from, int end) {
+        int[] pickedStarts = new int[end - from + 1];
+        for (int row = 0; row < end - from; row++) {
+            pickedStarts[row + 1] = pickedStarts[row] + size(listed[from + row]);
+        }
+        int size = pickedStarts[end - from];
+        Rows result = new Rows(pickedStarts, new int[size], new double[size], width);
+        for (int row = 0; row < end - from; row++) {
+            System.arraycopy(keys, starts[listed[from + row]], result.keys, pickedStarts[row], result.size(row));
+            System.arraycopy(values, starts[listed[from + row]], result.values, pickedStarts[row], result.size(row));
+        }
+        return result;
+    }
+
     /** Each row less its centre. An entry that comes to zero is left out, as it is in PREA. */
     Rows centred(double[] centres) {
         Rows result = new Rows(new int[starts.length], new int[size()], new double[size()], width);

@@ -8,13 +8,18 @@ import java.util.Arrays;
  *
  * <p>PREA sums a product along the shorter row. So the products with longer rows are spread from
  * the active row's entries, through an index by column, and those with shorter rows are gathered
- * along them. Rows become active from the longest down, and the index grows to match.
+ * along them, one by one or in a block. Rows become active from the longest down, and the index
+ * grows to match.
  */
 final class Similarities {
     private final Rows actives;
     private final Rows others;
     private final double[] norms;
     private final int[] longestFirst;
+    /** The order in which rows must be activated. */
+    final int[] turns;
+
+    private final ProductBlock block;
 
     private final Rows index;
     private final int[] indexEnds;
@@ -23,6 +28,7 @@ final class Similarities {
     private final double[] products;
     private final double[] activeValues;
     private int active = -1;
+    private int activeTurn;
     private double activeNorm;
 
     /** Both hold the same rows, as PREA walks them in either part. */
@@ -32,27 +38,21 @@ final class Similarities {
         norms = new double[others.count()];
         Arrays.setAll(norms, row -> norm(others, row));
         longestFirst = others.longestFirst();
+        turns = actives == others ? longestFirst : actives.longestFirst();
+        block = new ProductBlock(actives, others, turns, longestFirst);
         index = new Rows(others.columnStarts(), new int[others.size()], new double[others.size()], others.count());
         indexEnds = index.starts().clone();
         products = new double[others.count()];
         activeValues = new double[others.width()];
     }
 
-    /** The order in which rows must be activated. */
-    int[] turns() {
-        return actives == others ? longestFirst : actives.longestFirst();
-    }
-
-    /** The rows in the order in which they are quickest to compare. */
-    int[] rows() {
-        return longestFirst;
-    }
-
-    void activate(int row) {
+    void activate(int turn) {
         if (active >= 0) {
             clear();
         }
+        int row = turns[turn];
         active = row;
+        activeTurn = turn;
         activeNorm = norm(actives, row);
         while (indexed < longestFirst.length && others.size(longestFirst[indexed]) >= actives.size(row)) {
             addToIndex(longestFirst[indexed++]);
@@ -63,14 +63,30 @@ final class Similarities {
         }
     }
 
-    /** Keeps those of {@code rows} whose cosine is positive, beside it, and says how many they are. */
-    int positive(int[] rows, int count, int[] kept, double[] cosines) {
-        int activeSize = actives.size(active);
+    /** Keeps the rows whose cosine is positive, beside it, and says how many they are. */
+    int positive(int[] kept, double[] cosines) {
+        for (int place = 0; place < indexed; place++) {
+            cosines[place] = products[longestFirst[place]];
+        }
+        int line = block.line(activeTurn, indexed);
+        System.arraycopy(block.products, line + indexed, cosines, indexed, longestFirst.length - indexed);
+        return keepPositive(longestFirst, longestFirst.length, kept, cosines);
+    }
+
+    /** The same among a few rows. */
+    int positiveAmong(int[] rows, int count, int[] kept, double[] cosines) {
+        for (int at = 0; at < count; at++) {
+            cosines[at] = others.size(rows[at]) >= actives.size(active) ? products[rows[at]] : gather(rows[at]);
+        }
+        return keepPositive(rows, count, kept, cosines);
+    }
+
+    /** {@code cosines} comes holding the products. */
+    private int keepPositive(int[] rows, int count, int[] kept, double[] cosines) {
         int found = 0;
         for (int at = 0; at < count; at++) {
-            int row = rows[at];
-            double product = others.size(row) >= activeSize ? products[row] : gather(row);
-            kept[found] = row;
+            double product = cosines[at];
+            kept[found] = rows[at];
             cosines[found] = product;
             found += (int) (Double.doubleToRawLongBits(0.0 - product) >>> 63);
         }
