@@ -19,7 +19,7 @@ from preabridge.errors import InputError
 from preabridge.seeds import derive
 
 WARM_UP_RUNS = 10
-TIMINGS_OF_A_SEED = 7
+TIMINGS_A_SIDE = 10
 
 
 def _neighbours(user_based: bool) -> Callable[[int], Any]:
@@ -55,11 +55,13 @@ def side_by_side(inputs: Inputs) -> None:
     for algorithm in algorithms:
         rounds, ours, preas, surprises = [], [], [], []
         for seed in range(inputs.runs):
-            timings = [_builtin(split, algorithm, seed) for _ in range(TIMINGS_OF_A_SEED)]
-            ours.append(median(seconds for seconds, _ in timings))
+            # Ours run on both sides of the slow ones, since a shared machine's speed drifts.
+            timings = [_builtin(split, algorithm, seed) for _ in range(TIMINGS_A_SIDE)]
             rounds.append(timings[0][1])
             preas.append(_prea(original, split, algorithm, seed))
             surprises.append(_surprise(split, algorithm, seed, rounds[-1]))
+            timings += [_builtin(split, algorithm, seed) for _ in range(TIMINGS_A_SIDE)]
+            ours.append(median(seconds for seconds, _ in timings))
         counted = ", ".join(str(count) for count in rounds if count)
         print_row([algorithm.name, counted, 1000 * median(ours), *_against(preas, ours), *_against(surprises, ours)])
 

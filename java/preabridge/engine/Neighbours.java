@@ -20,7 +20,13 @@ public final class Neighbours extends Model {
     private final int[] lastCandidateFor;
 
     private Neighbours(
-            Problem problem, AtomicBoolean stop, int k, Rows wanted, Rows raters, double[] means, Similarities similarities) {
+            Problem problem,
+            AtomicBoolean stop,
+            int k,
+            Rows wanted,
+            Rows raters,
+            double[] means,
+            Similarities similarities) {
         super(problem, stop);
         this.wanted = wanted;
         this.raters = raters;

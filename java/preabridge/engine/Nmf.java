@@ -16,7 +16,13 @@ public final class Nmf extends Factorisation {
     private final double[] estimated;
 
     public Nmf(
-            Problem problem, AtomicBoolean stop, long seed, int factors, double regulariser, int mostRounds, int heldOut) {
+            Problem problem,
+            AtomicBoolean stop,
+            long seed,
+            int factors,
+            double regulariser,
+            int mostRounds,
+            int heldOut) {
         super(problem, stop, seed, factors);
         this.regulariser = regulariser;
         estimates = new double[problem.train.size()];

@@ -16,7 +16,13 @@ public final class RegularisedSvd extends Factorisation {
     private final double keep;
 
     public RegularisedSvd(
-            Problem problem, AtomicBoolean stop, long seed, int factors, double rate, double regulariser, int mostRounds) {
+            Problem problem,
+            AtomicBoolean stop,
+            long seed,
+            int factors,
+            double rate,
+            double regulariser,
+            int mostRounds) {
         super(problem, stop, seed, factors);
         this.rate = rate;
         this.regulariser = regulariser;
