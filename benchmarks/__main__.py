@@ -14,6 +14,7 @@ PARTS = {
     "stages": "benchmarks.cells:stages",
     "growth": "benchmarks.cells:growth",
     "shapes": "benchmarks.cells:shapes",
+    "loading": "benchmarks.loading:ten_million",
     "commands": "benchmarks.commands:everyday",
     "full": "benchmarks.commands:whole_grid",
 }
