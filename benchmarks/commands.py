@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import psutil
 
@@ -16,44 +17,58 @@ from benchmarks.measuring import Inputs, print_heading, print_row
 
 DEMO = Path(__file__).resolve().parents[1] / "examples" / "demo.toml"
 SAMPLE_SECONDS = 0.1
-COLUMNS = ["Command", "Seconds", "Cores busy", "Peak MB"]
+COLUMNS = ["Command", "Seconds", "Cores busy", "Cores stolen", "Peak MB"]
+
+
+class Run(NamedTuple):
+    seconds: float
+    cores_busy: float
+    cores_stolen: float
+    peak_megabytes: float
 
 
 def everyday(inputs: Inputs) -> None:
     data = inputs.data or "demo"
-    print_heading(f"Commands on {Path(data).name}: medians of {inputs.runs} runs", COLUMNS)
-    _time("evaluate, userbased", ["evaluate", data, "--algorithm", "userbased"], inputs.runs)
-    _time("the demo study", ["run", str(DEMO), "--out", "{out}"], inputs.runs)
     reproduce = ["reproduce", "--data", data, "--out", "{out}", "--jobs"]
-    one, two = (_time(f"reproduce --jobs {jobs}", [*reproduce, jobs], inputs.runs) for jobs in "12")
-    print(f"\nTwo jobs are {one / two:.2f} times as fast as one.")
+    commands = {
+        "evaluate, userbased": ["evaluate", data, "--algorithm", "userbased"],
+        "the demo study": ["run", str(DEMO), "--out", "{out}"],
+        "reproduce --jobs 1": [*reproduce, "1"],
+        "reproduce --jobs 2": [*reproduce, "2"],
+    }
+    print_heading(f"Commands on {Path(data).name}: medians of {inputs.runs} runs", COLUMNS)
+    # In turn, since a shared machine's speed drifts.
+    turns = [[_run(arguments) for arguments in commands.values()] for _ in range(inputs.runs)]
+    for title, runs in zip(commands, zip(*turns, strict=True), strict=True):
+        print_row([title, *map(median, zip(*runs, strict=True))])
+    ratios = [one.seconds / two.seconds for *_, one, two in turns]
+    print(f"\nTwo jobs are {median(ratios):.2f} times as fast as one ({min(ratios):.2f} to {max(ratios):.2f}).")
 
 
 def whole_grid(inputs: Inputs) -> None:
     data = inputs.data or "demo"
     print_heading(f"The whole grid on {Path(data).name}: one run", COLUMNS)
-    _time("reproduce --full", ["reproduce", "--full", "--data", data, "--out", "{out}"], 1)
+    print_row(["reproduce --full", *_run(["reproduce", "--full", "--data", data, "--out", "{out}"])])
 
 
-def _time(title: str, arguments: list[str], runs: int) -> float:
-    seconds, busy, peak = map(median, zip(*(_run(arguments) for _ in range(runs)), strict=True))
-    print_row([title, seconds, busy, peak])
-    return float(seconds)
-
-
-def _run(arguments: list[str]) -> tuple[float, float, float]:
+def _run(arguments: list[str]) -> Run:
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as watcher:
         command = [sys.executable, "-m", "preabridge", *(folder if part == "{out}" else part for part in arguments)]
-        before = os.times()
+        before, stolen_before = os.times(), _stolen_seconds()
         process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         peak = watcher.submit(_peak_megabytes, process)
         _, printed = process.communicate()
-        after = os.times()
+        after, stolen = os.times(), _stolen_seconds() - stolen_before
     if process.returncode:
         raise RuntimeError(f"{arguments[0]} ended with status {process.returncode}: {printed}")
     seconds = after.elapsed - before.elapsed
     busy = after.children_user + after.children_system - before.children_user - before.children_system
-    return seconds, busy / seconds, peak.result()
+    return Run(seconds, busy / seconds, stolen / seconds, peak.result())
+
+
+def _stolen_seconds() -> float:
+    """That a virtual machine's host gave to others. Only Linux counts them."""
+    return float(getattr(psutil.cpu_times(), "steal", 0))
 
 
 def _peak_megabytes(process: psutil.Process) -> float:
