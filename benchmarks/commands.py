@@ -16,7 +16,7 @@ import psutil
 from benchmarks.measuring import Inputs, print_heading, print_row
 
 DEMO = Path(__file__).resolve().parents[1] / "examples" / "demo.toml"
-SAMPLE_SECONDS = 0.1
+SAMPLE_SECONDS, SAMPLES_A_LISTING = 0.1, 10
 COLUMNS = ["Command", "Seconds", "Cores busy", "Cores stolen", "Peak MB"]
 
 
@@ -76,6 +76,8 @@ def _peak_megabytes(process: psutil.Process) -> float:
     peak = 0
     while process.is_running():
         with suppress(psutil.Error):  # one has just ended
-            peak = max(peak, sum(member.memory_info().rss for member in [process, *process.children()]))
-        time.sleep(SAMPLE_SECONDS)
+            members = [process, *process.children()]  # slow enough to hold up a command that uses every core
+            for _ in range(SAMPLES_A_LISTING):
+                peak = max(peak, sum(member.memory_info().rss for member in members))
+                time.sleep(SAMPLE_SECONDS)
     return peak / 1e6
