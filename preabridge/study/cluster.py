@@ -6,7 +6,7 @@ import threading
 import uuid
 import warnings
 from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from typing import Any
@@ -67,6 +67,8 @@ def on_cluster(client: Any, bench: Workbench, cells: Sequence[Cell]) -> Generato
     if not client.nthreads():
         warnings.warn("The scheduler has no workers yet. The study starts when one joins.", stacklevel=2)
     pending: dict[Any, Cell] = {}
+    # Dask logs a traceback if Ctrl-C lands just as one of its blocking calls begins, so another thread fetches.
+    fetcher = ThreadPoolExecutor(1, thread_name_prefix="preabridge-fetch")
     try:
         try:
             client.register_plugin(_Delivery(bench), name=name)
@@ -78,11 +80,11 @@ def on_cluster(client: Any, bench: Workbench, cells: Sequence[Cell]) -> Generato
         keys = [f"{name}-{position}" for position in range(len(cells))]
         pending = dict(zip(client.map(_compute, cells, key=keys, delivery_name=name), cells, strict=True))
         for future in distributed.as_completed(pending, loop=client.loop):
-            cell = pending.pop(future)
             try:
-                yield future.result()
+                yield fetcher.submit(future.result).result()
             except distributed.KilledWorker as error:
-                yield bench.failure(cell, error)
+                yield bench.failure(pending[future], error)
+            del pending[future]
             future.release()
     except (CancelledError, distributed.comm.CommClosedError) as error:
         raise EngineError("The scheduler was lost. Finished cells are stored: the same command resumes.") from error
@@ -91,3 +93,4 @@ def on_cluster(client: Any, bench: Workbench, cells: Sequence[Cell]) -> Generato
             with suppress(OSError, ValueError):
                 client.cancel(list(pending))
                 client.unregister_worker_plugin(name)
+        fetcher.shutdown()  # after cancelling, which ends a fetch that is still waiting

@@ -5,6 +5,8 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -83,6 +85,24 @@ def test_a_stopped_run_resumes(cluster, local, tmp_path):
     assert "Traceback" not in said
     assert pb.Results(tmp_path).missing_cells > 0
     assert_same_numbers(pb.Study("demo", **LONG).run(tmp_path, scheduler=cluster.address, report=False), local)
+
+
+def test_ctrl_c_as_a_result_is_fetched_logs_no_error(small, cluster, tmp_path, monkeypatch, caplog):
+    fetch = distributed.Future.result
+
+    def interrupt_while_holding_the_loop():
+        time.sleep(0.2)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.2)
+
+    def interrupted_fetch(future):
+        cluster.client.loop.add_callback(interrupt_while_holding_the_loop)
+        return fetch(future)
+
+    monkeypatch.setattr(distributed.Future, "result", interrupted_fetch)
+    with pytest.raises(KeyboardInterrupt):
+        run(small, tmp_path, {"scheduler": cluster.client})
+    assert [record.getMessage() for record in caplog.records if record.exc_info] == []
 
 
 def test_a_killed_worker_changes_no_number(cluster, local, tmp_path):
