@@ -1,6 +1,7 @@
 """Starting the JVM, once and lazily, and calling into it so that Ctrl-C works."""
 
 import atexit
+import gc
 import os
 import re
 import threading
@@ -63,6 +64,12 @@ def _heap_options() -> list[str]:
     return [f"-Xmx{heap}"]
 
 
+def _let_go_after_fork() -> None:
+    """A child lacks the JVM's threads. JPype would wait for them at exit, and when Python collects garbage."""
+    jpype.config.onexit = False
+    gc.callbacks[:] = [hook for hook in gc.callbacks if getattr(hook, "__module__", None) != "_jpype"]
+
+
 def start() -> None:
     """Start the JVM if this process has none. It lives until exit, since it cannot start twice."""
     global _started_in, _loader
@@ -76,11 +83,11 @@ def start() -> None:
         if not jpype.isJVMStarted():
             jpype.startJVM(*OPTIONS, *_heap_options(), jvmpath=str(find_library()), interrupt=False)
             # JPype must shut the JVM down at exit, or its own thread may abort the process. That would wait for ever
-            # for the thread that started it, unless this is the main one, and in a forked child.
+            # for the thread that started it, unless this is the main one.
             if threading.current_thread() is not threading.main_thread():
                 jpype.JClass("java.lang.Thread").detach()
             if hasattr(os, "register_at_fork"):
-                os.register_at_fork(after_in_child=lambda: setattr(jpype.config, "onexit", False))
+                os.register_at_fork(after_in_child=_let_go_after_fork)
         # A loader of our own also works in a JVM that another library started.
         url = jpype.JClass("java.net.URL")
         _loader = jpype.JClass("java.net.URLClassLoader")(url[:]([url(JAR.as_uri())]))

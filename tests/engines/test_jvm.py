@@ -173,6 +173,26 @@ def test_a_forked_child_is_told_so_and_can_exit():
     assert finish(launch(code)) == (0, "True\n4 3\n", "")
 
 
+@posix_only
+def test_a_forked_child_may_grow_and_collect_its_garbage():
+    code = """
+        import gc, signal, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        jvm.start()
+        gc.callbacks.append(own := lambda phase, info: None)
+        if os.fork() == 0:
+            signal.alarm(60)  # a child that hangs must not outlive the test
+            kept = []
+            for _ in range(8):
+                kept += [b"x" * 10_000 for _ in range(2_000)]
+                gc.collect()
+            print(own in gc.callbacks)
+            sys.exit(4)
+        print(os.waitstatus_to_exitcode(os.wait()[1]), jvm.call(add))
+    """
+    assert finish(launch(code)) == (0, "True\n4 3\n", "")
+
+
 def test_a_start_that_was_refused_can_be_mended(tmp_path):
     code = """
         for setting in ("PREABRIDGE_HEAP", "PREABRIDGE_JAVA_HOME"):
