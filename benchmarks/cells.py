@@ -15,7 +15,7 @@ from preabridge.data.dataset import Split
 from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.builtin import BuiltinEngine
 from preabridge.engines.metrics import measure
-from preabridge.engines.scoring import score
+from preabridge.evaluation.scoring import score
 from preabridge.privacy.perturb import apply
 from preabridge.privacy.setting import Setting
 from preabridge.study.store import CellRecord, Store, pack_users

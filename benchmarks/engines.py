@@ -14,8 +14,8 @@ from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.builtin import BuiltinEngine
 from preabridge.engines.interface import Problem
 from preabridge.engines.prea.engine import PreaEngine
-from preabridge.engines.scoring import score
 from preabridge.errors import InputError
+from preabridge.evaluation.scoring import score
 from preabridge.seeds import derive
 
 WARM_UP_RUNS = 10

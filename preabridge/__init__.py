@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from preabridge.data.export import export
     from preabridge.data.load import load
     from preabridge.diagnosis import doctor
-    from preabridge.engines.prea.table import prea_table
+    from preabridge.evaluation.compare import compare, evaluate
+    from preabridge.evaluation.prea_table import prea_table
+    from preabridge.evaluation.tables import format_comparison
     from preabridge.privacy.perturb import perturb
-    from preabridge.study.compare import compare, evaluate
     from preabridge.study.results import Results
-    from preabridge.study.tables import format_comparison
 
 __version__ = "0.1.0"
 __all__ = [
@@ -54,11 +54,11 @@ _HOMES = {
     "data.export": ("export",),
     "data.load": ("load",),
     "diagnosis": ("doctor",),
-    "engines.prea.table": ("prea_table",),
+    "evaluation.prea_table": ("prea_table",),
     "privacy.perturb": ("perturb",),
-    "study.compare": ("compare", "evaluate"),
+    "evaluation.compare": ("compare", "evaluate"),
     "study.results": ("Results",),
-    "study.tables": ("format_comparison",),
+    "evaluation.tables": ("format_comparison",),
 }
 
 

@@ -12,12 +12,12 @@ from preabridge.errors import VerificationError, whole_number
 from preabridge.progress import no_progress, progress_bar
 from preabridge.study.definition import Definition
 from preabridge.study.folder import writing
+from preabridge.study.parallel.local import job_count
 from preabridge.study.results import Results
 from preabridge.study.running import run_study
 from preabridge.study.study_file import study_arguments
-from preabridge.study.thesis import PUBLISHED, WHOLE_GRID
 from preabridge.study.verify import Verification, verdict
-from preabridge.study.workers import job_count
+from preabridge.thesis.experiments import PUBLISHED, WHOLE_GRID
 
 Folder = str | PathLike[str]
 

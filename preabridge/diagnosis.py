@@ -12,8 +12,8 @@ from preabridge.engines import jvm
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
 from preabridge.engines.builtin import BuiltinEngine
 from preabridge.engines.prea.engine import PreaEngine
-from preabridge.engines.scoring import score
 from preabridge.errors import PreabridgeError
+from preabridge.evaluation.scoring import score
 
 
 def _java() -> Iterator[str]:

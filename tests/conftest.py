@@ -6,20 +6,33 @@ import pytest
 from hypothesis import settings
 
 from preabridge.cli.main import main
+from preabridge.data import download
 from preabridge.data.synthetic import synthetic
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+TEST_DATA = Path(os.environ.get("PREABRIDGE_TEST_DATA") or Path(__file__).resolve().parents[2] / "shared")
+
+
+@pytest.fixture(scope="session")
+def movielens():
+    """A release's path by its name. MovieLens may not be redistributed, and tests download nothing."""
+
+    def find(name):
+        given = [path for path in (TEST_DATA / "data" / name, TEST_DATA / "data" / f"{name}.zip") if path.exists()]
+        found = given[0] if given else download.cached(name)
+        return found or pytest.skip(f"needs MovieLens: run `preabridge data fetch {name}`, or set PREABRIDGE_TEST_DATA")
+
+    return find
 
 
 @pytest.fixture(scope="session")
 def shared():
-    """MovieLens and PREA's numbers on it, which may not be redistributed."""
-    if not (SHARED / "reference").is_dir():
-        pytest.skip("needs MovieLens and the reference numbers in ../shared")
-    return SHARED
+    """Files made from MovieLens, and PREA's numbers on them, which no download holds."""
+    if not (TEST_DATA / "reference").is_dir():
+        pytest.skip("needs PREA's numbers on MovieLens: set PREABRIDGE_TEST_DATA")
+    return TEST_DATA
 
 
 @pytest.fixture(scope="session")

@@ -12,10 +12,10 @@ import typer
 from preabridge.cli import options
 from preabridge.cli.data import load_source
 from preabridge.engines.choice import open_engine
-from preabridge.engines.recommenders import recommenders
 from preabridge.errors import InputError
-from preabridge.study.compare import DEFAULT_ALGORITHMS, compare
-from preabridge.study.tables import FORMATS, check_format, format_comparison
+from preabridge.evaluation.compare import DEFAULT_ALGORITHMS, compare
+from preabridge.evaluation.tables import FORMATS, check_format, format_comparison
+from preabridge.models.choice import recommenders
 
 app = typer.Typer()
 

@@ -12,11 +12,11 @@ from preabridge.cli import options, perturbing
 from preabridge.cli.console import note, print_table
 from preabridge.data.export import export
 from preabridge.data.load import load
-from preabridge.data.spreadsheet import write_csv
 from preabridge.errors import InputError
 from preabridge.privacy import perturb as privacy
 from preabridge.privacy.setting import Setting
 from preabridge.study.definition import READING
+from preabridge.tabular.spreadsheet import write_csv
 
 app = typer.Typer()
 

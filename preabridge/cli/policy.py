@@ -11,13 +11,13 @@ from typer.core import TyperCommand
 
 from preabridge import policy
 from preabridge.cli.console import note, print_table
-from preabridge.data.spreadsheet import csv_text
 from preabridge.errors import InputError
 from preabridge.policy.collection import DEMO
 from preabridge.policy.model import write_whole
 from preabridge.policy.settings import PURITY
 from preabridge.policy.text import printable
 from preabridge.policy.words import percent
+from preabridge.tabular.spreadsheet import csv_text
 
 app = typer.Typer(
     name="policy", help="Suggest privacy policies to a new user, from demographics.", no_args_is_help=True

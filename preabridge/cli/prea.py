@@ -3,7 +3,7 @@
 import typer
 
 from preabridge.cli.options import EngineName, Prea, Seed
-from preabridge.engines.prea.table import prea_table
+from preabridge.evaluation.prea_table import prea_table
 
 app = typer.Typer()
 

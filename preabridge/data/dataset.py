@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.data.arrays import Counts, Mask, round_half_away
+from preabridge.arrays import Counts, Mask, round_half_away
 from preabridge.data.categories import Categories
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale

@@ -13,8 +13,8 @@ from preabridge.data.dataset import Dataset, Split
 from preabridge.data.prea_files import require_fit, write_prea_files, written_together
 from preabridge.data.readers.assemble import LoadedDataset
 from preabridge.data.readers.ids import likeness
-from preabridge.data.spreadsheet import csv_text
 from preabridge.errors import InputError, unknown_name
+from preabridge.tabular.spreadsheet import csv_text
 
 FORMATS = "csv", "arff"
 

@@ -24,10 +24,10 @@ from preabridge.data.readers.prea import read_arff
 from preabridge.data.readers.raw import Options, Raw
 from preabridge.data.readers.yahoo import GENRES
 from preabridge.data.synthetic import synthetic
-from preabridge.data.table import TableSource
-from preabridge.data.table_arff import is_arff
-from preabridge.data.table_file import File
 from preabridge.errors import InputError, MissingFileError, unknown_name, whole_number
+from preabridge.tabular.arff_sheet import is_arff
+from preabridge.tabular.file import File
+from preabridge.tabular.table import TableSource
 
 if TYPE_CHECKING:
     from scipy.sparse import sparray, spmatrix

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preabridge.data.arrays import Floats, round_half_away
+from preabridge.arrays import Floats, round_half_away
 from preabridge.errors import InputError
 
 DECIMALS = 6

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from preabridge.data.arrays import Counts, Mask
+from preabridge.arrays import Counts, Mask
 from preabridge.data.categories import Categories
 from preabridge.data.dataset import Dataset
 from preabridge.data.matrix import Matrix

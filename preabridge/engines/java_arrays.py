@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import jpype
 import numpy as np
 
-from preabridge.data.arrays import Floats
+from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from preabridge.data.arrays import Floats
+from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.engines import jvm

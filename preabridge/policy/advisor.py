@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from preabridge.data.table import TableSource
 from preabridge.errors import whole_number
 from preabridge.policy.collection import collect
 from preabridge.policy.grow import grow
@@ -19,6 +18,7 @@ from preabridge.policy.splits import BLANK
 from preabridge.policy.text import Names, find_names
 from preabridge.policy.tree import Feature, Tree, Value
 from preabridge.policy.words import Suggestion, fallbacks, outline, suggestion, summary
+from preabridge.tabular.table import TableSource
 
 
 class Advisor:

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from preabridge.data.table import to_numbers
-from preabridge.data.table_cells import listed, shown
 from preabridge.errors import InputError
 from preabridge.policy.grow import Column
 from preabridge.policy.splits import BLANK
 from preabridge.policy.text import folded
+from preabridge.tabular.columns import listed, shown
+from preabridge.tabular.table import to_numbers
 
 # Among numbers these can only mean a missing one. Among categories, NA may be North America.
 NO_NUMBER = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")

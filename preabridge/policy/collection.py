@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from preabridge.data.table import TableSource, read_table
-from preabridge.data.table_cells import listed, shown
 from preabridge.errors import InputError
 from preabridge.policy import synthetic
 from preabridge.policy.cells import NO_NUMBER, category_column, feature_column, reordered
 from preabridge.policy.grow import Column
 from preabridge.policy.splits import BLANK
 from preabridge.policy.text import Names, find_names, folded, separate_names
+from preabridge.tabular.columns import listed, shown
+from preabridge.tabular.table import TableSource, read_table
 
 DEMO = "demo"
 MOST_POLICIES = 50

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preabridge.data.arrays import Counts
+from preabridge.arrays import Counts
 from preabridge.policy.prune import pruned
 from preabridge.policy.settings import DEPTH_LIMIT, Settings
 from preabridge.policy.splits import BLANK, Level, Scores, score

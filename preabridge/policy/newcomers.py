@@ -8,8 +8,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from preabridge.data.table import TableSource, to_numbers
-from preabridge.data.table_cells import as_text, listed, shown
 from preabridge.errors import InputError, unknown_name
 from preabridge.policy.cells import NO_NUMBER, numbers_and_strays, stray_error
 from preabridge.policy.collection import users_table
@@ -17,6 +15,8 @@ from preabridge.policy.grow import Column
 from preabridge.policy.model import Model
 from preabridge.policy.text import find_name, folded, printable
 from preabridge.policy.tree import Value
+from preabridge.tabular.columns import as_text, listed, shown
+from preabridge.tabular.table import TableSource, to_numbers
 
 
 class Newcomers(NamedTuple):

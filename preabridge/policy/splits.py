@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from preabridge.data.arrays import Counts, Floats, Mask
+from preabridge.arrays import Counts, Floats, Mask
 from preabridge.policy.settings import Settings
 
 BLANK = -1  # the code of a missing value

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from preabridge.data.arrays import Floats
+from preabridge.arrays import Floats
 from preabridge.policy.text import folded
 
 # The two branches of a threshold. None is the branch of users who left the feature blank.

@@ -6,9 +6,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from preabridge.data.arrays import Counts
-from preabridge.data.table import TableSource
-from preabridge.data.table_cells import listed, shown
+from preabridge.arrays import Counts
 from preabridge.errors import InputError, whole_number
 from preabridge.policy.collection import collect
 from preabridge.policy.grow import Column, grow
@@ -18,6 +16,8 @@ from preabridge.policy.splits import BLANK
 from preabridge.policy.text import Names, plural
 from preabridge.policy.tree import Route, Value, leaders
 from preabridge.seeds import stream
+from preabridge.tabular.columns import listed, shown
+from preabridge.tabular.table import TableSource
 
 
 def evaluate(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preabridge.data.arrays import Floats
+from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.privacy.cache import kept_with_first_argument

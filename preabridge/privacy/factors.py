@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preabridge.data.arrays import Floats
+from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.privacy.threads import one_blas_thread
 

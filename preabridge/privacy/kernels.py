@@ -11,7 +11,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from preabridge.data.arrays import Counts, Floats, Indices, Mask
+from preabridge.arrays import Counts, Floats, Indices, Mask
 from preabridge.privacy.layout import Layout, Search
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from preabridge.data.arrays import Counts, Floats, Indices
+from preabridge.arrays import Counts, Floats, Indices
 from preabridge.data.dataset import Split
 from preabridge.privacy.cache import kept_with_first_argument
 

@@ -6,7 +6,7 @@ items drawn by popularity alone, by the user's activity, the item's popularity a
 
 import numpy as np
 
-from preabridge.data.arrays import Counts, Floats
+from preabridge.arrays import Counts, Floats
 from preabridge.data.matrix import Matrix
 from preabridge.privacy.cache import kept_with_first_argument
 from preabridge.privacy.factors import RANKS, Factors, who_rates_what

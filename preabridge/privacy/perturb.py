@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.data.arrays import Floats, Mask, round_half_away
+from preabridge.arrays import Floats, Mask, round_half_away
 from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.errors import InputError, whole_number
-from preabridge.privacy.changes import ERRORS
+from preabridge.privacy.mechanisms.interface import ERRORS
 from preabridge.privacy.profiles import NO_RISK, category_counts, profiles_of, risk
 from preabridge.privacy.setting import FORGED_VALUES, MechanismLike, Setting
 from preabridge.seeds import stream

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from preabridge.data.arrays import Floats
+from preabridge.arrays import Floats
 from preabridge.data.categories import Categories
 from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from preabridge.data.arrays import Counts, Floats, Indices
+from preabridge.arrays import Counts, Floats, Indices
 from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import DECIMALS

@@ -7,13 +7,13 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from preabridge.errors import InputError, fraction, unknown_name
-from preabridge.privacy.changes import Mechanism
-from preabridge.privacy.direct import Direct
-from preabridge.privacy.own import OwnMechanism
+from preabridge.privacy.mechanisms.direct import Direct
+from preabridge.privacy.mechanisms.interface import Mechanism
+from preabridge.privacy.mechanisms.own import OwnMechanism
+from preabridge.privacy.mechanisms.quotas import ByQuotas
+from preabridge.privacy.mechanisms.tuples import optimal_tuples, random_tuples
 from preabridge.privacy.profiles import TARGETS
-from preabridge.privacy.quotas import ByQuotas
 from preabridge.privacy.selectors import RANK_ON, SELECTORS, THESIS_SELECTORS, Natural, Ranked
-from preabridge.privacy.tuples import optimal_tuples, random_tuples
 from preabridge.privacy.values import FORGED_VALUES
 
 __all__ = [

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from preabridge.data.arrays import Floats
+from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import DECIMALS, Scale
 from preabridge.privacy.biases import fit_biases, overall_mean

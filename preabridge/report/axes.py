@@ -11,7 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import FixedLocator, MaxNLocator
 from numpy.typing import ArrayLike
 
-from preabridge.data.arrays import Floats, Mask
+from preabridge.arrays import Floats, Mask
 from preabridge.report.styles import Style
 
 OUTLIER_RATIO = 6  # how far past the linear part the values must reach for a logarithmic part to be worth it

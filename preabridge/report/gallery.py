@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from preabridge.data.spreadsheet import write_csv
 from preabridge.report.chart import Chart, Picture, render
-from preabridge.study.workers import in_processes
+from preabridge.study.parallel.local import in_processes
+from preabridge.tabular.spreadsheet import write_csv
 
 FOLDER = "figures"
 CAPTIONS = "captions.csv"

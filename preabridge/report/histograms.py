@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from preabridge.data.arrays import Floats
+from preabridge.arrays import Floats
 from preabridge.report import wording
 from preabridge.report.axes import tick_text
 from preabridge.report.chart import Chart, Panel

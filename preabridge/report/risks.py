@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from preabridge.data.arrays import Floats
+from preabridge.arrays import Floats
 from preabridge.report import wording
 from preabridge.report.axes import curve, make_room, risk_scale, set_scale
 from preabridge.report.best import RISK

@@ -1,1 +1,1 @@
-"""A study's definition, its cells, running, storing and comparing; the thesis and its claims."""
+"""A study's definition, its cells, running them, and the store of their results."""

@@ -10,8 +10,8 @@ from typing import Any
 
 from preabridge.data.dataset import Dataset, Split
 from preabridge.engines.interface import Engine
-from preabridge.engines.scoring import Recommender, engine_name, score
 from preabridge.errors import PreabridgeError
+from preabridge.evaluation.scoring import Recommender, engine_name, score
 from preabridge.privacy.attacks import run_attack
 from preabridge.privacy.perturb import Perturbation, apply
 from preabridge.privacy.setting import Setting

@@ -19,7 +19,7 @@ from preabridge.privacy.attacks import check_attack
 from preabridge.study.cells import Workbench
 from preabridge.study.plan import Plan, essence
 from preabridge.study.sweep import Sweep, listed
-from preabridge.study.thesis import is_movielens_100k
+from preabridge.thesis.experiments import is_movielens_100k
 
 READING = tuple(inspect.signature(load).parameters)[1:]
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from preabridge.engines.algorithms import Algorithm
-from preabridge.engines.own_model import OwnModel
-from preabridge.engines.scoring import Recommender
 from preabridge.errors import InputError
+from preabridge.evaluation.scoring import Recommender
+from preabridge.models.own import OwnModel
 from preabridge.privacy.setting import Setting
 from preabridge.study.cells import Cell
 from preabridge.study.sweep import NAMED_CHOICES, Sweep, uses

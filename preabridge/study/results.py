@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from preabridge.data.arrays import Floats
-from preabridge.data.spreadsheet import write_csv
+from preabridge.arrays import Floats
 from preabridge.engines.interface import METRICS
 from preabridge.errors import InputError
-from preabridge.study.claims import scorecard
 from preabridge.study.store import Store
+from preabridge.tabular.spreadsheet import write_csv
+from preabridge.thesis.claims import scorecard
 
 SETTING = ["mechanism", "suppress_by", "forge_by", "forged_values", "target", "percentage", "rho", "sigma"]
 LOSSES = {"mae_loss": "mae", "rmse_loss": "rmse"}

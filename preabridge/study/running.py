@@ -17,10 +17,10 @@ from preabridge.errors import InputError
 from preabridge.progress import Advance
 from preabridge.study.cells import Cell, Workbench
 from preabridge.study.folder import claim
+from preabridge.study.parallel.local import in_threads, job_count
 from preabridge.study.results import Results
 from preabridge.study.store import CellRecord, Store
 from preabridge.study.verify import Verification
-from preabridge.study.workers import in_threads, job_count
 
 Progress = Callable[[str], AbstractContextManager[Advance]]
 Item = TypeVar("Item")
@@ -49,7 +49,7 @@ def run_study(
     versions = _versions()
     with ExitStack() as stack:
         if scheduler is not None:
-            from preabridge.study import cluster
+            from preabridge.study.parallel import cluster
 
             client = stack.enter_context(cluster.connected(scheduler))
         store = stack.enter_context(claim(folder, {**facts, "versions": [versions]}))

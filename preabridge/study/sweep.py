@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from preabridge.engines.recommenders import recommenders
-from preabridge.engines.scoring import Recommender
 from preabridge.errors import InputError, fraction, unknown_name
-from preabridge.privacy.own import OwnMechanism
+from preabridge.evaluation.scoring import Recommender
+from preabridge.models.choice import recommenders
+from preabridge.privacy.mechanisms.own import OwnMechanism
 from preabridge.privacy.setting import Setting
 
 THESIS_RATES = tuple(step / 10 for step in range(11))

@@ -9,8 +9,8 @@ import pytest
 
 from preabridge.engines.interface import METRICS
 from preabridge.engines.prea.engine import PreaEngine
-from preabridge.study.compare import DEFAULT_ALGORITHMS, compare
-from preabridge.study.tables import FORMATS
+from preabridge.evaluation.compare import DEFAULT_ALGORITHMS, compare
+from preabridge.evaluation.tables import FORMATS
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 NOISY_MODEL = """

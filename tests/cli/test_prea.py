@@ -11,8 +11,8 @@ from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.builtin import BuiltinEngine
 from preabridge.engines.prea.command import Command, run_all_rows
 from preabridge.engines.prea.engine import PreaEngine
-from preabridge.engines.prea.table import _clock, _fixed, prea_table
-from preabridge.engines.scoring import score
+from preabridge.evaluation.prea_table import _clock, _fixed, prea_table
+from preabridge.evaluation.scoring import score
 
 pytestmark = pytest.mark.filterwarnings("always")
 

@@ -1,8 +1,8 @@
 import pandas as pd
 
 
-def test_the_thesis_reproduces_on_movielens(cli, shared, tmp_path):
-    done = cli("reproduce", "--data", shared / "data" / "ml-100k", "--out", tmp_path)
+def test_the_thesis_reproduces_on_movielens(cli, movielens, tmp_path):
+    done = cli("reproduce", "--data", movielens("ml-100k"), "--out", tmp_path)
     assert done.status == 0
     holds = pd.read_csv(tmp_path / "claims.csv", index_col="claim")["holds"]
     assert holds.dtype == bool

@@ -73,8 +73,8 @@ def test_a_mistake_gives_a_message_and_makes_no_folder(cli, tmp_path, monkeypatc
     assert not Path("out").exists()
 
 
-def test_half_stars_and_gaps_in_ids_run_a_whole_study(cli, shared, tmp_path):
-    data = shared / "data" / "ml-latest-small.zip"
+def test_half_stars_and_gaps_in_ids_run_a_whole_study(cli, movielens, tmp_path):
+    data = movielens("ml-latest-small")
     done = cli(
         "run", "--data", data, "--mechanism", "OFSTA", "--rho", 0.3, "--sigma", 0.3, "--repeats", 1, "--out", tmp_path
     )

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preabridge.data.arrays import round_half_away
+from preabridge.arrays import round_half_away
 from preabridge.data.categories import Categories
 from preabridge.data.scale import Scale
-from preabridge.data.spreadsheet import csv_text
 from preabridge.data.synthetic import synthetic
 from preabridge.errors import InputError
+from preabridge.tabular.spreadsheet import csv_text
 
 
 def pairs(frame):

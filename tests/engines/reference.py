@@ -1,4 +1,4 @@
-"""The splits of MovieLens 100K in ../shared/reference, on which PREA's numbers were recorded."""
+"""The splits of MovieLens 100K in PREABRIDGE_TEST_DATA, on which PREA's numbers were recorded."""
 
 from functools import cache
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from preabridge.privacy.changes import ERRORS
+from preabridge.privacy.mechanisms.interface import ERRORS
 from preabridge.report.chart import compose, own_settings
 from preabridge.study.results import Results
 from preabridge.study.store import CellRecord, Store, pack_users

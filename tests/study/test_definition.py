@@ -7,7 +7,7 @@ import preabridge as pb
 from preabridge.study.plan import Plan
 from preabridge.study.study_file import study_arguments
 from preabridge.study.sweep import Sweep
-from preabridge.study.thesis import PUBLISHED, WHOLE_GRID
+from preabridge.thesis.experiments import PUBLISHED, WHOLE_GRID
 
 
 @pytest.mark.parametrize(

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from preabridge.data.arrays import Counts, Floats, Indices, Mask
+from preabridge.arrays import Counts, Floats, Indices, Mask
 from preabridge.data.categories import Categories
 from preabridge.data.dataset import Dataset
 from preabridge.data.matrix import Matrix
 from preabridge.data.readers.ids import IdIndex
 from preabridge.data.readers.raw import ItemCategories, RatedItems, Ratings, Raw
 from preabridge.data.scale import LARGEST_RATING, Scale
-from preabridge.data.table_cells import is_number, listed, shown
 from preabridge.errors import InputError
+from preabridge.tabular.columns import is_number, listed, shown
 
 DUPLICATES = "last", "mean"
 

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from preabridge.data.readers.delimited import with_named_index
 from preabridge.data.readers.headers import USER_ID, find_column, is_named
 from preabridge.data.readers.ids import checked_ids
-from preabridge.data.table import open_sheet
-from preabridge.data.table_cells import Column, is_number, listed, shown
-from preabridge.data.table_file import File
-from preabridge.data.table_sheet import FrameSheet
 from preabridge.errors import InputError
+from preabridge.tabular.columns import Column, is_number, listed, shown
+from preabridge.tabular.file import File
+from preabridge.tabular.sheet import FrameSheet
+from preabridge.tabular.table import open_sheet
 
 
 def read_attributes(source: File | pd.DataFrame) -> pd.DataFrame:

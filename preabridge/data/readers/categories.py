@@ -8,16 +8,16 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from preabridge.data.arrays import Mask
+from preabridge.arrays import Mask
 from preabridge.data.readers.delimited import with_named_index
 from preabridge.data.readers.headers import CATEGORY, DESCRIPTIVE, ITEM_ID, find_column, is_named
 from preabridge.data.readers.ids import checked_ids, likeness
 from preabridge.data.readers.raw import ItemCategories, RatedItems
-from preabridge.data.table import open_sheet
-from preabridge.data.table_cells import Column, is_number, listed, plain_name, shown
-from preabridge.data.table_file import File
-from preabridge.data.table_sheet import FrameSheet, Sheet
 from preabridge.errors import InputError
+from preabridge.tabular.columns import Column, is_number, listed, plain_name, shown
+from preabridge.tabular.file import File
+from preabridge.tabular.sheet import FrameSheet, Sheet
+from preabridge.tabular.table import open_sheet
 
 MOST_CATEGORIES = 5_000
 MOST_FLAGS = 10**9

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from preabridge.data.arrays import Floats
+from preabridge.arrays import Floats
 from preabridge.data.readers.headers import ITEM, RATING, USER, find_column, is_named
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import Options, Ratings
-from preabridge.data.table import open_sheet
-from preabridge.data.table_cells import Column, is_number, listed, plain_name, shown
-from preabridge.data.table_file import File
-from preabridge.data.table_sheet import FrameSheet, Sheet
 from preabridge.errors import InputError, unknown_name
+from preabridge.tabular.columns import Column, is_number, listed, plain_name, shown
+from preabridge.tabular.file import File
+from preabridge.tabular.sheet import FrameSheet, Sheet
+from preabridge.tabular.table import open_sheet
 
 ROLES = {"user": USER, "item": ITEM, "rating": RATING}
 NAME_THEM = "Name the columns with --columns USER,ITEM,RATING, by name or by number from 1."

@@ -8,9 +8,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from preabridge.data.table_cells import listed
-from preabridge.data.table_file import File
 from preabridge.errors import InputError
+from preabridge.tabular.columns import listed
+from preabridge.tabular.file import File
 
 MOST_MEMBERS = 20_000
 ARCHIVES = {".zip", ".whl"}

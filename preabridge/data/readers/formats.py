@@ -11,9 +11,9 @@ from preabridge.data.readers.attributes import read_attributes
 from preabridge.data.readers.categories import read_categories
 from preabridge.data.readers.folder import Folder, folders_at
 from preabridge.data.readers.raw import ItemCategories, Options, RatedItems, Raw
-from preabridge.data.table_cells import listed
-from preabridge.data.table_file import File
 from preabridge.errors import InputError
+from preabridge.tabular.columns import listed
+from preabridge.tabular.file import File
 
 
 @dataclass(frozen=True)

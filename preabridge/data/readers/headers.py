@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from preabridge.data.table_cells import listed, plain_name
 from preabridge.errors import InputError
+from preabridge.tabular.columns import listed, plain_name
 
 Names = Sequence[Sequence[str]]  # groups of plain names; an earlier group is preferred to a later one
 

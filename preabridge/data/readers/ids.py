@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from preabridge.data.arrays import Indices
-from preabridge.data.table_cells import Column, shown
+from preabridge.arrays import Indices
+from preabridge.tabular.columns import Column, shown
 
 _INTEGER = re.compile(r"[+-]?[0-9]+")
 _AS_INT64 = re.compile(r"0|-?[1-9][0-9]{0,18}")

@@ -8,9 +8,9 @@ import pandas as pd
 from preabridge.data.dataset import Dataset
 from preabridge.data.readers.delimited import read_ratings
 from preabridge.data.readers.raw import ItemCategories, Options, Ratings, Raw
-from preabridge.data.table_cells import Column, Places
-from preabridge.data.table_sheet import MOST_ROWS
 from preabridge.errors import InputError
+from preabridge.tabular.columns import Column, Places
+from preabridge.tabular.sheet import MOST_ROWS
 
 
 def read_frame(frame: pd.DataFrame, options: Options) -> Raw:

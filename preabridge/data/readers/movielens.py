@@ -10,11 +10,11 @@ from preabridge.data.readers.folder import Folder
 from preabridge.data.readers.headers import DESCRIPTIVE, ITEM_ID, is_named
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import ItemCategories, Options, RatedItems, Ratings, Raw
-from preabridge.data.table_cells import Column, is_number, plain_name
-from preabridge.data.table_dialect import Dialect
-from preabridge.data.table_file import File
-from preabridge.data.table_sheet import TextSheet
 from preabridge.errors import InputError
+from preabridge.tabular.columns import Column, is_number, plain_name
+from preabridge.tabular.dialect import Dialect
+from preabridge.tabular.file import File
+from preabridge.tabular.sheet import TextSheet
 
 WHOLE_STARS, HALF_STARS = (1.0, 5.0), (0.5, 5.0)
 GENRES_100K = (

@@ -6,7 +6,7 @@ from preabridge.data.readers.categories import read_categories
 from preabridge.data.readers.delimited import read_ratings
 from preabridge.data.readers.folder import Folder
 from preabridge.data.readers.raw import Options, Raw
-from preabridge.data.table_file import File
+from preabridge.tabular.file import File
 
 GENRE_FILES = "genre.csv", "genero.csv"
 TABLES = r"(?!readme|licen[cs]e).+\.(csv|tsv|tab|txt|dat|data)"

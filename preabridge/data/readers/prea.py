@@ -11,17 +11,17 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from preabridge.data.arrays import Counts, Indices, Mask
+from preabridge.arrays import Counts, Indices, Mask
 from preabridge.data.prea_files import RATING_PREFIX, RELATION
 from preabridge.data.readers.delimited import names_ratings, rating_values, ratings_in
 from preabridge.data.readers.folder import Folder
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import Options, Ratings, Raw
-from preabridge.data.table_arff import ArffSheet, is_arff
-from preabridge.data.table_cells import Column, Places, is_number, shown
-from preabridge.data.table_file import File
-from preabridge.data.table_sheet import MOST_ROWS, TextSheet
 from preabridge.errors import InputError
+from preabridge.tabular.arff_sheet import ArffSheet, is_arff
+from preabridge.tabular.columns import Column, Places, is_number, shown
+from preabridge.tabular.file import File
+from preabridge.tabular.sheet import MOST_ROWS, TextSheet
 
 ARFF = r".+\.arff"
 _DATE = re.compile(r"date|time|fecha|d_?\d+$", re.I)

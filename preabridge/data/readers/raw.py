@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from preabridge.data.arrays import Floats, Mask
-from preabridge.data.table_cells import Column, Places
-from preabridge.data.table_file import File
+from preabridge.arrays import Floats, Mask
+from preabridge.tabular.columns import Column, Places
+from preabridge.tabular.file import File
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from preabridge.data.readers.folder import Folder
 from preabridge.data.readers.headers import CATEGORY, is_named
 from preabridge.data.readers.movielens import WHOLE_STARS
 from preabridge.data.readers.raw import ItemCategories, Options, RatedItems, Raw
-from preabridge.data.table_sheet import TextSheet
+from preabridge.tabular.sheet import TextSheet
 
 INTERACTIONS = r".+\.inter"
 

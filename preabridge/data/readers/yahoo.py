@@ -10,11 +10,11 @@ from preabridge.data.readers.delimited import ratings_in
 from preabridge.data.readers.folder import Folder
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import ItemCategories, Options, Ratings, Raw
-from preabridge.data.table_cells import Column, shown
-from preabridge.data.table_dialect import Dialect
-from preabridge.data.table_file import File
-from preabridge.data.table_sheet import TextSheet
 from preabridge.errors import InputError
+from preabridge.tabular.columns import Column, shown
+from preabridge.tabular.dialect import Dialect
+from preabridge.tabular.file import File
+from preabridge.tabular.sheet import TextSheet
 
 THESIS_USERS = 356
 GENRES = "given", "top"

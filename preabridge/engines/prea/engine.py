@@ -13,7 +13,7 @@ from typing import Any
 import jpype
 import numpy as np
 
-from preabridge.data.arrays import Floats
+from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.data.prea_files import MOST_USERS, fits_arff, write_prea_files
 from preabridge.engines import jvm

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from preabridge.data.arrays import Counts
+from preabridge.arrays import Counts
 from preabridge.data.dataset import Dataset
 from preabridge.errors import InputError, unknown_name
 

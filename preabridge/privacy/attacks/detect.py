@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
-from preabridge.data.arrays import Floats, Indices, Mask
+from preabridge.arrays import Floats, Indices, Mask
 from preabridge.data.dataset import Split
 from preabridge.privacy.attacks.features import rating_features
 from preabridge.privacy.perturb import Perturbation

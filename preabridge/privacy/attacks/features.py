@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import xlogy
 
-from preabridge.data.arrays import Counts, Floats, Indices
+from preabridge.arrays import Counts, Floats, Indices
 from preabridge.data.categories import Categories
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale

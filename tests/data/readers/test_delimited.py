@@ -1,9 +1,9 @@
 import pytest
 
-from preabridge.data import table_sheet
 from preabridge.data.load import load
 from preabridge.data.scale import Scale
 from preabridge.errors import InputError
+from preabridge.tabular import sheet as table_sheet
 from tests.data.layouts import triples, write
 
 HEADER = "user,item,rating\n"

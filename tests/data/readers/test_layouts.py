@@ -3,11 +3,11 @@ from functools import partial
 
 import pytest
 
-from preabridge.data import table_file
 from preabridge.data.load import load
 from preabridge.data.readers import folder as folders
 from preabridge.data.scale import Scale
 from preabridge.errors import InputError
+from preabridge.tabular import file as table_file
 from tests.data import layouts
 from tests.data.layouts import names_by_item, triples, write, zipped
 
@@ -167,8 +167,8 @@ def test_movielens_100k_is_the_same_in_every_layout(shared, tmp_path):
     assert {copy.content_hash for copy in copies} == {data.content_hash}
 
 
-def test_movielens_latest_small(shared):
-    data = load(shared / "data" / "ml-latest-small.zip")
+def test_movielens_latest_small(movielens):
+    data = load(movielens("ml-latest-small"))
     assert (len(data.matrix), data.matrix.shape, data.scale) == (100_836, (610, 9742), Scale(0.5, 5, 0.5))
     assert "(no genres listed)" not in data.categories.names
     assert (~data.categories.flags.any(axis=1)).sum() == 34

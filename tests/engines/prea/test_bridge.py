@@ -13,8 +13,8 @@ from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.interface import Undefined
 from preabridge.engines.prea import engine as engine_module
 from preabridge.engines.prea.engine import PreaEngine
-from preabridge.engines.scoring import score
 from preabridge.errors import EngineError
+from preabridge.evaluation.scoring import score
 from tests.engines.prea.support import grid, run_threads
 
 

@@ -15,8 +15,8 @@ from preabridge.engines.algorithms import ALGORITHMS, SIMILARITIES, Algorithm
 from preabridge.engines.builtin import BuiltinEngine
 from preabridge.engines.interface import Problem, Undefined
 from preabridge.engines.prea import engine as engine_module
-from preabridge.engines.scoring import score
 from preabridge.errors import EngineError
+from preabridge.evaluation.scoring import score
 from tests.engines.prea.support import grid, problem_of, run_threads, runnable
 from tests.engines.reference import reference_problem
 

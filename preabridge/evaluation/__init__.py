@@ -1,0 +1,1 @@
+"""Metrics, scoring, comparing, statistics, and tables for papers."""

@@ -1,0 +1,1 @@
+"""Recommenders, ours and users' own, and the models that fitting them gives."""

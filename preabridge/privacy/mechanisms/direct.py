@@ -1,0 +1,61 @@
+"""Mechanisms that choose items to lower the realised risk itself, with no tuples or quotas."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from preabridge.arrays import Counts
+from preabridge.data.dataset import Split
+from preabridge.privacy.layout import Search, layout_of
+from preabridge.privacy.mechanisms.interface import Changes, unvalued
+from preabridge.privacy.profiles import profiles_of
+from preabridge.privacy.selectors import SELECTORS, Block
+from preabridge.seeds import stream
+
+if TYPE_CHECKING:
+    from preabridge.privacy.setting import Setting
+
+MERIT_WEIGHT = 0.3  # more makes `discreet` harder to detect, and less effective
+
+
+@dataclass(frozen=True)
+class Direct:
+    """A greedy search: each step makes the one change that lowers the user's risk most."""
+
+    forges: bool = False
+    suppresses: bool = False
+
+    def changes(self, split: Split, setting: Setting, users: int, seed: int) -> Changes:
+        from preabridge.privacy.kernels import lower_risk
+
+        train, profiles = split.train_matrix, profiles_of(split, setting.target)
+        search = Search(
+            counts=profiles.counts,
+            log_target=np.log(profiles.target),
+            forgery_budgets=budgets(setting.rho, train.user_counts),
+            suppression_budgets=budgets(setting.sigma, train.user_counts),
+            suppression_order=SELECTORS[setting.suppress_by].suppression_order(
+                split, "train", stream(seed, "suppression")
+            ),
+        )
+        blocks = (
+            SELECTORS[setting.forge_by].forgery_orders(split, "train", stream(seed, "forgery"), users)
+            if setting.rho
+            else [Block(0, users, np.empty((1, 0), np.int32))]
+        )
+        suppressed, forged = np.zeros(len(train), np.bool_), [np.empty(0, np.int64)]
+        # A user's risk in nats over their ratings is about what one step gains, so it is the unit of merit.
+        worth = MERIT_WEIGHT * np.log(2) * np.nan_to_num(profiles.risk) / np.maximum(train.user_counts, 1)
+        for block in blocks:
+            first, last = block.first, block.last
+            merits = np.empty((0, 0)) if block.merits is None else block.merits * worth[first:last, None]
+            forged.append(lower_risk(layout_of(split), search, first, last, block.orders, merits, suppressed))
+        return Changes(suppressed, unvalued(np.concatenate(forged), train.shape))
+
+
+def budgets(rate: float, ratings: Counts) -> Counts:
+    """Rounded down, so that the rate is never exceeded; 0.29 x 100 is 29 although floats make it less."""
+    return np.floor(rate * ratings + 1e-9).astype(np.int64)

@@ -1,0 +1,26 @@
+"""CSV that a spreadsheet opens without running any of its text as a formula."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from preabridge.files import write_whole
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def _as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """The table as CSV. Text that starts like a formula gains a leading apostrophe."""
+    safe = table.rename(columns=_as_text)
+    for name in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = pd.Series([_as_text(cell) for cell in safe[name]], safe.index, dtype=object)
+    return safe.to_csv(index=False, lineterminator="\n")
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Write the table whole or not at all."""
+    write_whole(path, csv_text(table).encode())

@@ -1,0 +1,122 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+from threadpoolctl import threadpool_info
+
+from preabridge.data.dataset import Split
+from preabridge.data.load import load
+from preabridge.data.synthetic import synthetic
+from preabridge.errors import InputError
+from preabridge.privacy.attacks import check_attack, run_attack
+from preabridge.privacy.attacks.attributes import classes_of
+from preabridge.privacy.attacks.detect import suspicions
+from preabridge.privacy.perturb import perturb
+from preabridge.privacy.threads import one_openmp_thread
+from tests.privacy.cases import random_split
+
+
+@pytest.fixture(scope="module")
+def demo():
+    return synthetic().split()
+
+
+def with_attribute(data, values):
+    return replace(data, user_attributes=pd.DataFrame({"trait": values}))
+
+
+def test_detect_catches_uniform_forgeries_and_undoes_their_privacy(demo):
+    result = perturb(demo, "optimal-forgery", rho=0.3)
+    figures = run_attack("detect", result, 0)
+    assert figures["detect_auc"] > 0.85
+    assert figures["detect_distance"] == figures["detect_auc"] - 0.5
+    assert figures["detect_risk_reduction"] < result.summary["realised_risk_reduction"] / 2
+
+
+def test_detect_scores_a_half_on_shuffled_labels(demo):
+    result, random = perturb(demo, "optimal-forgery", rho=0.3), np.random.default_rng(0)
+    labels = random.permutation(np.isin(result.split.train_matrix.pairs(), result.forged_matrix.pairs()))
+    with one_openmp_thread():
+        assert roc_auc_score(labels, suspicions(result.split, labels, random)) == pytest.approx(0.5, abs=0.03)
+
+
+def test_discreet_forgeries_are_harder_to_detect(demo):
+    def auc(selector, values):
+        result = perturb(demo, "direct-forgery", rho=0.3, forge_by=selector, forged_values=values)
+        return run_attack("detect", result, 0)["detect_auc"]
+
+    assert auc("discreet", "plausible") < auc("plausible", "plausible") < auc("random", "uniform")
+
+
+def test_detect_is_undefined_with_no_forgeries_to_learn_from(demo):
+    for result in (perturb(demo, "OSTA", sigma=0.3), perturb(demo, "OFTA", rho=0.3, percentage=1 / 300)):
+        assert np.isnan(list(run_attack("detect", result, 0).values())).tolist() == [True] * 3
+
+
+@pytest.mark.filterwarnings("error")
+def test_detect_copes_with_a_handful_of_ratings():
+    assert 0 <= run_attack("detect", perturb(random_split(3), "RFTA", rho=1), 0)["detect_auc"] <= 1
+
+
+def test_infer_finds_a_real_attribute_and_not_a_shuffled_one(demo):
+    real = run_attack("infer:group", perturb(demo, "none"), 0)
+    assert real["infer_group_clean_auc"] == real["infer_group_perturbed_auc"] > 0.6
+    data = with_attribute(demo.data, np.random.default_rng(0).permutation(demo.data.user_attributes["group"]))
+    assert run_attack("infer:trait", perturb(data.split(), "none"), 0)["infer_trait_clean_distance"] < 0.1
+
+
+def test_an_attacker_who_is_always_wrong_is_far_from_a_half(demo):
+    def swap_groups(view, rho, sigma):
+        return pd.DataFrame({"user": users, "item": np.where(users % 2, 2, 1), "rating": 3})
+
+    users = np.arange(1, 301)
+    train = demo.train_matrix.of(users - 1, np.where(users % 2, 0, 1), np.full(300, 3), (300, 400))
+    split = Split(with_attribute(demo.data, users % 2), train, demo.test_matrix.where(demo.test_matrix.items > 1))
+    figures = run_attack("infer:trait", perturb(split, swap_groups, rho=1, sigma=1), 0)
+    assert list(figures.values()) == [0, 0.5, 1, 0.5]
+
+
+def test_infer_learns_nothing_from_nothing(demo):
+    figures = run_attack("infer:group", perturb(demo, "RSTA", sigma=1), 0)
+    assert figures["infer_group_clean_auc"] == figures["infer_group_perturbed_auc"] == 0.5
+
+
+def test_quantities_split_at_the_median_and_rare_classes_are_left_out(small):
+    ages = with_attribute(small, [None, *map(str, range(59))])
+    assert classes_of(ages, "trait").tolist() == [-1] + [0] * 30 + [1] * 29
+    jobs = with_attribute(small, ["a"] * 30 + ["b"] * 20 + ["c"] * 6 + ["d"] * 4)
+    assert classes_of(jobs, "trait").tolist() == [0] * 30 + [1] * 20 + [2] * 6 + [-1] * 4
+    assert 0 < run_attack("infer:trait", perturb(jobs.split(), "none"), 0)["infer_trait_clean_auc"] < 1
+
+
+def test_threads_change_nothing_and_their_limits_are_put_back(small):
+    result, names = perturb(small.split(), "OFTA", rho=0.3), ["detect", "infer:group"]
+    alone = [run_attack(name, result, 1) for name in names]
+    limits = threadpool_info()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda name: run_attack(name, result, 1), names * 2)) == alone * 2
+    assert threadpool_info() == limits
+
+
+def test_an_attack_that_cannot_run_is_refused(small):
+    refusals = [
+        ("detekt", small, "Did you mean 'detect'"),
+        ("infer:grup", small, "Did you mean 'group'"),
+        ("infer", small, "Choose from: group"),
+        ("infer:gender", replace(small, user_attributes=None), "--user-attributes"),
+        ("infer:trait", with_attribute(small, ["x"] * 60), "at least two values"),
+        ("infer:trait", with_attribute(small, [f"zip {number}" for number in range(60)]), "60 different values"),
+    ]
+    for name, data, message in refusals:
+        with pytest.raises(InputError, match=message):
+            check_attack(name, data)
+
+
+def test_on_movielens_direct_forgery_removes_most_risk_but_gender_still_shows(movielens):
+    result = perturb(load(movielens("ml-100k")).split(), "direct-forgery", rho=0.3, forged_values="predicted")
+    assert result.summary["changed_share"] <= 0.3
+    assert result.summary["realised_risk_reduction"] >= 0.85
+    assert run_attack("infer:gender", result, 0)["infer_gender_perturbed_auc"] > 0.65

@@ -1,0 +1,81 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from preabridge.privacy.mechanisms.direct import budgets
+from preabridge.privacy.perturb import perturb
+from preabridge.privacy.setting import SELECTORS, TARGETS
+from tests.privacy import plain
+from tests.privacy.cases import random_split, split_of
+
+RATES = st.sampled_from([0, 0.3, 0.5, 1])
+
+
+@given(
+    st.integers(0, 10**6), RATES, RATES, st.sampled_from(["most-voted", "least-popular"]), st.sampled_from([*TARGETS])
+)
+def test_the_search_is_that_of_the_plain_loop(seed, rho, sigma, selector, target):
+    split = random_split(seed, users=4)
+    result = perturb(split, "direct-both", rho=rho, sigma=sigma, suppress_by=selector, forge_by=selector, target=target)
+    flags, order = split.data.categories.flags, plain.ranking(split, selector, "train")
+    shares = plain.population(split) if target == "population" else np.full(4, 0.25)
+    for user in range(4):
+        own = [item for item in order if item in plain.rated(split.train_matrix, user)]
+        unrated = [item for item in order if item in plain.candidates(split, user)]
+        forged, suppressed = plain.greedy(flags, shares, own, unrated, int(rho * len(own)), int(sigma * len(own)))
+        assert plain.rated(result.forged_matrix, user) == sorted(forged)
+        assert plain.rated(result.suppressed_matrix, user) == sorted(suppressed)
+
+
+@given(st.integers(0, 10**6), RATES, RATES, st.sampled_from([*SELECTORS]), st.sampled_from([*TARGETS]))
+def test_no_risk_rises_and_no_rate_is_exceeded(seed, rho, sigma, selector, target):
+    split = random_split(seed, items=30)
+    result = perturb(split, "direct-both", rho=rho, sigma=sigma, suppress_by=selector, forge_by=selector, target=target)
+    users, ratings = result.users, split.train_matrix.user_counts
+    assert (users["forged"] <= rho * ratings).all()
+    assert (users["suppressed"] <= sigma * ratings).all()
+    changed = users[users["forged"] + users["suppressed"] > 0]
+    assert (changed["realised_risk"] < changed["risk_before"]).all()
+    assert result.summary["users_emptied"] == 0
+
+
+def test_the_search_stops_when_nothing_helps():
+    split = split_of(["10"] * 4 + ["01"] * 4, [{1: 5, 2: 5, 5: 5}, {3: 5, 7: 5, 8: 5}], [{}, {}])
+    result = perturb(split, "direct-forgery", rho=1)
+    assert result.by_user["forged"].tolist() == [1, 1]
+    assert result.summary["realised_risk_reduction"] == 1
+
+
+def test_the_promise_is_what_is_realised(small):
+    summary = perturb(small.split(), "direct-suppression", sigma=0.3).summary
+    assert summary["risk_reduction"] == summary["realised_risk_reduction"] > 0
+    assert np.isnan([summary["rounding_error_suppression"], summary["shortfall_error_forgery"]]).all()
+
+
+def test_budgets_round_down_but_not_for_noise():
+    assert budgets(0.29, np.array([100, 10, 3])).tolist() == [29, 2, 0]
+
+
+def gaps_to_exhaustive_search(rho, sigma):
+    """For 200 users, the share of their risk that the best choice removes and the greedy one does not."""
+    gaps = []
+    for seed in range(20):
+        split = random_split(seed, users=10, items=20, categories=5, train_share=0.45)
+        users = perturb(split, "direct-both", rho=rho, sigma=sigma).users
+        for user in users.index[users["risk_before"] > 0]:
+            own, unrated = plain.rated(split.train_matrix, user), plain.candidates(split, user)
+            most = int(rho * len(own) + 1e-9), int(sigma * len(own) + 1e-9)
+            best = plain.exhaustive(split.data.categories.flags, plain.population(split), own, unrated, *most)
+            gaps.append((users["realised_risk"][user] - best) / users["risk_before"][user])
+    return np.array(gaps)
+
+
+@pytest.mark.parametrize(("rho", "sigma"), [(0.3, 0), (0, 0.3), (0.3, 0.3)])
+def test_the_gap_to_exhaustive_search_is_as_the_docs_state(rho, sigma):
+    gaps = gaps_to_exhaustive_search(rho, sigma)
+    assert gaps.min() > -1e-6
+    row = f"| {rho} | {sigma} | {np.mean(gaps < 1e-6):.1%} | {100 * gaps.mean():.1f} | {100 * gaps.max():.1f} |"
+    assert row in (Path(__file__).parents[3] / "docs" / "method.md").read_text(encoding="utf-8")

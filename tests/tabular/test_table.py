@@ -1,0 +1,113 @@
+import csv
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from preabridge.errors import InputError
+from preabridge.tabular import file as table_file
+from preabridge.tabular import rows as table_rows
+from preabridge.tabular import sheet as table_sheet
+from preabridge.tabular.table import read_table, to_numbers
+from tests.data.layouts import write
+
+
+def cells(table):
+    return {line: row.tolist() for line, row in table.fillna("<empty>").iterrows()}
+
+
+def test_cells_are_stripped_text_indexed_by_line(tmp_path):
+    table = read_table(write(tmp_path / "t.csv", 'Survey\n\nname; age;\n NA ;007;\n;;\n"a;\nb";;\nc;3,5;\n'))
+    assert list(table.columns) == ["name", "age"]
+    assert cells(table) == {4: ["NA", "007"], 6: ["a;\nb", "<empty>"], 8: ["c", "3,5"]}
+    assert table.attrs["nominal"] == []
+
+
+def test_arff_declares_its_nominal_columns(tmp_path):
+    table = read_table(
+        write(
+            tmp_path / "t.txt",
+            "% about\n@relation t\n@attribute 'the policy' {'only me', all}\n@attribute age integer\n"
+            "@attribute day date yyyy-MM-dd\n@data\nall, 2.5, ?\n\n{2 '2024-01-02'}\n",
+        )
+    )
+    assert cells(table) == {7: ["all", "2.5", "<empty>"], 9: ["only me", "0", "2024-01-02"]}
+    assert table.attrs["nominal"] == ["the policy"]
+
+
+def test_a_dataframe_becomes_text_too():
+    frame = pd.DataFrame({"a": [1.0, np.nan], "b": pd.Categorical([" x", None])}, index=[5, 9])
+    table = read_table(frame)
+    assert (cells(table), table.attrs["nominal"]) == ({5: ["1", "x"], 9: ["<empty>", "<empty>"]}, ["b"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("a,b,a\n1,2,3\n", "2 columns called 'a'"), ("\n", "is empty"), ("a,b\n1\n", "line 2")]
+)
+def test_a_broken_table_is_refused(text, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        read_table(write(tmp_path / "t.csv", text))
+
+
+def test_the_limit_on_a_lines_length(tmp_path, monkeypatch):
+    monkeypatch.setattr(table_file, "LONGEST_LINE", 20)
+    with pytest.raises(InputError, match="line 2: past the limit of 20 characters"):
+        read_table(write(tmp_path / "t.csv", "a,b\n1," + "2" * 50))
+
+
+@pytest.mark.parametrize(
+    ("texts", "numbers"),
+    [
+        (["1", "-2.5", ".5", "1e3", "\N{MINUS SIGN}4"], [1, -2.5, 0.5, 1000, -4]),
+        (["2,5", "1,234"], [2.5, 1.234]),
+        (["1.234", "2"], [1.234, 2]),
+        (["1,234.5", "1.234,5", "1 234,5", "1,000,000"], [1234.5, 1234.5, 1234.5, 1e6]),
+        (["x", None, "inf", "nan", "1_0", "1,2,3"], [np.nan] * 6),
+    ],
+)
+def test_numbers(texts, numbers):
+    np.testing.assert_array_equal(to_numbers(pd.Series(texts)), numbers)
+
+
+@pytest.mark.parametrize("texts", [["2", "1,234"], ["2,5", "1.234"]])
+def test_a_number_with_two_readings_is_refused(texts):
+    with pytest.raises(InputError, match=r"line 9: 1[.,]234 could hold"):
+        to_numbers(pd.Series(texts, [8, 9]))
+
+
+@given(
+    rows=st.lists(st.lists(st.text('07a é,;"\n', max_size=3), min_size=3, max_size=3), max_size=12),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    block=st.integers(1, 60),
+)
+def test_any_table_reads_back_through_either_parser_in_blocks_of_any_size(tmp_path_factory, rows, quoting, block):
+    text, expected = io.StringIO(), {}
+    writer = csv.writer(text, delimiter="\t", quoting=quoting, lineterminator="\n")
+    writer.writerow("xyz")
+    for row in rows:
+        if "".join(row).strip():
+            expected[text.getvalue().count("\n") + 1] = [cell.strip() or "<empty>" for cell in row]
+        writer.writerow(row)
+    path = write(tmp_path_factory.getbasetemp() / "any.tsv", text.getvalue())
+    for worth_pandas in (1, 1000):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(table_rows, "WORTH_PANDAS", worth_pandas)
+            patch.setattr(table_sheet, "BLOCK_CHARACTERS", block)
+            assert cells(read_table(path)) == expected
+
+
+@pytest.mark.parametrize("short", ["1  2", " 1 2", "1 2 "])
+def test_a_spare_space_in_a_long_file_is_no_cell(short, tmp_path):
+    rows = "1 2 3\n" * 3000
+    assert len(read_table(write(tmp_path / "t.txt", f"a b c\n{rows}"))) == 3000
+    with pytest.raises(InputError, match="line 3002: found 2 cells"):
+        read_table(write(tmp_path / "t.txt", f"a b c\n{rows}{short}\n"))
+
+
+def test_uneven_rows_deep_in_a_long_file_do_not_cancel_out(tmp_path):
+    rows = "1,2,3\n" * 3000
+    with pytest.raises(InputError, match="line 3002: found 4 cells"):
+        read_table(write(tmp_path / "t.csv", f"a,b,c\n{rows}1,2,3,4\n1,2\n{rows}"))
