@@ -12,19 +12,21 @@ from statistics import median
 from benchmarks.data import SHAPES, dataset
 from benchmarks.measuring import Inputs, in_new_process, peak_megabytes, print_heading, print_row
 from preabridge.data.dataset import Split
-from preabridge.engines.algorithms import Algorithm
-from preabridge.engines.builtin import BuiltinEngine
-from preabridge.engines.metrics import measure
+from preabridge.engines.builtin.engine import BuiltinEngine
+from preabridge.evaluation.metrics import measure
 from preabridge.evaluation.scoring import score
+from preabridge.models.choice import recommender
 from preabridge.privacy.perturb import apply
 from preabridge.privacy.setting import Setting
 from preabridge.study.store import CellRecord, Store, pack_users
 
 FIVE = ("userbased", "itembased", "regsvd", "nmf", "pmf")
-CELL = Setting("optimal-both", rho=0.3, sigma=0.3)
+CELL = Setting.parse("optimal-both", rho=0.3, sigma=0.3)
 OTHER_CELLS = {
-    "direct-both": Setting("direct-both", rho=0.3, sigma=0.3, forged_values="predicted"),
-    "direct-both, discreet": Setting("direct-both", rho=0.3, sigma=0.3, forge_by="discreet", forged_values="plausible"),
+    "direct-both": Setting.parse("direct-both", rho=0.3, sigma=0.3, forged_values="predicted"),
+    "direct-both, discreet": Setting.parse(
+        "direct-both", rho=0.3, sigma=0.3, forge_by="discreet", forged_values="plausible"
+    ),
 }
 WARM_UP_CELLS, TIMED_CELLS = 5, 15
 
@@ -48,12 +50,12 @@ def stages(inputs: Inputs) -> None:
             for seed in range(WARM_UP_CELLS + TIMED_CELLS):
                 with timed("Split and profiles, once a repeat"):
                     split = data.split(seed=seed)
-                    apply(split, Setting("none"), seed)
+                    apply(split, Setting.parse("none"), seed)
                 with timed("Perturb"):
                     hidden = apply(split, CELL, seed)
                 for name in FIVE:
                     with timed(name):
-                        result = score(hidden.split, Algorithm.parse(name), BuiltinEngine(), seed)
+                        result = score(hidden.split, recommender(name), BuiltinEngine(), seed)
                 with timed("The eight metrics, in each of those five"):
                     measure(split.test_matrix, result.predicted, data.scale)
                 with timed("Store"):
@@ -111,6 +113,6 @@ def _one_cell(file: Path, algorithms: Sequence[str]) -> list[object]:
 
 
 def _require_result(split: Split, name: str) -> None:
-    result = score(split, Algorithm.parse(name), BuiltinEngine(), 0)
+    result = score(split, recommender(name), BuiltinEngine(), 0)
     if result.status != "ok":
         raise RuntimeError(f"{name} has no result, so its time would mislead: {result.reason}")

@@ -11,11 +11,11 @@ from benchmarks.data import dataset
 from benchmarks.measuring import Inputs, print_heading, print_row
 from preabridge.data.dataset import Split
 from preabridge.engines.algorithms import Algorithm
-from preabridge.engines.builtin import BuiltinEngine
-from preabridge.engines.interface import Problem
+from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import InputError
 from preabridge.evaluation.scoring import score
+from preabridge.models.on_engine import OnEngine, problem_of
 from preabridge.seeds import derive
 
 WARM_UP_RUNS = 10
@@ -46,7 +46,7 @@ def side_by_side(inputs: Inputs) -> None:
     original = PreaEngine.find(inputs.prea) if inputs.prea else None
     print_heading(
         f"Fit, predict and score on {split}, in ms: medians over {inputs.runs} seeds. "
-        + (f"PREA {original.copy.version}." if original else "No PREA was given."),
+        + (f"PREA {original.installation.version}." if original else "No PREA was given."),
         ["Algorithm", "Rounds", "Built-in", "PREA", "Times faster", "Surprise", "Times faster"],
     )
     algorithms = [Algorithm.parse(name) for name in NEAREST]
@@ -77,21 +77,21 @@ def _against(theirs: Sequence[float | None], ours: list[float]) -> list[object]:
 def _builtin(split: Split, algorithm: Algorithm, seed: int) -> tuple[float, int | None]:
     # Copies, so that nothing prepared for an earlier run is found again.
     train, test = (part.with_values(part.values) for part in (split.train_matrix, split.test_matrix))
-    result = score(Split(split.data, train, test), algorithm, BuiltinEngine(), seed)
+    result = score(Split(split.data, train, test), OnEngine(algorithm, algorithm.name), BuiltinEngine(), seed)
     return result.seconds, result.rounds
 
 
 def _prea(original: PreaEngine | None, split: Split, algorithm: Algorithm, seed: int) -> float | None:
     """Without the time that it takes to read its files. None if this copy, or this scale, does not allow the run."""
-    scale = split.data.scale
-    if original is None or not scale.is_positive_whole:
+    if original is None or not split.data.scale.is_positive_whole:
         return None
-    problem = Problem(split.train_matrix, split.test_matrix, int(scale.minimum), int(scale.maximum))
     try:
-        outcome = original.run(problem, algorithm, derive(seed, "model"), None)
+        model = original.fit(problem_of(split), algorithm, derive(seed, "model"))
     except InputError:
         return None
-    return outcome.fit_seconds + (outcome.evaluate_seconds or 0)
+    started = time.perf_counter()
+    model.predict(split.test_matrix)
+    return model.fit_seconds + time.perf_counter() - started
 
 
 def _surprise(split: Split, algorithm: Algorithm, seed: int, rounds: int | None) -> float:

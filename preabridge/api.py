@@ -2,37 +2,135 @@
 
 from __future__ import annotations
 
+import inspect
 import warnings
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+from preabridge.data.load import load
+from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.engines.choice import open_engine
-from preabridge.errors import VerificationError, whole_number
+from preabridge.errors import VerificationError, unknown_name, whole_number
 from preabridge.progress import no_progress, progress_bar
-from preabridge.study.definition import Definition
+from preabridge.study.definition import Definition, sweeps_of
 from preabridge.study.folder import writing
 from preabridge.study.parallel.local import job_count
+from preabridge.study.plan import Plan
 from preabridge.study.results import Results
 from preabridge.study.running import run_study
 from preabridge.study.study_file import study_arguments
+from preabridge.study.sweep import as_list
 from preabridge.study.verify import Verification, verdict
 from preabridge.thesis.experiments import PUBLISHED, WHOLE_GRID
 
 Folder = str | PathLike[str]
+Names = str | Sequence[str] | None
+Rates = float | Sequence[float] | None
 
 
-class Study(Definition):
-    """A sweep over mechanisms, selectors and rates, each cell scored by every algorithm.
+class Study:
+    """A sweep over mechanisms, selectors and rates, in which every algorithm is scored at every setting.
 
-    `data` is a Dataset, or whatever `load` takes, with `load`'s options beside it. Lists are crossed, and rate 0 is
-    always run. `sweeps` lists several such crossings, each a dict. Everything is checked here, before any work.
+    Wherever a list is taken, one value will do. Lists are crossed, and rate 0 is always run. Everything is checked
+    here, before any work.
+
+    Args:
+        data: A Dataset, or whatever `load` takes.
+        mechanisms: Their names, or your own functions. By default optimal suppression and optimal forgery.
+        algorithms: PREA's codes and your own models, as `compare` takes them. By default userbased.
+        suppress_by: Selectors for suppression. By default random.
+        forge_by: Selectors for forgery. By default random.
+        forged_values: Rules for the values of forged ratings. By default uniform.
+        rho: Forgery rates. By default 0, 0.1 and so on to 1.
+        sigma: Suppression rates, likewise.
+        percentage: Fractions of the users who perturb. By default all do.
+        sweeps: Several such crossings, each a dict of the eight arguments above. Each takes from those arguments
+            whatever it does not set.
+        train_ratio: The share of the ratings to train on. By default half, or the split that came with the data.
+        split_by: How to choose them, as `by` in `Dataset.split`.
+        repeats: How many times to run everything, each with a new split.
+        seed: The same seed gives the same numbers.
+        rank_on: Whether selectors rank items on "all" ratings, as the thesis does, or on "train" alone.
+        target: The profile to hide in: the "population"'s, or a "uniform" one.
+        attacks: Attacks on the published ratings, such as "detect" and "infer:gender".
+        engine: "builtin", or "prea" for the original.
+        prea: Where the original PREA is. By default PREA_HOME says.
+        keep_files: Whether to write each cell's ARFF and split file.
+        **reading: Options of `load`, such as `categories`.
+
+    Raises:
+        InputError: If a name or a value cannot be used, or the data cannot support the study.
+
+    Example:
+        >>> import preabridge as pb
+        >>> pb.Study("demo", "optimal-forgery", ["userbased", "regsvd"], rho=[0.1, 0.3])
+        <Study of synthetic demo data: 9 cells>
     """
+
+    kind = "study"
+
+    def __init__(
+        self,
+        data: Any,
+        mechanisms: Any = None,
+        algorithms: Any = None,
+        *,
+        suppress_by: Names = None,
+        forge_by: Names = None,
+        forged_values: Names = None,
+        rho: Rates = None,
+        sigma: Rates = None,
+        percentage: Rates = None,
+        sweeps: Sequence[Mapping[str, Any]] | None = None,
+        train_ratio: float | None = None,
+        split_by: str = USUAL_SPLITTER,
+        repeats: int = 3,
+        seed: int = 0,
+        rank_on: str = "all",
+        target: str = "population",
+        attacks: Names = None,
+        engine: str = "builtin",
+        prea: Folder | None = None,
+        keep_files: bool = False,
+        **reading: Any,
+    ) -> None:
+        for name in reading.keys() - set(ARGUMENTS):
+            raise unknown_name("argument of a study", name, ARGUMENTS)
+        common = {"mechanisms": mechanisms, "algorithms": algorithms, "suppress_by": suppress_by, "forge_by": forge_by}
+        common |= {"forged_values": forged_values, "rho": rho, "sigma": sigma, "percentage": percentage}
+        crossings = sweeps_of(common, sweeps, {"target": target, "rank_on": rank_on})
+        plan = Plan(crossings, whole_number("repeats", repeats, 1))
+        attacks = list(dict.fromkeys(map(str, as_list(attacks or []))))
+        chosen = open_engine(engine, prea)
+        self._definition = Definition(self.kind, plan, seed, train_ratio, split_by, attacks, chosen, keep_files)
+        self._runner, self._prea = self._definition.runner_on(load(data, **reading)), prea
+        for warning in self._definition.warnings():
+            warnings.warn(warning, stacklevel=2)
+
+    def __repr__(self) -> str:
+        return f"<Study of {self._runner.data.name}: {len(self._definition.plan.cells()):,} cells>"
 
     @classmethod
     def from_file(cls, path: Folder, **overrides: Any) -> Self:
-        """From a TOML file whose keys are this class's arguments."""
-        return cls(**study_arguments(Path(path), overrides))
+        """Define a study from a study file.
+
+        Args:
+            path: A TOML file whose keys are this class's arguments. Paths in it are relative to it.
+            **overrides: Arguments that replace the file's, in its sweeps too.
+
+        Returns:
+            The study.
+
+        Example:
+            >>> import pathlib
+            >>> import preabridge as pb
+            >>> _ = pathlib.Path("study.toml").write_text('data = "demo"')
+            >>> pb.Study.from_file("study.toml", repeats=1)
+            <Study of synthetic demo data: 21 cells>
+        """
+        return cls(**study_arguments(Path(path), overrides, ARGUMENTS))
 
     def run(
         self,
@@ -44,23 +142,41 @@ class Study(Definition):
         report: bool = True,
         progress: bool = True,
     ) -> Results:
-        """Compute the cells that the folder `out` lacks, then write the tables and the report.
+        """Compute the cells that a folder lacks, then write the tables and the report.
 
-        `scheduler` is a Dask scheduler's address or a `distributed.Client`. `verify` scores that many sampled cells
-        again on the original PREA, and raises VerificationError if they differ.
+        Args:
+            out: The study's folder. If it holds part of this study, the run resumes.
+            jobs: How many cells to compute at once. By default one for each core.
+            scheduler: A Dask scheduler's address or a `distributed.Client`, to compute on a cluster instead.
+            verify: How many sampled cells to score again on the original PREA.
+            report: Whether to draw the figures and the page. The tables are always written.
+            progress: Whether to show progress on standard error.
+
+        Returns:
+            The results. A cell that failed is a row with its reason, and is tried again by the next run.
+
+        Raises:
+            InputError: If the folder holds another study, or another run is writing to it.
+            VerificationError: If the original gives other numbers. The results are written all the same.
+
+        Example:
+            >>> import preabridge as pb
+            >>> study = pb.Study("demo", "optimal-suppression", sigma=[0.5], repeats=1)
+            >>> study.run("out", report=False, progress=False).table["status"].tolist()
+            ['ok', 'ok']
         """
-        cells = self._plan.cells()
+        cells = self._definition.plan.cells()
         verification = None
         if whole_number("verify", verify, 0):
-            verification = Verification(self._bench, cells, verify, open_engine("prea", self._prea))
+            verification = Verification(self._runner, cells, verify, open_engine("prea", self._prea))
         results = run_study(
-            self._bench,
+            self._runner,
             cells,
-            self._facts(),
+            self._definition.facts(self._runner),
             Path(out),
             jobs=jobs,
             scheduler=scheduler,
-            keep_files=self._keep_files,
+            keep_files=self._definition.keep_files,
             verification=verification,
             progress=progress_bar if progress else no_progress,
             finish=lambda results: _draw(results, jobs) if report else None,
@@ -72,6 +188,9 @@ class Study(Definition):
         if verify and results.verification is not None and not results.verification["passed"].all():
             raise VerificationError(f"{verdict(results.verification)} See {results.folder / 'verification.csv'}.")
         return results
+
+
+ARGUMENTS = (*list(inspect.signature(Study).parameters)[:-1], *list(inspect.signature(load).parameters)[1:])
 
 
 class _Reproduction(Study):
@@ -88,16 +207,46 @@ def reproduce(
     prea: Folder | None = None,
     **running: Any,
 ) -> Results:
-    """Run the thesis's published experiments, or with `full` its whole grid, and judge its claims.
+    """Run the thesis's published experiments, and set the results beside its claims.
 
-    Further arguments are those of `Study.run`.
+    Args:
+        data: A Dataset, or whatever `load` takes. The claims are judged only on MovieLens 100K.
+        out: The study's folder. The same call resumes it.
+        full: Whether to run the thesis's whole grid, which takes about ten times as long.
+        seed: The same seed gives the same numbers.
+        engine: "builtin", or "prea" for the original.
+        prea: Where the original PREA is. By default PREA_HOME says.
+        **running: Further arguments of `Study.run`, such as `jobs` and `verify`.
+
+    Returns:
+        The results, whose `claims` has a row for each claim.
+
+    Example:
+        >>> import preabridge as pb
+        >>> results = pb.reproduce(pb.load("demo", first_users=20), "out", report=False, progress=False)
+        >>> list(results.claims.columns)
+        ['claim', 'thesis', 'measured', 'holds', 'holds_if']
     """
     sweeps = WHOLE_GRID if full else PUBLISHED
     return _Reproduction(data, sweeps=sweeps, seed=seed, engine=engine, prea=prea).run(out, **running)
 
 
 def write_report(results: Results | Folder, *, jobs: int | None = None) -> Path:
-    """Write a study's tables, figures and page again from its stored results, and give the page's path."""
+    """Write a study's tables, figures and page again, from its stored results. Nothing is computed again.
+
+    Args:
+        results: The results, or the study's folder. An unfinished study is drawn as far as it goes.
+        jobs: How many figures to draw at once. By default one for each core.
+
+    Returns:
+        The path of report.html.
+
+    Example:
+        >>> import preabridge as pb
+        >>> study = pb.Study("demo", "optimal-suppression", sigma=[0.5], repeats=1)
+        >>> pb.write_report(study.run("out", report=False, progress=False)).name
+        'report.html'
+    """
     results = results if isinstance(results, Results) else Results(results)
     with writing(results.folder):
         results.write_tables()

@@ -9,11 +9,12 @@ from os import PathLike
 from preabridge.data import download
 from preabridge.data.synthetic import synthetic
 from preabridge.engines import jvm
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
-from preabridge.engines.builtin import BuiltinEngine
+from preabridge.engines.algorithms import built_in
+from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import PreabridgeError
 from preabridge.evaluation.scoring import score
+from preabridge.models.choice import recommender
 
 
 def _java() -> Iterator[str]:
@@ -22,9 +23,9 @@ def _java() -> Iterator[str]:
 
 
 def _builtin() -> Iterator[str]:
-    trial = score(synthetic(20, 30, 200).split(), Algorithm.parse("userbased"), BuiltinEngine(), seed=0)
+    trial = score(synthetic(20, 30, 200).split(), recommender("userbased"), BuiltinEngine(), seed=0)
     yield f"A trial on synthetic data ran: {trial.status}"
-    yield f"Can run: {', '.join(name for name, entry in ALGORITHMS.items() if entry.builtin)}"
+    yield f"Can run: {', '.join(built_in())}"
 
 
 def _data_sets() -> Iterator[str]:
@@ -38,7 +39,20 @@ def _cluster() -> Iterator[str]:
 
 
 def doctor(prea: str | PathLike[str] | None = None) -> bool:
-    """Print what was found, and return whether all is well. The original PREA is optional unless named."""
+    """Print which JVM, engines and data sets were found, and how to mend what is missing.
+
+    Args:
+        prea: Where the original PREA is. Without it, PREA_HOME is tried, and a missing original is no fault.
+
+    Returns:
+        Whether all is well.
+
+    Example:
+        >>> import preabridge as pb
+        >>> pb.doctor()  # doctest: +ELLIPSIS
+        preabridge ...
+        True
+    """
     sections: list[tuple[str, Callable[[], Iterator[str] | list[str]], bool]] = [
         ("JVM", _java, True),
         ("Built-in engine", _builtin, True),

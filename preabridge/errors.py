@@ -6,11 +6,24 @@ from numbers import Integral, Real
 
 
 class PreabridgeError(Exception):
-    """Something that the user can mend; the text says how."""
+    """Something that the user can mend; the text says how. Every error of this package is one.
+
+    Example:
+        >>> import preabridge as pb
+        >>> issubclass(pb.InputError, pb.PreabridgeError) and issubclass(pb.EngineError, pb.PreabridgeError)
+        True
+    """
 
 
 class InputError(PreabridgeError, ValueError):
-    """A file, name or value that cannot be used."""
+    """A file, name or value that cannot be used. For a missing file it is a FileNotFoundError too.
+
+    Example:
+        >>> import preabridge as pb
+        >>> pb.load("demo").split(80)
+        Traceback (most recent call last):
+        preabridge.errors.InputError: train_ratio must be a fraction from 0 to 1, such as 0.3, not 80.
+    """
 
 
 class MissingFileError(InputError, FileNotFoundError):
@@ -18,11 +31,24 @@ class MissingFileError(InputError, FileNotFoundError):
 
 
 class EngineError(PreabridgeError, RuntimeError):
-    """The JVM or a recommender could not do its work."""
+    """The JVM, the original PREA, a cluster or your own model could not do its work.
+
+    Example:
+        >>> import preabridge as pb
+        >>> pb.evaluate(pb.load("demo"), "avg", engine="prea", prea="nowhere")  # doctest: +ELLIPSIS
+        Traceback (most recent call last):
+        preabridge.errors.EngineError: ...nowhere does not exist...
+    """
 
 
 class VerificationError(EngineError):
-    """The original PREA gave other numbers. The results and the report are written all the same."""
+    """The original PREA gave other numbers. The results and the report are written all the same.
+
+    Example:
+        >>> import preabridge as pb
+        >>> issubclass(pb.VerificationError, pb.EngineError)
+        True
+    """
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:

@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 def test_every_exported_name_exists():
     assert all(getattr(pb, name) is not None for name in pb.__all__)
-    assert not hasattr(pb, "Workbench")
+    assert not hasattr(pb, "CellRunner")
 
 
 def test_the_tour_runs(tmp_path, monkeypatch):

@@ -1,6 +1,5 @@
 """`preabridge data`: download, describe and convert data sets."""
 
-import inspect
 import json
 from pathlib import Path
 from typing import Annotated, Any
@@ -38,29 +37,21 @@ def fetch(
 
 
 @app.command("info")
+@options.reads_data()
 def info(
-    context: typer.Context,
     source: options.Source,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    test: options.TestFile = None,
-    split_file: options.SplitFile = None,
-    scale: options.ScaleBounds = None,
-    categories: options.CategoriesFile = None,
-    duplicates: options.Duplicates = None,
-    columns: options.Columns = None,
-    encoding: options.Encoding = None,
-    first_users: options.FirstUsers = None,
-    genres: options.Genres = None,
-    user_attributes: options.UserAttributesFile = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Print a data set's counts, density, scale and categories, as they were read."""
-    data = load_source(context, source)
+    data = load(source, **reading)
     print(json.dumps(_facts(data), indent=2) if as_json else _description(data))
 
 
 @app.command("export")
+@options.reads_data()
 def export_data(
-    context: typer.Context,
     source: options.Source,
     out: Annotated[Path, typer.Option("--out", help="The folder to write to.", show_default=False)],
     file_format: Annotated[
@@ -70,30 +61,17 @@ def export_data(
         float | None, typer.Option("--train-ratio", help="Split it, with this share of each user's ratings to train.")
     ] = None,
     seed: options.Seed = 0,
-    test: options.TestFile = None,
-    split_file: options.SplitFile = None,
-    scale: options.ScaleBounds = None,
-    categories: options.CategoriesFile = None,
-    duplicates: options.Duplicates = None,
-    columns: options.Columns = None,
-    encoding: options.Encoding = None,
-    first_users: options.FirstUsers = None,
-    genres: options.Genres = None,
-    user_attributes: options.UserAttributesFile = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Write a data set as CSV, or as ARFF with a split file, and print the files' paths."""
-    if train_ratio is not None and (test or split_file):
+    if train_ratio is not None and reading.keys() & {"test", "split_file"}:
         raise InputError("Give only one of --test, --split-file and --train-ratio: each says how to split the data.")
-    data = load_source(context, source)
+    data = load(source, **reading)
     file_format = file_format.lower()
     needs_split = train_ratio is not None or file_format == "arff"
     for path in export(data.split(train_ratio, seed) if needs_split else data, out, file_format):
         print(path)
-
-
-def load_source(context: typer.Context, source: str) -> Dataset:
-    """Load SOURCE with the command's reading options, which bear the names of `load`'s keywords."""
-    return load(source, **options.typed(context, list(inspect.signature(load).parameters)[1:]))
 
 
 def _facts(data: Dataset) -> dict[str, Any]:
@@ -130,7 +108,7 @@ def _description(data: Dataset) -> str:
         "Categories": f"{len(facts['categories']):,}" if facts["categories"] else "none (privacy work needs them)",
     }
     shown = list(facts["categories"].items())[:MOST_CATEGORIES_SHOWN]
-    listed = [f"  {size:>7,} items  {name}" for name, size in shown]
+    sizes = [f"  {size:>7,} items  {name}" for name, size in shown]
     if hidden := len(facts["categories"]) - len(shown):
-        listed.append(f"  and {hidden:,} more; --json lists them all")
-    return "\n".join([*(f"{name:<16} {text}" for name, text in lines.items()), *listed])
+        sizes.append(f"  and {hidden:,} more; --json lists them all")
+    return "\n".join([*(f"{name:<16} {text}" for name, text in lines.items()), *sizes])

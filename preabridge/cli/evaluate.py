@@ -10,24 +10,28 @@ from typing import Annotated
 import typer
 
 from preabridge.cli import options
-from preabridge.cli.data import load_source
+from preabridge.data.load import load
+from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.engines.choice import open_engine
 from preabridge.errors import InputError
 from preabridge.evaluation.compare import DEFAULT_ALGORITHMS, compare
+from preabridge.evaluation.metrics import METRICS
 from preabridge.evaluation.tables import FORMATS, check_format, format_comparison
+from preabridge.files import spare_inputs
 from preabridge.models.choice import recommenders
 
 app = typer.Typer()
 
 
-@app.command("evaluate")
+@app.command("evaluate", epilog=f"Metrics: {', '.join(METRICS)}.")
+@options.reads_data()
 def evaluate(
-    context: typer.Context,
     source: options.Source,
     algorithms: options.Algorithms = None,
     train_ratio: Annotated[
         float | None, typer.Option("--train-ratio", help="The share of each user's ratings to train on.")
     ] = None,
+    split_by: options.SplitBy = USUAL_SPLITTER,
     folds: Annotated[int | None, typer.Option("--folds", help="Cross-validate over this many folds.")] = None,
     repeats: Annotated[int, typer.Option("--repeats", help="Run again with other seeds, and average.")] = 1,
     baseline: Annotated[
@@ -43,41 +47,35 @@ def evaluate(
     seed: options.Seed = 0,
     engine: options.EngineName = "builtin",
     prea: options.Prea = None,
-    test: options.TestFile = None,
-    split_file: options.SplitFile = None,
-    scale: options.ScaleBounds = None,
-    categories: options.CategoriesFile = None,
-    duplicates: options.Duplicates = None,
-    columns: options.Columns = None,
-    encoding: options.Encoding = None,
-    first_users: options.FirstUsers = None,
-    genres: options.Genres = None,
-    user_attributes: options.UserAttributesFile = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Score algorithms side by side: PREA's, and your own.
 
     Give at most one of --test, --split-file, --train-ratio and --folds. With none, the data's own split is used, or
     else half of each user's ratings. With no --algorithm, PREA's usual baselines run.
     """
+    test, split_file = reading.get("test"), reading.get("split_file")
     splitting = {"--test": test, "--split-file": split_file, "--train-ratio": train_ratio, "--folds": folds}
     if len(given := [flag for flag, value in splitting.items() if value is not None]) > 1:
         raise InputError(f"Give only one of {' and '.join(given)}: each says how to split the data.")
     chosen_format = check_format(output_format or ("json" if as_json else "table"))
     if as_json and chosen_format != "json":
         raise InputError(f"Give --json or --format {chosen_format}, not both.")
-    _refuse_to_overwrite(predictions, [Path(source), test, split_file, categories, user_attributes])
+    spare_inputs("--predictions", predictions, [source, *(file for file in reading.values() if isinstance(file, Path))])
 
     with _printing_to_stderr():
         # Before the data, which may take a while to load.
         chosen = recommenders(algorithms or DEFAULT_ALGORITHMS)
         open_engine(engine, prea)
-        data = load_source(context, source)
+        data = load(source, **reading)
         table = compare(
             data,
             chosen,
             folds=folds,
             repeats=repeats,
             train_ratio=train_ratio,
+            split_by=split_by,
             baseline=baseline,
             seed=seed,
             engine=engine,
@@ -86,13 +84,6 @@ def evaluate(
             progress=sys.stderr.isatty() or folds is not None or repeats > 1,
         )
     print(format_comparison(table, chosen_format), end="")
-
-
-def _refuse_to_overwrite(output: Path | None, inputs: list[Path | None]) -> None:
-    if output is not None and output.exists():
-        for path in inputs:
-            if path is not None and path.exists() and path.samefile(output):
-                raise InputError(f"--predictions would overwrite {path}, which is an input. Choose another file.")
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """`preabridge perturb`: one perturbed copy of a data set."""
 
 import math
-from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
 
@@ -14,14 +13,15 @@ from preabridge.data.export import export
 from preabridge.data.load import load
 from preabridge.errors import InputError
 from preabridge.privacy import perturb as privacy
+from preabridge.privacy.options import OPTIONS
 from preabridge.privacy.setting import Setting
-from preabridge.study.definition import READING
 from preabridge.tabular.spreadsheet import write_csv
 
 app = typer.Typer()
 
 
 @app.command("perturb")
+@options.reads_data("user_attributes")
 def perturb(
     context: typer.Context,
     source: options.Source,
@@ -37,22 +37,14 @@ def perturb(
     target: perturbing.Target = "population",
     train_ratio: perturbing.TrainRatio = None,
     seed: options.Seed = 0,
-    categories: options.CategoriesFile = None,
-    scale: options.ScaleBounds = None,
-    test: options.TestFile = None,
-    split_file: options.SplitFile = None,
-    duplicates: options.Duplicates = None,
-    columns: options.Columns = None,
-    encoding: options.Encoding = None,
-    first_users: options.FirstUsers = None,
-    genres: options.Genres = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Write one perturbed copy: CSV, and ARFF with a split file."""
-    choices = options.typed(context, [field.name for field in fields(Setting)[1:]])
-    Setting(mechanism, **choices)  # a wrong name or rate is refused before the data is read
-    if not (rho or sigma):
+    choices = options.typed(context, [option.name for option in OPTIONS])
+    if not Setting.parse(mechanism, **choices).strengths():  # a wrong name or rate is refused before the data is read
         note("Warning: neither --rho nor --sigma is above 0, so this copy is not perturbed.")
-    data = load(source, **options.typed(context, READING))
+    data = load(source, **reading)
     if train_ratio is not None and data.given_test is not None:
         raise InputError(f"{data.name} comes with its own test set, so --train-ratio cannot apply.")
     hidden = privacy.perturb(data.split(train_ratio, seed), mechanism, **choices, seed=seed)

@@ -4,9 +4,13 @@ from typing import Annotated, Any
 
 import typer
 
-from preabridge.privacy.setting import FORGED_VALUES, MECHANISMS, SELECTORS
+from preabridge.parameters import described
+from preabridge.privacy.mechanisms import MECHANISMS
+from preabridge.privacy.options import OPTIONS
+from preabridge.privacy.selectors import SELECTORS
+from preabridge.privacy.values import FORGED_VALUES
 
-MECHANISM_HELP = f"{', '.join(MECHANISMS)}; or your own, as module:name."
+MECHANISM_HELP = f"{described(MECHANISMS, OPTIONS)}; or your own, as module:name."
 SELECTOR_HELP = f"{', '.join(SELECTORS)}."
 VALUES_HELP = f"{', '.join(FORGED_VALUES)}."
 

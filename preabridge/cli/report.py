@@ -10,6 +10,7 @@ from preabridge.cli.console import note, print_table
 from preabridge.report import wording
 from preabridge.report.best import settings_table, verdict_for_all
 from preabridge.study.results import Results
+from preabridge.wording import joined_by_and
 
 app = typer.Typer()
 
@@ -45,5 +46,5 @@ def _print_best(results: Results, percent: float) -> None:
         print_table(settings_table(best), text_columns=2)
         left_out = [name for name in results.summary["algorithm"].unique() if name not in set(best["algorithm"])]
         if left_out:
-            print(f"No setting qualifies for {wording.listed(left_out)}.")
+            print(f"No setting qualifies for {joined_by_and(left_out)}.")
     print(*verdict_for_all(results, percent / 100), sep="\n")

@@ -9,14 +9,13 @@ import typer
 from preabridge import api
 from preabridge.cli import options, studies
 from preabridge.data.load import load
-from preabridge.study.definition import READING
 
 app = typer.Typer()
 
 
 @app.command("reproduce")
+@options.reads_data("test", "split_file", "user_attributes")
 def reproduce(
-    context: typer.Context,
     data: Annotated[str, typer.Option("--data", metavar="SOURCE", help=options.SOURCE_HELP)],
     out: studies.Out = Path("out"),
     full: Annotated[bool, typer.Option("--full", help="Run the thesis's whole grid.")] = False,
@@ -26,16 +25,11 @@ def reproduce(
     verify: studies.Verify = 0,
     engine: options.EngineName = "builtin",
     prea: options.Prea = None,
-    categories: options.CategoriesFile = None,
-    scale: options.ScaleBounds = None,
-    duplicates: options.Duplicates = None,
-    columns: options.Columns = None,
-    encoding: options.Encoding = None,
-    first_users: options.FirstUsers = None,
-    genres: options.Genres = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Run the thesis's published experiments, and judge its claims."""
-    dataset = load(data, **options.typed(context, READING))
+    dataset = load(data, **reading)
     with studies.resumable():
         results = api.reproduce(
             dataset, out, full=full, seed=seed, engine=engine, prea=prea, jobs=jobs, scheduler=scheduler, verify=verify

@@ -5,19 +5,22 @@ from typing import Annotated
 
 import typer
 
-from preabridge.api import Study
+from preabridge.api import ARGUMENTS, Study
 from preabridge.cli import options, perturbing, studies
 from preabridge.cli.perturbing import option
+from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.errors import InputError
-from preabridge.study.definition import ARGUMENTS
+from preabridge.privacy.attacks import ATTACKS
 from preabridge.study.study_file import study_arguments
 
 app = typer.Typer()
 
 RATES = "rho", "sigma", "percentage"
+ATTACK_HELP = ", or ".join(attack.usage for attack in ATTACKS.values())
 
 
 @app.command("run")
+@options.reads_data()
 def run(
     context: typer.Context,
     study_file: Annotated[Path | None, typer.Argument(metavar="STUDY.toml", help="Flags override its keys.")] = None,
@@ -37,8 +40,9 @@ def run(
     ] = None,
     rank_on: perturbing.RankOn = "all",
     target: perturbing.Target = "population",
-    attacks: Annotated[list[str] | None, option("--attack", "May repeat: detect, or infer:COLUMN.")] = None,
+    attacks: Annotated[list[str] | None, option("--attack", f"May repeat: {ATTACK_HELP}.")] = None,
     train_ratio: perturbing.TrainRatio = None,
+    split_by: options.SplitBy = USUAL_SPLITTER,
     repeats: Annotated[int, typer.Option("--repeats", help="Each has a new split.")] = 3,
     seed: options.Seed = 0,
     keep_files: Annotated[bool, typer.Option("--keep-files", help="Write each cell's ARFF and split file.")] = False,
@@ -47,21 +51,13 @@ def run(
     verify: studies.Verify = 0,
     engine: options.EngineName = "builtin",
     prea: options.Prea = None,
-    categories: options.CategoriesFile = None,
-    scale: options.ScaleBounds = None,
-    test: options.TestFile = None,
-    split_file: options.SplitFile = None,
-    duplicates: options.Duplicates = None,
-    columns: options.Columns = None,
-    encoding: options.Encoding = None,
-    first_users: options.FirstUsers = None,
-    genres: options.Genres = None,
-    user_attributes: options.UserAttributesFile = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Sweep mechanisms and rates, and report what privacy costs."""
     flags = options.typed(context, ARGUMENTS)
     flags |= {name: _rates(name, flags[name]) for name in RATES if name in flags}
-    study = Study(**study_arguments(study_file, flags))
+    study = Study(**study_arguments(study_file, flags | reading, ARGUMENTS))
     with studies.resumable():
         results = study.run(out, jobs=jobs, scheduler=scheduler, verify=verify)
     studies.print_outcome(results)

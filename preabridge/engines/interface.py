@@ -1,52 +1,46 @@
-"""What the two engines have in common."""
+"""What a fit is given, and the model that it gives."""
 
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
-from preabridge.engines.algorithms import Algorithm
 
-METRICS = ("mae", "rmse", "asymm", "hlu", "ndcg", "kendall", "spearman", "avgp")
+Stop = threading.Event | None
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A split on a scale that PREA can take: `low` and `high` are whole and positive."""
+    """Training ratings on a scale that PREA can take: `low` and `high` are whole and positive."""
 
     train: Matrix
-    test: Matrix
+    held_out: Matrix  # PREA loads these too and then removes them, which changes the order of training. May be empty
     low: int
     high: int
 
 
 @dataclass(frozen=True)
-class Outcome:
-    predictions: Floats  # in the order of `Problem.test`; NaN where the recommender gave none
-    metrics: dict[str, float] = field(default_factory=dict)  # those that the engine worked out itself
-    fallbacks: int | None = None  # predictions made without evidence, where the engine can tell
-    rounds: int | None = None
-    fit_seconds: float = 0.0
+class Predictions:
+    values: Floats  # in the order of the pairs; NaN where the model has none
+    fallbacks: int | None = None  # those made without evidence, where the model can tell
     notes: tuple[str, ...] = ()
-    evaluate_seconds: float | None = None  # predicting and measuring alone, where a run also writes and reads files
+    by_getter: Mapping[str, float] = field(default_factory=dict)  # the original's own metrics of the held-out ratings
 
 
 class Undefined(Exception):
     """The algorithm has no result on these ratings: PREA would hang, crash or mislead. The text says why."""
 
 
-class Engine(Protocol):
-    """Engines hold no Java object, so that they can be sent to a cluster's workers."""
+class Model(Protocol):
+    """A fitted recommender, in the indices of the ratings that it was fitted on."""
 
     @property
-    def name(self) -> str: ...
+    def rounds(self) -> int | None: ...
 
-    def identity(self) -> dict[str, str]:
-        """What a result records about the engine, beside its name."""
+    @property
+    def fit_seconds(self) -> float: ...
 
-    def check(self, algorithm: Algorithm) -> list[str]:
-        """Raise InputError if this engine cannot run the algorithm; otherwise give any warnings about it."""
-
-    def run(self, problem: Problem, algorithm: Algorithm, seed: int, stop: threading.Event | None) -> Outcome:
-        """Fit and predict, drawing from `java.util.Random(seed)`. Raises Undefined or EngineError."""
+    def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
+        """No prediction of an engine's depends on which other pairs are asked for. Raises Undefined or EngineError."""

@@ -6,21 +6,23 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from preabridge.data.dataset import Dataset, Split
+from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.engines import jvm
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
-from preabridge.engines.choice import open_engine
-from preabridge.engines.interface import Engine
+from preabridge.engines.algorithms import ALGORITHMS
+from preabridge.engines.choice import Engine, open_engine
 from preabridge.errors import InputError, MissingFileError, unknown_name
 from preabridge.evaluation.design import Design, Trial
-from preabridge.evaluation.scoring import Recommender, Score, score
-from preabridge.evaluation.summary import Tally, by_user, summarise
+from preabridge.evaluation.scoring import Score, score
+from preabridge.evaluation.summary import Tally, summarise
+from preabridge.files import written_whole
 from preabridge.models.choice import recommenders
-from preabridge.models.own import OwnModel
+from preabridge.models.interface import Recommender
 from preabridge.progress import no_progress, progress_bar
 from preabridge.tabular.spreadsheet import csv_text
 
@@ -35,11 +37,31 @@ def evaluate(
     engine: str = "builtin",
     prea: str | os.PathLike[str] | None = None,
 ) -> Score:
-    """Score one algorithm on one split: a PREA code such as "userbased:k=20", or your own model.
+    """Score one algorithm on one split.
 
-    A data set is split as `data.split(seed=seed)` does.
+    Args:
+        split: A split, or a data set, which is split as `data.split(seed=seed)` does.
+        algorithm: One of PREA's codes, such as "userbased:k=20", or your own model: a class or an object with
+            `fit(train)` and `predict(users, items)`, or its name as "module:Class".
+        seed: The same seed gives the same numbers.
+        engine: "builtin", or "prea" for the original.
+        prea: Where the original PREA is. By default PREA_HOME says.
+
+    Returns:
+        The score. Each metric is an attribute, such as `rmse`; `predictions` is a DataFrame; and `status` is
+        "undefined", with a `reason`, where the algorithm has no result on these ratings.
+
+    Raises:
+        InputError: If a name or a value cannot be used, or the engine lacks the algorithm.
+        EngineError: If the JVM, PREA or your model fails.
+
+    Example:
+        >>> import preabridge as pb
+        >>> split = pb.load("demo").split(0.8, seed=1)
+        >>> pb.evaluate(split, "userbased:k=20").rmse < pb.evaluate(split, "avg").rmse
+        True
     """
-    design, chosen = Design.of(split, None, None, None, seed), recommenders(algorithm)
+    design, chosen = Design.of(split, None, None, None, USUAL_SPLITTER, seed), recommenders(algorithm)
     if len(design) > 1 or len(chosen) > 1:
         raise InputError("evaluate scores one algorithm on one split. For several of either, use compare.")
     opened = open_engine(engine, prea)
@@ -56,6 +78,7 @@ def compare(
     folds: int | None = None,
     repeats: int | None = None,
     train_ratio: float | None = None,
+    split_by: str = USUAL_SPLITTER,
     baseline: object = None,
     seed: int = 0,
     engine: str = "builtin",
@@ -63,14 +86,39 @@ def compare(
     predictions: str | os.PathLike[str] | None = None,
     progress: bool = False,
 ) -> pd.DataFrame:
-    """Score algorithms on the same splits, and give one row for each. Kendall and Spearman are distances.
+    """Score algorithms side by side, on the same splits. Kendall and Spearman are distances: 0 is best.
 
-    `algorithms` are PREA codes and your own models, in a list or in a dict by label. A data set is split into
-    `folds`, or by `train_ratio`, or else as `data.split` does. Over several splits or `repeats` the metrics are
-    means, with `_low` and `_high` columns. A `baseline` adds a paired test by user: `_difference`, `_p` and
-    `_p_holm`. `predictions` names a CSV file to write them all to.
+    Args:
+        data: A data set, a split, or several splits of the same users. With neither `folds` nor `train_ratio`, a
+            data set is split as `data.split` does.
+        algorithms: PREA's codes and your own models, as `evaluate` takes them, in a list or in a dict by label.
+        folds: Cross-validate over this many folds.
+        repeats: Run this many times, each with another seed. By default once.
+        train_ratio: The share of the ratings to train on.
+        split_by: How to choose them, as `by` in `Dataset.split`.
+        baseline: An algorithm, or a label, against which each of the others gets a paired t-test by user.
+        seed: The same seed gives the same numbers.
+        engine: "builtin", or "prea" for the original.
+        prea: Where the original PREA is. By default PREA_HOME says.
+        predictions: A CSV file to write every prediction to.
+        progress: Whether to show progress on standard error.
+
+    Returns:
+        A row for each algorithm, which `format_comparison` can print. Over several splits the metrics are means,
+        and columns that end in `_low` and `_high` hold their intervals. A baseline adds columns that end in
+        `_difference`, `_p` and `_p_holm`.
+
+    Raises:
+        InputError: If a name or a value cannot be used, or the engine lacks an algorithm.
+        EngineError: If the JVM, PREA or your model fails.
+
+    Example:
+        >>> import preabridge as pb
+        >>> table = pb.compare(pb.load("demo"), ["avg", "slopeone"], folds=3, baseline="avg")
+        >>> table.sort_values("rmse")["algorithm"].tolist()
+        ['slopeone', 'avg']
     """
-    design = Design.of(data, folds, repeats, train_ratio, seed)
+    design = Design.of(data, folds, repeats, train_ratio, split_by, seed)
     chosen, baseline_label = _with_baseline(recommenders(algorithms), baseline)
     opened = open_engine(engine, prea)
     cautions = _check(opened, chosen)
@@ -84,8 +132,7 @@ def compare(
                 result = score(trial.split, recommender, opened, trial.seed)
                 tallies[result.algorithm].add(result)
                 record(trial, result)
-                if baseline_label is not None:
-                    user_values[result.algorithm] = by_user(result)
+                user_values[result.algorithm] = result.by_user
                 advance(number * len(chosen) + position, len(design) * len(chosen))
             if baseline_label is not None:
                 for label, values in user_values.items():
@@ -95,7 +142,7 @@ def compare(
 
 
 def _check(engine: Engine, chosen: list[Recommender]) -> dict[str, list[str]]:
-    cautions = {one.label: engine.check(one) if isinstance(one, Algorithm) else [] for one in chosen}
+    cautions = {one.label: one.check(engine) for one in chosen}
     for caution in dict.fromkeys(text for texts in cautions.values() for text in texts):
         warnings.warn(caution, stacklevel=3)
     return cautions
@@ -114,21 +161,15 @@ def _with_baseline(chosen: list[Recommender], baseline: object) -> tuple[list[Re
         wanted, *others = recommenders(baseline)
         if others:
             raise InputError("Give one baseline, not several.")
-        match = next((one for one in chosen if _is_same(one, wanted)), None)
+        match = next((one for one in chosen if one.identity == wanted.identity), None)
         if match is None:
-            if isinstance(wanted, OwnModel) and wanted.label in labels:
-                wanted = wanted.labelled(f"{wanted.label} (baseline)")
+            if wanted.label in labels:
+                wanted = replace(wanted, label=f"{wanted.label} (baseline)")
             chosen = recommenders([wanted, *chosen])
         label = (match or wanted).label
     if len(chosen) < 2:
         raise InputError(f"There is nothing to test against the baseline {label}. Add another algorithm.")
     return chosen, label
-
-
-def _is_same(one: Recommender, other: Recommender) -> bool:
-    if isinstance(one, Algorithm) and isinstance(other, Algorithm):
-        return (one.name, one.parameters) == (other.name, other.parameters)
-    return isinstance(one, OwnModel) and isinstance(other, OwnModel) and one.identity() == other.identity()
 
 
 @contextmanager
@@ -142,18 +183,11 @@ def _predictions_file(given: str | os.PathLike[str] | None) -> Iterator[Callable
         raise MissingFileError(f"The predictions cannot be written: there is no folder {Path(given).parent}.")
     if path.exists() and not path.is_file():
         raise InputError(f"The predictions need a file's name, such as predictions.csv; {given} is not a file.")
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("w", encoding="utf-8", newline="") as file:
+    with written_whole(path) as (draft,), draft.open("w", encoding="utf-8", newline="") as file:
 
-            def record(trial: Trial, result: Score) -> None:
-                rows = result.predictions.assign(
-                    algorithm=result.algorithm, engine=result.engine, repeat=trial.repeat, fold=trial.fold
-                )
-                text = csv_text(rows)
-                file.write(text.partition("\n")[2] if file.tell() else text)
+        def record(trial: Trial, result: Score) -> None:
+            rows = result.predictions.assign(algorithm=result.algorithm, engine=result.engine)
+            text = csv_text(rows.assign(repeat=trial.repeat, fold=trial.fold))
+            file.write(text.partition("\n")[2] if file.tell() else text)
 
-            yield record
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        yield record

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from preabridge.data.dataset import THESIS_TRAIN_RATIO, Dataset, Split
+from preabridge.data.splitters import USUAL_SPLITTER, splitter_in
 from preabridge.errors import InputError, fraction, whole_number
 from preabridge.seeds import repeat_seed
 
@@ -35,25 +36,29 @@ class Design:
     fixed: bool = False  # whether every repeat has the same splits
 
     @classmethod
-    def of(cls, given: object, folds: int | None, repeats: int | None, train_ratio: float | None, seed: int) -> Design:
+    def of(
+        cls, given: object, folds: int | None, repeats: int | None, train_ratio: float | None, split_by: str, seed: int
+    ) -> Design:
         seed = whole_number("seed", seed, 0)
         repeats = 1 if repeats is None else _count("repeats", repeats, 1, MOST_REPEATS)
+        ratio_applies = train_ratio is not None or split_by != USUAL_SPLITTER
         if not isinstance(given, Dataset):
             splits = _splits(given)
-            if folds is not None or train_ratio is not None:
+            if folds is not None or ratio_applies:
                 raise InputError("folds and train_ratio say how to split a data set, but this is split already.")
             kind = "a given split" if len(splits) == 1 else f"{len(splits)} given splits"
             return cls(splits[0].data, lambda _: splits, len(splits), repeats, seed, kind, fixed=True)
         if folds is not None:
-            if train_ratio is not None:
-                raise InputError("Give folds or train_ratio, not both.")
+            if ratio_applies:
+                raise InputError(f"Give folds or {'split_by' if train_ratio is None else 'train_ratio'}, not both.")
             count = _count("folds", folds, 2, MOST_FOLDS)
             return cls(given, lambda drawn: given.folds(count, drawn), count, repeats, seed, f"{count} folds")
-        if train_ratio is None and given.given_test is not None:
-            return cls.of(given.split(), None, repeats, None, seed)
+        if not ratio_applies and given.given_test is not None:
+            return cls.of(given.split(), None, repeats, None, split_by, seed)
         ratio = THESIS_TRAIN_RATIO if train_ratio is None else fraction("train_ratio", train_ratio)
-        kind = f"{ratio * 100:g}% of each user's ratings for training"
-        return cls(given, lambda drawn: [given.split(ratio, drawn)], 1, repeats, seed, kind)
+        splitter, values = splitter_in(split_by)
+        kind = splitter.describe(ratio, values)
+        return cls(given, lambda drawn: [given.split(ratio, drawn, by=split_by)], 1, repeats, seed, kind)
 
     def __len__(self) -> int:
         return self.folds * self.repeats

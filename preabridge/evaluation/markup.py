@@ -1,9 +1,13 @@
 """Laying tables out for a terminal, Markdown and LaTeX. Everything handed in is plain text, and stays so."""
 
+import io
 import re
+import sys
 from dataclasses import dataclass
 
-from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
 BETTER, WORSE = "*", "†"
 
@@ -29,7 +33,7 @@ LATEX_ESCAPES = str.maketrans(
 
 
 @dataclass(frozen=True)
-class Cell:
+class Field:
     text: str
     mark: str = ""
     detail: str = ""  # goes on a line below, where the format has a width to keep to
@@ -39,16 +43,16 @@ class Cell:
 class Grid:
     title: str
     headings: list[str]
-    rows: list[list[Cell]]
+    rows: list[list[Field]]
     text_columns: int  # these come first, to the left; the rest are numbers, to the right
 
-    def lines(self) -> list[list[Cell]]:
+    def lines(self) -> list[list[Field]]:
         """The rows, each followed by its details if it has any."""
         lines = []
         for row in self.rows:
             lines.append(row)
             if any(cell.detail for cell in row):
-                lines.append([Cell(cell.detail) for cell in row])
+                lines.append([Field(cell.detail) for cell in row])
         return lines
 
 
@@ -64,14 +68,15 @@ def terminal(page: Page) -> str:
 
 
 def _terminal_grid(grid: Grid) -> str:
-    lines = [[Cell(heading) for heading in grid.headings], *grid.lines()]
-    columns = []
-    for position, column in enumerate(zip(*lines, strict=True)):
-        texts = [_one_line(cell.text) + (cell.mark or " ") for cell in column]
-        width = max(map(cell_len, texts))
-        padded = [(" " * (width - cell_len(text)), text) for text in texts]
-        columns.append([text + gap if position < grid.text_columns else gap + text for gap, text in padded])
-    heading, *body = (" ".join(line).rstrip() for line in zip(*columns, strict=True))
+    table = Table(box=None, show_header=False, padding=(0, 1, 0, 0))
+    for position in range(len(grid.headings)):
+        table.add_column(justify="left" if position < grid.text_columns else "right")
+    for line in (map(Field, grid.headings), *grid.lines()):
+        # Rich would drop a space at the end, which keeps the digits of marked and unmarked numbers in line.
+        table.add_row(*(Text(_one_line(cell.text) + (cell.mark or "\N{NO-BREAK SPACE}")) for cell in line))
+    drawn = io.StringIO()
+    Console(file=drawn, width=sys.maxsize, color_system=None, force_jupyter=False).print(table)
+    heading, *body = (line.replace("\N{NO-BREAK SPACE}", " ").rstrip() for line in drawn.getvalue().splitlines())
     return "\n".join([_one_line(grid.title), "", heading, "-" * len(heading), *body])
 
 
@@ -108,7 +113,7 @@ def latex(page: Page) -> str:
 
 
 def _latex_grid(grid: Grid) -> list[str]:
-    def cell_text(cell: Cell, is_number: bool) -> str:
+    def cell_text(cell: Field, is_number: bool) -> str:
         text = _latex_text(cell.text)
         text = re.sub("^-", "$-$", text) if is_number else text
         return text + (rf"\rlap{{\textsuperscript{{{_latex_text(cell.mark)}}}}}" if cell.mark else "")

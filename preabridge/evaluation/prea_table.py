@@ -3,36 +3,57 @@
 import math
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 from pathlib import Path
 
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.load import load
 from preabridge.engines import jvm
-from preabridge.engines.choice import open_engine
-from preabridge.engines.interface import METRICS, Engine
+from preabridge.engines.choice import Engine, open_engine
 from preabridge.engines.prea.command import Command, Row, run_all_rows
-from preabridge.engines.prea.engine import PreaEngine
+from preabridge.engines.prea.location import ADDED_GETTER
 from preabridge.errors import EngineError, InputError, MissingFileError, whole_number
+from preabridge.evaluation.metrics import METRICS
 from preabridge.evaluation.scoring import Score, score
+from preabridge.models.on_engine import OnEngine
 from preabridge.seeds import stream
 
-TITLES = dict(zip(METRICS, ("MAE", "RMSE", "Asymm", "HLU", "NDCG", "Kendall", "Spear", "AvgP"), strict=True))
+SHORTENED = {"Spearman": "Spear"}
 RULE_WIDTHS = {"1.2": 109, "2.0": 117}
 
 
 def prea_table(
     arguments: Sequence[str], *, engine: str = "prea", prea: str | os.PathLike[str] | None = None, seed: int = 0
 ) -> Iterator[str]:
-    """The lines that PREA prints for these arguments, such as `["-f", "ratings", "-a", "userbased", "50"]`.
+    """Take the arguments of PREA's own command line, and give the lines that it would print.
 
-    Each is yielded as soon as it is known. Whatever else there is to say is a warning.
+    Args:
+        arguments: PREA's flags: -f for the ARFF file, -s for the split, and -a for an algorithm and its parameters.
+        engine: "prea" for the original, or "builtin".
+        prea: Where the original PREA is. By default PREA_HOME says.
+        seed: The same seed gives the same numbers.
+
+    Yields:
+        Each line as soon as it is known. Whatever else there is to say is a warning.
+
+    Raises:
+        InputError: If PREA would hang on the arguments, or misread them.
+        EngineError: After the last line, if some row has no result.
+
+    Example:
+        >>> import preabridge as pb
+        >>> arff, split_file = pb.export(pb.load("demo"), "for-prea", "arff")
+        >>> lines = list(pb.prea_table(["-f", str(arff), "-a", "userbased", "50"], engine="builtin"))
+        >>> lines[-1].split()[0]
+        'UserBsd'
     """
     command = Command.parse(arguments)
     whole_number("seed", seed, 0)
     chosen = open_engine(engine, prea)
-    version, metrics = (chosen.copy.version, chosen.metrics) if isinstance(chosen, PreaEngine) else ("2.0", METRICS)
+    version = chosen.identity().get("version", "2.0")
+    lacking = ("", ADDED_GETTER) if version == "1.2" else ("",)
+    metrics = {name: metric.heading for name, metric in METRICS.items() if metric.getter not in lacking}
     data = load(_arff(command.data), split_file=command.split_file)
     rows = _runnable(command.rows or run_all_rows(data.scale, version), chosen)
     evaluation, splits = _splits(command, data, seed)
@@ -49,10 +70,12 @@ def prea_table(
     unscored = []
     for split in splits:
         yield "=" * RULE_WIDTHS[version] + "\r"
-        yield "\t".join(["Name", *(TITLES[name] for name in metrics), "Train Time", "Test Time"])
+        yield "\t".join(
+            ["Name", *(SHORTENED.get(title, title) for title in metrics.values()), "Train Time", "Test Time"]
+        )
         for name, algorithm in rows:
             try:
-                result = score(split, algorithm, chosen, seed)
+                result = score(split, OnEngine(algorithm, name), chosen, seed)
             except EngineError as error:  # the other rows may have taken hours
                 unscored.append(f"{name}: {error}")
                 continue
@@ -109,10 +132,10 @@ def _splits(command: Command, data: Dataset, seed: int) -> tuple[str, Iterator[S
 
 
 def _describe(engine: Engine) -> str:
-    return f"prea {engine.copy.version} ({engine.copy.digest})" if isinstance(engine, PreaEngine) else engine.name
+    return "prea {version} ({classes})".format_map(engine.identity()) if engine.identity() else engine.name
 
 
-def _row(name: str, result: Score, metrics: Sequence[str]) -> str:
+def _row(name: str, result: Score, metrics: Iterable[str]) -> str:
     times = (result.fit_seconds, result.seconds - result.fit_seconds)
     return "\t".join([name, *(_fixed(result.metrics[metric], 4) for metric in metrics), *map(_clock, times)])
 

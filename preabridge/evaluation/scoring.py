@@ -1,50 +1,45 @@
-"""Scoring one recommender on one split: the one place that maps scales and judges whether a result stands."""
+"""Scoring one recommender on one split: the one place that judges whether a result stands."""
 
 import math
-import threading
 import time
-from dataclasses import dataclass, field, replace
-from weakref import WeakKeyDictionary
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 import pandas as pd
 
 from preabridge.arrays import Floats
 from preabridge.data.dataset import Split
-from preabridge.data.scale import Scale
-from preabridge.engines.algorithms import RATING_PARAMETERS, Algorithm
-from preabridge.engines.interface import METRICS, Engine, Outcome, Problem, Undefined
-from preabridge.engines.metrics import measure
-from preabridge.models.own import OwnModel
+from preabridge.engines.choice import Engine
+from preabridge.engines.interface import Stop, Undefined
+from preabridge.evaluation.metrics import METRICS, measure
+from preabridge.models.interface import Recommender
 from preabridge.seeds import derive
-
-Recommender = Algorithm | OwnModel
-
-OWN_MODEL_ENGINE = "python"
-MAPPED_SCALE = Scale(1.0, 5.0)
-
-_problems: WeakKeyDictionary[Split, Problem] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """PREA's eight metrics for one recommender. Kendall and Spearman are distances: 0 is best.
+    """One recommender's result on one split, as `evaluate` gives it.
 
-    Where `status` is "undefined", every metric is NaN and `reason` says why.
+    Each metric is an attribute, such as `score.rmse`. Kendall and Spearman are distances: 0 is best.
+
+    Attributes:
+        algorithm: The recommender's label.
+        engine: "builtin", "prea", or "python" for your own model.
+        metrics: Every metric by name. All are NaN where `status` is "undefined".
+        seconds: The time that it took to fit, predict and measure.
+        status: "ok", or "undefined" where the algorithm has no result on these ratings.
+        reason: Why the result is undefined.
+        fallbacks: How many predictions had no evidence behind them, or None where the engine cannot tell.
+        rounds: The rounds of training, or None for an algorithm that has none.
+        notes: Whatever else a reader of these numbers should know.
     """
 
     algorithm: str
     engine: str
     split: Split = field(repr=False)
     predicted: Floats = field(repr=False)
-    mae: float = math.nan
-    rmse: float = math.nan
-    asymm: float = math.nan
-    hlu: float = math.nan
-    ndcg: float = math.nan
-    kendall: float = math.nan
-    spearman: float = math.nan
-    avgp: float = math.nan
+    by_user: Floats = field(repr=False)  # metrics x users
+    metrics: dict[str, float] = field(repr=False)
     seconds: float = 0.0
     fit_seconds: float = 0.0
     status: str = "ok"
@@ -53,9 +48,18 @@ class Score:
     rounds: int | None = None
     notes: tuple[str, ...] = ()
 
-    @property
-    def metrics(self) -> dict[str, float]:
-        return {name: getattr(self, name) for name in METRICS}
+    def __getattr__(self, name: str) -> float:
+        if name not in METRICS:
+            raise AttributeError(f"'Score' object has no attribute {name!r}")
+        return self.metrics[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.metrics]
+
+    def __repr__(self) -> str:
+        algorithm, engine, *details = (one.name for one in fields(self) if one.repr)
+        shown = (f"{name}={getattr(self, name)!r}" for name in (algorithm, engine, *self.metrics, *details))
+        return f"Score({', '.join(shown)})"
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -64,45 +68,33 @@ class Score:
 
     @property
     def cold_predictions(self) -> int:
-        """Predictions for users who have no training rating."""
+        """How many predictions were for users who have no training rating."""
         return int(self.split.test_matrix.user_counts[self.split.train_matrix.user_counts == 0].sum())
 
     @property
     def tested_users(self) -> int:
+        """How many users have a test rating."""
         return int(np.count_nonzero(self.split.test_matrix.user_counts))
 
 
-def engine_name(recommender: Recommender, engine: Engine) -> str:
-    return OWN_MODEL_ENGINE if isinstance(recommender, OwnModel) else engine.name
-
-
-def score(
-    split: Split, recommender: Recommender, engine: Engine, seed: int, stop: threading.Event | None = None
-) -> Score:
+def score(split: Split, recommender: Recommender, engine: Engine, seed: int, stop: Stop = None) -> Score:
     """Fit, predict and measure. An undefined result is returned as such; a failure raises."""
-    started = time.perf_counter()
-    result = Score(recommender.label, engine_name(recommender, engine), split, np.full(len(split.test_matrix), np.nan))
+    started, test = time.perf_counter(), split.test_matrix
+    subject = recommender.label, recommender.engine_name(engine), split
     try:
-        if isinstance(recommender, OwnModel):
-            outcome = recommender.run(split, derive(seed, "model"))
-        else:
-            outcome = _run_engine(split, recommender, engine, derive(seed, "model"), stop)
-        _require_finite(outcome.predictions, split)
+        with recommender.turn():
+            model = recommender.fit(split, engine, derive(seed, "model"), stop)
+            found = model.predict(test, stop)
+        _require_finite(found.values, split)
     except Undefined as cause:
-        return replace(result, status="undefined", reason=str(cause), seconds=time.perf_counter() - started)
-    metrics = outcome.metrics
-    if len(metrics) < len(METRICS):
-        metrics = measure(split.test_matrix, outcome.predictions, split.data.scale, stop) | metrics
-    return replace(
-        result,
-        **metrics,  # type: ignore[arg-type]
-        predicted=outcome.predictions,
-        seconds=time.perf_counter() - started,
-        fit_seconds=outcome.fit_seconds,
-        fallbacks=outcome.fallbacks,
-        rounds=outcome.rounds,
-        notes=outcome.notes,
-    )
+        nothing = np.full(len(test), np.nan), np.full((len(METRICS), test.shape[0]), np.nan)
+        result = Score(*subject, *nothing, dict.fromkeys(METRICS, math.nan), status="undefined", reason=str(cause))
+        return replace(result, seconds=time.perf_counter() - started)
+    ours, by_user = measure(test, found.values, split.data.scale, stop)
+    # The original's own figures stand where it has them, so that verifying checks our metrics too.
+    metrics = {name: found.by_getter.get(METRICS[name].getter, value) for name, value in ours.items()}
+    result = Score(*subject, found.values, by_user, metrics, time.perf_counter() - started, model.fit_seconds)
+    return replace(result, fallbacks=found.fallbacks, rounds=model.rounds, notes=found.notes)
 
 
 def _require_finite(predictions: Floats, split: Split) -> None:
@@ -110,38 +102,3 @@ def _require_finite(predictions: Floats, split: Split) -> None:
     if bad := np.count_nonzero(~np.isfinite(predictions)):
         cause = "the training set is empty" if len(split.train_matrix) == 0 else "training diverged"
         raise Undefined(f"{bad:,} of {len(predictions):,} predictions are not finite: {cause}.")
-
-
-def _rescale(values: Floats, source: Scale, target: Scale) -> Floats:
-    share = (values - source.minimum) / (source.maximum - source.minimum)
-    return target.minimum + share * (target.maximum - target.minimum)
-
-
-def _problem(split: Split) -> Problem:
-    """Kept while the split lives, so that an engine can reuse what it prepared for it."""
-    if split not in _problems:
-        scale, train, test = split.data.scale, split.train_matrix, split.test_matrix
-        if not scale.is_positive_whole:
-            train, test = (part.with_values(_rescale(part.values, scale, MAPPED_SCALE)) for part in (train, test))
-            scale = MAPPED_SCALE
-        _problems[split] = Problem(train, test, int(scale.minimum), int(scale.maximum))
-    return _problems[split]
-
-
-def _run_engine(split: Split, algorithm: Algorithm, engine: Engine, seed: int, stop: threading.Event | None) -> Outcome:
-    scale = split.data.scale
-    if scale.is_positive_whole:
-        return engine.run(_problem(split), algorithm, seed, stop)
-    mapped = {
-        name: float(_rescale(np.array(value), scale, MAPPED_SCALE))
-        for name, value in algorithm.parameters.items()
-        if name in RATING_PARAMETERS and value is not None
-    }
-    outcome = engine.run(_problem(split), Algorithm(algorithm.name, {**algorithm.parameters, **mapped}), seed, stop)
-    note = f"Ratings were mapped from {scale} onto {MAPPED_SCALE}; predictions were mapped back and scored on {scale}."
-    return replace(
-        outcome,
-        predictions=_rescale(outcome.predictions, MAPPED_SCALE, scale),
-        metrics={},
-        notes=(*outcome.notes, note),
-    )

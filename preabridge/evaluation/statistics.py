@@ -11,15 +11,14 @@ CONFIDENCE = 0.95
 ROUNDING_NOISE = 1e-12
 
 
-def mean_interval(values: Floats) -> tuple[float, float, float]:
-    """The mean, and the low and high ends of Student's interval for it."""
-    from scipy.special import stdtrit
+def interval(values: Floats) -> tuple[float, float]:
+    """The low and high ends of Student's interval for the mean."""
+    from scipy.stats import sem, t
 
-    mean = float(np.mean(values))
     if len(values) < 2:
-        return mean, math.nan, math.nan
-    reach = float(stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2)) * _standard_error(values)
-    return mean, mean - reach, mean + reach
+        return math.nan, math.nan
+    low, high = np.mean(values) + sem(values) * np.array(t.interval(CONFIDENCE, len(values) - 1))
+    return float(low), float(high)
 
 
 def differences(values: Floats, baseline: Floats) -> Floats:
@@ -29,14 +28,13 @@ def differences(values: Floats, baseline: Floats) -> Floats:
 
 def paired_p_value(gaps: Floats) -> float:
     """Two-sided, for a mean difference of zero. It needs two pairs; where no pair differs it is 1."""
-    from scipy.special import stdtr
+    from scipy.stats import ttest_1samp
 
     if len(gaps) < 2:
         return math.nan
-    if not gaps.any():
-        return 1.0
-    error = _standard_error(gaps)
-    return 0.0 if error == 0 else float(2 * stdtr(len(gaps) - 1, -abs(np.mean(gaps)) / error))
+    if np.ptp(gaps) == 0:
+        return 0.0 if gaps.any() else 1.0
+    return float(ttest_1samp(gaps, 0).pvalue)
 
 
 def holm(p_values: Floats) -> Floats:
@@ -47,7 +45,3 @@ def holm(p_values: Floats) -> Floats:
     adjusted = np.full(len(flat), np.nan)
     adjusted[order] = np.minimum(np.maximum.accumulate(flat[order] * np.arange(len(order), 0, -1)), 1)
     return adjusted.reshape(p_values.shape)
-
-
-def _standard_error(values: Floats) -> float:
-    return float(np.std(values, ddof=1)) / math.sqrt(len(values))

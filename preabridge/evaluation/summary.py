@@ -10,14 +10,11 @@ import numpy as np
 import pandas as pd
 
 from preabridge.arrays import Floats
-from preabridge.engines.interface import METRICS
-from preabridge.engines.metrics import measure_by_user
 from preabridge.evaluation import statistics
 from preabridge.evaluation.design import Design
+from preabridge.evaluation.metrics import METRICS
 from preabridge.evaluation.scoring import Score
-from preabridge.evaluation.tables import DISTANCES, HEADINGS
-
-NO_VALUE_CAUSES = {"hlu": "no test rating is above the middle of the scale"}
+from preabridge.wording import joined_by_and
 
 
 class Tally:
@@ -35,20 +32,19 @@ class Tally:
         self.test_ratings = 0
         self.tested = np.zeros(users, np.bool_)
         self.most_untested = 0
-        self._users = users
         self._gap_sums: Floats | float = 0.0
         self._gap_counts: Floats | float = 0.0
 
     def add(self, score: Score) -> None:
         self.engine = score.engine
-        self.metrics.append([score.metrics[name] for name in METRICS])
+        self.metrics.append(list(score.metrics.values()))
         self.seconds.append(score.seconds)
         self.fallbacks.append(score.fallbacks)
         self.notes += score.notes
         self.cold_predictions += score.cold_predictions
         self.test_ratings += len(score.split.test_matrix)
         self.tested |= score.split.test_matrix.user_counts > 0
-        self.most_untested = max(self.most_untested, self._users - score.tested_users)
+        self.most_untested = max(self.most_untested, len(self.tested) - score.tested_users)
         if score.status != "ok":
             self.reasons.append(score.reason)
 
@@ -64,15 +60,6 @@ class Tally:
 
     def defined(self) -> list[bool]:
         return [all(map(math.isfinite, column)) for column in zip(*self.metrics, strict=True)]
-
-
-def by_user(score: Score) -> Floats:
-    """Metrics x users, NaN where a user has no value."""
-    split = score.split
-    if score.status != "ok":
-        return np.full((len(METRICS), split.test_matrix.shape[0]), np.nan)
-    values = measure_by_user(split.test_matrix, score.predicted, split.data.scale)
-    return np.array([values[name] for name in METRICS])
 
 
 def summarise(
@@ -102,7 +89,7 @@ def _row(tally: Tally, design: Design, details: dict[str, str]) -> dict[str, Any
         "reason": _reason(tally, values),
         "engine_details": details.get(tally.engine, ""),
         "design": str(design),
-        "notes": [DISTANCES, *tally.notes],
+        "notes": [_directions(), *tally.notes],
     }
     if tally.most_untested:
         row["notes"].append(
@@ -111,9 +98,15 @@ def _row(tally: Tally, design: Design, details: dict[str, str]) -> dict[str, Any
         )
     if len(design) > 1:
         for name, column in zip(METRICS, values, strict=True):
-            _, row[f"{name}_low"], row[f"{name}_high"] = statistics.mean_interval(column)
+            row[f"{name}_low"], row[f"{name}_high"] = statistics.interval(column)
         row["notes"].append(_interval_note(design))
     return row
+
+
+def _directions() -> str:
+    distances = joined_by_and(metric.heading for metric in METRICS.values() if metric.is_distance)
+    rising = joined_by_and(metric.heading for metric in METRICS.values() if metric.higher_is_better)
+    return f"{distances} are distances: 0 is best. Higher is better only for {rising}."
 
 
 def _reason(tally: Tally, values: Floats) -> str:
@@ -123,8 +116,8 @@ def _reason(tally: Tally, values: Floats) -> str:
     if tally.reasons:
         return f"Undefined{where(len(tally.reasons))}: {tally.reasons[0]}"
     return " ".join(
-        f"{HEADINGS[name]} is undefined{where(count)}: {NO_VALUE_CAUSES.get(name, 'its sum is not finite')}."
-        for name, column in zip(METRICS, values, strict=True)
+        f"{metric.heading} is undefined{where(count)}: {metric.undefined_when}."
+        for metric, column in zip(METRICS.values(), values, strict=True)
         if (count := int(np.count_nonzero(~np.isfinite(column))))
     )
 
@@ -156,7 +149,7 @@ def _add_tests(rows: list[dict[str, Any]], tallies: Sequence[Tally], baseline: T
             row[f"{name}_p"] = raw[position, metric]
             row[f"{name}_p_holm"] = adjusted[position, metric]
         row["notes"].append(method)
-        untested = [HEADINGS[name] for name in METRICS if math.isnan(row[f"{name}_p"])]
+        untested = [METRICS[name].heading for name in METRICS if math.isnan(row[f"{name}_p"])]
         if untested and tally is not baseline and not tally.reasons:
             row["notes"].append(
                 f"No test of {', '.join(untested)}: a test needs both results defined, and two users with a value."

@@ -9,15 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from preabridge.engines.interface import METRICS
 from preabridge.errors import InputError, unknown_name
-from preabridge.evaluation.markup import BETTER, WORSE, Cell, Grid, Page, latex, markdown, terminal
+from preabridge.evaluation.markup import BETTER, WORSE, Field, Grid, Page, latex, markdown, terminal
+from preabridge.evaluation.metrics import METRICS
 from preabridge.evaluation.statistics import CONFIDENCE
 from preabridge.tabular.spreadsheet import csv_text
 
-HEADINGS = dict(zip(METRICS, ("MAE", "RMSE", "Asymm", "HLU", "NDCG", "Kendall", "Spearman", "AvgP"), strict=True))
-HIGHER_IS_BETTER = ("hlu", "ndcg", "avgp")
-DISTANCES = "Kendall and Spearman are distances: 0 is best. Higher is better only for HLU, NDCG and AvgP."
 NEEDED = ("algorithm", "engine", "engine_details", "design", "reason", "notes")
 COUNTS = {"fallbacks": "Fallbacks", "cold_predictions": "Cold"}
 LEVEL = round(1 - CONFIDENCE, 6)
@@ -26,9 +23,24 @@ Row = dict[str, Any]
 
 
 def format_comparison(table: pd.DataFrame, format: str = "table") -> str:
-    """What `compare` returned, as text: "table", "json", "csv", "markdown" or "latex".
+    """Write a comparison as text, with its engine and its notes.
 
-    Rows may be sorted, dropped or relabelled first, and the columns of metrics, counts and seconds dropped.
+    Args:
+        table: What `compare` returned. Its rows may be sorted, dropped or relabelled first, and its columns of
+            metrics, counts and seconds dropped.
+        format: "table" for a terminal, "json", "csv", "markdown" or "latex".
+
+    Returns:
+        The text, which ends in a newline.
+
+    Raises:
+        InputError: If the format is unknown, or the table is not one from `compare`.
+
+    Example:
+        >>> import preabridge as pb
+        >>> table = pb.compare(pb.load("demo"), ["avg", "useravg"])
+        >>> print(pb.format_comparison(table, "markdown").splitlines()[2][:35])
+        | Algorithm | Engine | MAE | RMSE |
     """
     write = FORMATS[check_format(format)]
     if not isinstance(table, pd.DataFrame) or table.empty or not set(NEEDED) <= set(table.columns):
@@ -70,38 +82,40 @@ def _scores(rows: list[Row], metrics: list[str]) -> Grid:
     extras = {name: heading for name, heading in {"seconds": "Seconds", **COUNTS}.items() if name in rows[0]}
     cells = [
         [
-            Cell(str(row["algorithm"])),
-            Cell(row["engine"]),
+            Field(str(row["algorithm"])),
+            Field(row["engine"]),
             *(_metric(row, name) for name in metrics),
-            *(Cell("n/a" if row[name] is None else f"{row[name]:,.{0 if name in COUNTS else 2}f}") for name in extras),
+            *(Field("n/a" if row[name] is None else f"{row[name]:,.{0 if name in COUNTS else 2}f}") for name in extras),
         ]
         for row in rows
     ]
     title = "; ".join(dict.fromkeys(row["design"] for row in rows))
-    return Grid(title, ["Algorithm", "Engine", *(HEADINGS[name] for name in metrics), *extras.values()], cells, 2)
+    return Grid(
+        title, ["Algorithm", "Engine", *(METRICS[name].heading for name in metrics), *extras.values()], cells, 2
+    )
 
 
-def _metric(row: Row, name: str) -> Cell:
+def _metric(row: Row, name: str) -> Field:
     if row[name] is None:
-        return Cell("undefined")
+        return Field("undefined")
     high, p_value = row.get(f"{name}_high"), row.get(f"{name}_p_holm")
     mark = ""
     if p_value is not None and p_value < LEVEL:
-        mark = BETTER if (row[f"{name}_difference"] > 0) == (name in HIGHER_IS_BETTER) else WORSE
-    return Cell(f"{row[name]:.4f}", mark, "" if high is None else f"±{high - row[name]:.4f}")
+        mark = BETTER if (row[f"{name}_difference"] > 0) == METRICS[name].higher_is_better else WORSE
+    return Field(f"{row[name]:.4f}", mark, "" if high is None else f"±{high - row[name]:.4f}")
 
 
 def _tests(rows: list[Row], metrics: list[str]) -> Grid:
-    def cell(row: Row, name: str) -> Cell:
+    def cell(row: Row, name: str) -> Field:
         if (p_value := row.get(f"{name}_p_holm")) is None:
-            return Cell("no test")
-        return Cell(f"{row[f'{name}_difference']:+.4f}", detail="p<0.001" if p_value < 0.001 else f"p={p_value:.3f}")
+            return Field("no test")
+        return Field(f"{row[f'{name}_difference']:+.4f}", detail="p<0.001" if p_value < 0.001 else f"p={p_value:.3f}")
 
     baselines = ", ".join(dict.fromkeys(row["baseline"] for row in rows))
     return Grid(
         f"Mean difference by user from {baselines}, with its corrected p-value",
-        ["Algorithm", *(HEADINGS[name] for name in metrics)],
-        [[Cell(str(row["algorithm"])), *(cell(row, name) for name in metrics)] for row in rows],
+        ["Algorithm", *(METRICS[name].heading for name in metrics)],
+        [[Field(str(row["algorithm"])), *(cell(row, name) for name in metrics)] for row in rows],
         1,
     )
 

@@ -1,56 +1,45 @@
 """From what a user lists as algorithms to labelled recommenders: PREA's, and their own."""
 
 import difflib
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
 from preabridge.errors import InputError
-from preabridge.models.own import OwnModel
+from preabridge.models.interface import Recommender
+from preabridge.models.on_engine import OnEngine
+from preabridge.models.own import OwnRecommender
 from preabridge.user_code.importing import import_named
 
 
-@dataclass(frozen=True)
-class LabelledAlgorithm(Algorithm):
-    """One of PREA's algorithms under the user's own label, which `parse` cannot read back."""
-
-    given_label: str
-
-    @property
-    def label(self) -> str:
-        return self.given_label
-
-
-def recommenders(given: object) -> list[Algorithm | OwnModel]:
+def recommenders(given: object) -> list[Recommender]:
     """From one or a list of PREA codes, "module:Class" texts, models or classes, or a dict of them by label."""
     if isinstance(given, str) or hasattr(given, "fit") or not isinstance(given, Iterable):
-        chosen = [_recommender(given)]
+        chosen = [recommender(given)]
     elif isinstance(given, Mapping):
-        chosen = [_recommender(one, _checked_label(label)) for label, one in given.items()]
+        chosen = [recommender(one, _checked_label(label)) for label, one in given.items()]
     else:
-        listed = list(given)
-        chosen = _numbered([_recommender(one) for one in listed], [isinstance(one, str) for one in listed])
+        chosen = _numbered([(recommender(one), isinstance(one, str)) for one in given])
     if not chosen:
         raise InputError("Give at least one algorithm.")
-    labels = [one.label for one in chosen]
-    for label in labels:
-        if labels.count(label) > 1:
+    for label, times in Counter(one.label for one in chosen).items():
+        if times > 1:
             raise InputError(f"The algorithm {label} is given twice.")
     return chosen
 
 
-def _recommender(given: object, label: str | None = None) -> Algorithm | OwnModel:
+def recommender(given: object, label: str | None = None) -> Recommender:
     if isinstance(given, str):
         text = given.strip()
         if _names_a_model(text):
-            return OwnModel(_imported(text), label or text)
-        given = Algorithm.parse(text)
-    if isinstance(given, Algorithm):
-        return given if label is None else LabelledAlgorithm(given.name, given.parameters, label)
-    if isinstance(given, OwnModel):
-        return given if label is None else given.labelled(label)
-    return OwnModel(given, label)
+            return OwnRecommender.of(_imported(text), label or text)
+        algorithm = Algorithm.parse(text)
+        return OnEngine(algorithm, label or algorithm.label)
+    if isinstance(given, OnEngine | OwnRecommender):
+        return given if label is None else replace(given, label=label)
+    return OwnRecommender.of(given, label)
 
 
 def _names_a_model(text: str) -> bool:
@@ -69,16 +58,15 @@ def _imported(text: str) -> object:
     return import_named(text, "model", lambda found: hasattr(found, "predict"), advice)
 
 
-def _numbered(chosen: list[Algorithm | OwnModel], typed: list[bool]) -> list[Algorithm | OwnModel]:
-    """Model objects that share a name become Name, Name (2) and so on."""
-    taken = {one.label for one, as_text in zip(chosen, typed, strict=True) if as_text}
+def _numbered(chosen: list[tuple[Recommender, bool]]) -> list[Recommender]:
+    """Model objects that share a name become Name, Name (2) and so on. One that was typed keeps its text."""
+    taken = {one.label for one, typed in chosen if typed}
     result = []
-    for one, as_text in zip(chosen, typed, strict=True):
-        if isinstance(one, OwnModel) and not as_text:
-            name, number = one.label, 1
-            while one.label in taken:
-                number += 1
-                one = one.labelled(f"{name} ({number})")
+    for one, typed in chosen:
+        name, number = one.label, 1
+        while not typed and one.label in taken:
+            number += 1
+            one = replace(one, label=f"{name} ({number})")
         taken.add(one.label)
         result.append(one)
     return result

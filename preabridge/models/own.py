@@ -8,7 +8,8 @@ import random
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -17,80 +18,97 @@ import numpy as np
 import pandas as pd
 
 from preabridge.arrays import Floats
-from preabridge.data.dataset import Split
-from preabridge.engines.interface import Outcome
+from preabridge.data.dataset import Dataset, Split
+from preabridge.data.matrix import Matrix
+from preabridge.engines.choice import Engine
+from preabridge.engines.interface import Model, Predictions, Stop
 from preabridge.errors import EngineError, InputError
-from preabridge.user_code.identity import Description, pack, unpack
+from preabridge.user_code.identity import OwnCode
 from preabridge.user_code.importing import blamed_on
 
 SEED_PARAMETERS = ("seed", "random_state")
 SEED_LIMIT = 2**31  # NumPy's legacy seeding stops at 2**32, and libraries written in C at a signed int
 
-_global_random_state = threading.RLock()
+States = tuple[Any, Any]  # of Python's global generator and NumPy's
+
+_turn = threading.RLock()
 
 
-class OwnModel:
-    """A snapshot of a model as it was given. Each run fits a copy, so the user's object never changes."""
+@dataclass(frozen=True, eq=False)
+class OwnRecommender:
+    """A snapshot of a model as it was given. Each fit is of a copy, so the user's object never changes."""
 
-    def __init__(self, model: object, label: str | None = None) -> None:
-        self.label = _name_of(model) if label is None else label
+    code: OwnCode = field(repr=False)
+    label: str
+
+    @classmethod
+    def of(cls, model: object, label: str | None = None) -> OwnRecommender:
+        label = _name_of(model) if label is None else label
         for method in ("fit", "predict"):
             if not callable(getattr(model, method, None)):
                 raise InputError(
-                    f"{self.label} has no {method} method. An algorithm is one of PREA's codes, "
+                    f"{label} has no {method} method. An algorithm is one of PREA's codes, "
                     "or a model with fit(train) and predict(users, items)."
                 )
         if isinstance(model, type):
-            with blamed_on(f"Model {self.label} could not be made without arguments", InputError):
+            with blamed_on(f"Model {label} could not be made without arguments", InputError):
                 model = model()
-        with blamed_on(f"Model {self.label} could not be copied, as each fit needs", InputError):
-            self._model: Any = copy.deepcopy(model)
-        description = Description(self._model)
-        self._identity, self._modules = description.digest, description.own_modules
+        with blamed_on(f"Model {label} could not be copied, as each fit needs", InputError):
+            snapshot = copy.deepcopy(model)
+        return cls(OwnCode(snapshot), label)
 
-    def __repr__(self) -> str:
-        return f"<OwnModel {self.label}>"
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_model": pack(self._model, self._modules)}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _model=unpack(state["_model"]))
-
+    @property
     def identity(self) -> str:
-        """A digest of the model's code and settings, the same in every process."""
-        return self._identity
+        return self.code.digest
 
-    def labelled(self, label: str) -> OwnModel:
-        other = object.__new__(OwnModel)
-        vars(other).update(vars(self), label=label)
-        return other
+    def engine_name(self, engine: Engine) -> str:
+        return "python"
 
-    def run(self, split: Split, seed: int) -> Outcome:
-        """Fit a fresh copy and predict the test pairs. The model is handed copies, and no test rating."""
+    def check(self, engine: Engine) -> list[str]:
+        return []
+
+    def turn(self) -> AbstractContextManager[object]:
+        """Copies of a model may share a file or a global, which another fit would write over."""
+        return _turn
+
+    def fit(self, split: Split, engine: Engine, seed: int, stop: Stop = None) -> Model:
+        """The model is handed copies, and no test rating."""
         seed %= SEED_LIMIT
-        test = split.test_matrix
         train = split.train.copy()
-        users, items = split.data.user_ids[test.users], split.data.item_ids[test.items]
-        with _sole_use_of_random_state(seed):
-            with blamed_on(f"Model {self.label} failed in fit", EngineError):
-                model = copy.deepcopy(self._model)
-                started = time.perf_counter()
-                model.fit(train, **_seed_argument(model.fit, seed))
-                fit_seconds = time.perf_counter() - started
+        with _sole_use_of_global_generators(), blamed_on(f"Model {self.label} failed in fit", EngineError):
+            random.seed(seed)
+            np.random.seed(seed)  # noqa: NPY002
+            model = copy.deepcopy(self.code.value)
+            started = time.perf_counter()
+            model.fit(train, **_seed_argument(model.fit, seed))
+            return _OwnModel(model, self.label, split.data, _states(), time.perf_counter() - started)
+
+
+@dataclass(frozen=True)
+class _OwnModel:
+    model: Any
+    label: str
+    data: Dataset
+    generator_states: States  # as the fit left them
+    fit_seconds: float
+    rounds = None
+
+    def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
+        users, items = self.data.user_ids, self.data.item_ids
+        with _sole_use_of_global_generators():
+            _restore(self.generator_states)
             with blamed_on(f"Model {self.label} failed in predict", EngineError):
-                returned = model.predict(users, items)
+                returned = self.model.predict(users[pairs.users], items[pairs.items])
                 if isinstance(returned, Iterator):
                     returned = list(returned)
-            predictions = self._numbers(returned, len(test))
-        if (bad := np.flatnonzero(~np.isfinite(predictions))).size:
-            user, item = split.data.user_ids[test.users[bad[0]]], split.data.item_ids[test.items[bad[0]]]
+            values = self._numbers(returned, len(pairs))
+        if (bad := np.flatnonzero(~np.isfinite(values))).size:
             raise InputError(
-                f"Model {self.label} returned NaN or infinity for {len(bad):,} of {len(test):,} predictions, "
-                f"first for user {user} and item {item}. It must give a number for every pair, "
-                "even where the user or item has no training rating."
+                f"Model {self.label} returned NaN or infinity for {len(bad):,} of {len(pairs):,} predictions, "
+                f"first for user {users[pairs.users[bad[0]]]} and item {items[pairs.items[bad[0]]]}. "
+                "It must give a number for every pair, even where the user or item has no training rating."
             )
-        return Outcome(predictions, fit_seconds=fit_seconds)
+        return Predictions(values)
 
     def _numbers(self, returned: Any, wanted: int) -> Floats:
         def refusal(what: str) -> InputError:
@@ -136,14 +154,20 @@ def _seed_argument(fit: Any, seed: int) -> dict[str, int]:
 
 
 @contextmanager
-def _sole_use_of_random_state(seed: int) -> Iterator[None]:
-    """Many models draw from the global generators, which would tie their results to what ran beside them."""
-    with _global_random_state:
-        python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
-        random.seed(seed)
-        np.random.seed(seed)  # noqa: NPY002
+def _sole_use_of_global_generators() -> Iterator[None]:
+    """Many models draw from them, which would tie their results to what ran beside them."""
+    with _turn:
+        before = _states()
         try:
             yield
         finally:
-            random.setstate(python_state)
-            np.random.set_state(numpy_state)  # noqa: NPY002
+            _restore(before)
+
+
+def _states() -> States:
+    return random.getstate(), np.random.get_state()  # noqa: NPY002
+
+
+def _restore(states: States) -> None:
+    random.setstate(states[0])
+    np.random.set_state(states[1])  # noqa: NPY002

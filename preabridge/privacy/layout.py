@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from preabridge.arrays import Counts, Floats, Indices
+from preabridge.cache import kept_with_first_argument
 from preabridge.data.dataset import Split
-from preabridge.privacy.cache import kept_with_first_argument
 
 
 class Layout(NamedTuple):

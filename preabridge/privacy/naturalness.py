@@ -7,8 +7,8 @@ items drawn by popularity alone, by the user's activity, the item's popularity a
 import numpy as np
 
 from preabridge.arrays import Counts, Floats
+from preabridge.cache import kept_with_first_argument
 from preabridge.data.matrix import Matrix
-from preabridge.privacy.cache import kept_with_first_argument
 from preabridge.privacy.factors import RANKS, Factors, who_rates_what
 from preabridge.seeds import stream
 

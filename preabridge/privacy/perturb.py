@@ -1,6 +1,7 @@
 """Perturbing a split's training ratings, and what that did to each user's risk."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,27 +16,36 @@ from preabridge.data.matrix import Matrix
 from preabridge.errors import InputError, whole_number
 from preabridge.privacy.mechanisms.interface import ERRORS
 from preabridge.privacy.profiles import NO_RISK, category_counts, profiles_of, risk
-from preabridge.privacy.setting import FORGED_VALUES, MechanismLike, Setting
+from preabridge.privacy.setting import Setting
+from preabridge.privacy.values import FORGED_VALUES
 from preabridge.seeds import stream
 
 
 @dataclass(frozen=True, eq=False)
 class Perturbation:
-    """`split` holds the ratings that users publish, and the untouched test set of `original`."""
+    """A perturbed copy of a split, as `perturb` gives it.
+
+    Attributes:
+        split: The ratings that users publish, with the untouched test set. It goes wherever a split does.
+        original: The split that was perturbed.
+    """
 
     split: Split
     original: Split = field(repr=False)
     setting: Setting
     forged_matrix: Matrix = field(repr=False)
     suppressed_matrix: Matrix = field(repr=False)
+    altered: int  # how many real ratings are published with another value
     by_user: dict[str, NDArray[Any]] = field(repr=False)
 
     @property
     def forged(self) -> pd.DataFrame:
+        """The ratings that were added, as user, item and rating."""
         return self.split.data.frame(self.forged_matrix)
 
     @property
     def suppressed(self) -> pd.DataFrame:
+        """The ratings that were removed, as user, item and rating."""
         return self.split.data.frame(self.suppressed_matrix)
 
     @property
@@ -45,8 +55,9 @@ class Perturbation:
 
     @cached_property
     def summary(self) -> dict[str, float]:
+        """The reductions of risk, the counts and the mean errors, under the names of a study's columns."""
         before, after = self.original.train_matrix, self.split.train_matrix
-        changed = len(self.suppressed_matrix) + len(self.forged_matrix)
+        changed = len(self.suppressed_matrix) + len(self.forged_matrix) + self.altered
         realised, risk_before = self.by_user["realised_risk"], self.by_user["risk_before"]
         # A user with no risk to reduce can still be left worse off.
         profiled = self.by_user["perturbed"] & ~np.isnan(risk_before)
@@ -82,15 +93,19 @@ def _mean_of_most(values: Floats) -> float:
 def apply(split: Split, setting: Setting, seed: int) -> Perturbation:
     whole_number("seed", seed, 0)
     data, train, effective = split.data, split.train_matrix, setting.effective()
-    profiles = profiles_of(split, effective.target)
-    users = int(round_half_away(effective.percentage * train.shape[0]))
-    changes = effective.method.changes(split, effective, users, seed)
+    values = effective.values
+    profiles = profiles_of(split, values["target"])
+    users = int(round_half_away(values["percentage"] * train.shape[0]))
+    changes = effective.mechanism.changes(split, values, users, seed)
+    changes = changes.by_first(users, train) if users < train.shape[0] else changes
 
     forged, suppressed = changes.forged, train.where(changes.suppressed)
     if len(forged):
-        by_rule = FORGED_VALUES[effective.forged_values](train, data.scale, forged, stream(seed, "values"))
+        by_rule = FORGED_VALUES[values["forged_values"]](train, data.scale, forged, stream(seed, "values"))
         forged = forged.with_values(np.where(np.isnan(forged.values), by_rule, forged.values))
-    published = train.where(~changes.suppressed) if len(suppressed) else train
+    published = train if changes.values is None else train.with_values(changes.values)
+    altered = int(np.count_nonzero((published.values != train.values) & ~changes.suppressed))
+    published = published.where(~changes.suppressed) if len(suppressed) else published
     published = published.union(forged) if len(forged) else published
 
     perturbed = np.arange(train.shape[0]) < users
@@ -106,12 +121,12 @@ def apply(split: Split, setting: Setting, seed: int) -> Perturbation:
         "forged": forged.user_counts,
         **{name: np.where(has_errors, changes.errors.get(name, np.nan), np.nan) for name in ERRORS},
     }
-    return Perturbation(Split(data, published, split.test_matrix), split, setting, forged, suppressed, by_user)
+    return Perturbation(Split(data, published, split.test_matrix), split, setting, forged, suppressed, altered, by_user)
 
 
 def perturb(
     split: Split,
-    mechanism: MechanismLike,
+    mechanism: str | Callable[..., Any],
     *,
     rho: float = 0.0,
     sigma: float = 0.0,
@@ -123,12 +138,44 @@ def perturb(
     rank_on: str = "all",
     seed: int = 0,
 ) -> Perturbation:
-    """Forge at the rate `rho` and suppress at the rate `sigma`. The test ratings are left as they are."""
+    """Forge and suppress some of a split's training ratings. The test ratings are left as they are.
+
+    Args:
+        split: A split of data that has item categories.
+        mechanism: A name such as "optimal-forgery" or "direct-both", or your own function of the training ratings,
+            or its name as "module:name".
+        rho: The forgery rate, from 0 to 1.
+        sigma: The suppression rate, from 0 to 1.
+        suppress_by: The selector that orders the ratings to suppress, such as "least-voted".
+        forge_by: The selector that orders the items to forge, such as "most-voted" or "plausible".
+        forged_values: The rule that gives forged ratings their values, such as "uniform" or "predicted".
+        target: The profile to hide in: the "population"'s, or a "uniform" one.
+        percentage: The fraction of the users who perturb. They are the first, in the order of their ids.
+        rank_on: Whether selectors rank items on "all" ratings, as the thesis does, or on "train" alone.
+        seed: The same seed gives the same copy.
+
+    Returns:
+        The copy. Its `split` has the published ratings; `forged`, `suppressed` and `users` are DataFrames; and
+        `summary` has the reductions of risk, which take the published ratings at face value.
+
+    Raises:
+        InputError: If a name or a value cannot be used, the mechanism lacks a rate that was given, or the data has
+            no categories.
+
+    Example:
+        >>> import preabridge as pb
+        >>> hidden = pb.perturb(pb.load("demo").split(), "direct-forgery", rho=0.3, forged_values="predicted")
+        >>> hidden.summary["realised_risk_reduction"] > 0.5
+        True
+        >>> list(hidden.forged.columns)
+        ['user', 'item', 'rating']
+    """
     if not isinstance(split, Split):
         raise InputError(f"perturb takes a split, such as data.split(), not a {type(split).__name__}.")
-    setting = Setting(mechanism, rho, sigma, suppress_by, forge_by, forged_values, target, percentage, rank_on)
-    if setting.rho and not setting.forges:
-        raise InputError(f"{setting.name} forges nothing, so it takes no rho. Suppression's rate is sigma.")
-    if setting.sigma and not setting.suppresses:
-        raise InputError(f"{setting.name} suppresses nothing, so it takes no sigma. Forgery's rate is rho.")
+    choices = {"suppress_by": suppress_by, "forge_by": forge_by, "forged_values": forged_values, "target": target}
+    setting = Setting.parse(mechanism, rho=rho, sigma=sigma, percentage=percentage, rank_on=rank_on, **choices)
+    if rho and not setting.uses("rho"):
+        raise InputError(f"{setting.mechanism.name} forges nothing, so it takes no rho. Suppression's rate is sigma.")
+    if sigma and not setting.uses("sigma"):
+        raise InputError(f"{setting.mechanism.name} suppresses nothing, so it takes no sigma. Forgery's rate is rho.")
     return apply(split, setting, seed)

@@ -7,18 +7,17 @@ from typing import Protocol
 import numpy as np
 
 from preabridge.arrays import Counts, Floats, Indices
+from preabridge.cache import kept_with_first_argument
 from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import DECIMALS
-from preabridge.privacy.cache import kept_with_first_argument
 from preabridge.privacy.naturalness import naturalness_of
 
-RANK_ON = ("all", "train")
 BLOCK_CELLS = 1 << 18  # users' own orders are made this many places at a time
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class Orders:
     """Every item, in the order of each user from `first` up to `last`."""
 
     first: int
@@ -29,10 +28,14 @@ class Block:
 
 
 class Selector(Protocol):
+    ranks: bool = False  # whether it matters which ratings the items are ranked on
+    suppresses_as: str | None = None  # a plainer selector that suppresses the same ratings
+    unweighed: str | None = None  # a plainer one that forges the same items, where nothing weighs their merits
+
     def suppression_order(self, split: Split, rank_on: str, random: np.random.Generator) -> Counts:
         """The training ratings' positions, reordered within each user's stretch."""
 
-    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, users: int) -> Iterator[Block]:
+    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, users: int) -> Iterator[Orders]:
         """The orders of the first `users` users. None depends on how many are asked for."""
 
 
@@ -41,20 +44,20 @@ def user_blocks(users: int, items: int) -> Iterator[tuple[int, int]]:
     return ((first, min(first + size, users)) for first in range(0, users, size))
 
 
-class Shuffled:
+class Shuffled(Selector):
     """An order of their own for each user."""
 
     def suppression_order(self, split: Split, rank_on: str, random: np.random.Generator) -> Counts:
         train = split.train_matrix
         return np.argsort(train.users.astype(np.int64) * len(train) + random.permutation(len(train)))
 
-    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, users: int) -> Iterator[Block]:
+    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, users: int) -> Iterator[Orders]:
         from preabridge.privacy.kernels import shuffles
 
         items = split.train_matrix.shape[1]
         seeds = random.integers(2**64, size=users, dtype=np.uint64)
         for first, last in user_blocks(users, items):
-            yield Block(first, last, shuffles(seeds[first:last], items))
+            yield Orders(first, last, shuffles(seeds[first:last], items))
 
 
 @dataclass(frozen=True)
@@ -65,28 +68,31 @@ class Natural(Shuffled):
     """
 
     weighs: bool  # whether a direct search may give up some gain for a more natural item
+    suppresses_as = "random"
+    unweighed = "plausible"
 
-    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, users: int) -> Iterator[Block]:
+    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, users: int) -> Iterator[Orders]:
         train = split.train_matrix
         for first, last in user_blocks(users if len(train) else 0, train.shape[1]):
             # Sorting log-odds plus Gumbel noise is a weighted draw without replacement.
             keys = naturalness_of(train).log_odds(first, last) + random.gumbel(size=(last - first, train.shape[1]))
             orders = np.argsort(-keys, axis=1).astype(np.int32)
-            yield Block(first, last, orders, np.take_along_axis(keys, orders, axis=1) if self.weighs else None)
+            yield Orders(first, last, orders, np.take_along_axis(keys, orders, axis=1) if self.weighs else None)
 
 
 @dataclass(frozen=True)
-class Ranked:
+class Ranked(Selector):
     """One order for everybody, by a score of each item. Ties go to the lowest item index."""
 
     score: Callable[[Matrix], Floats | Counts]
     highest_first: bool
+    ranks = True
 
     def suppression_order(self, split: Split, rank_on: str, random: np.random.Generator) -> Counts:
         return _ranked_ratings(split, self, rank_on)
 
-    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, users: int) -> Iterator[Block]:
-        yield Block(0, users, _ranked_items(split, self, rank_on)[None, :])
+    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, users: int) -> Iterator[Orders]:
+        yield Orders(0, users, _ranked_items(split, self, rank_on)[None, :])
 
 
 @kept_with_first_argument

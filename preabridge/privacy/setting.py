@@ -1,136 +1,68 @@
-"""One way of perturbing: a mechanism, its rates and its options. Also the table of mechanisms."""
+"""One way of perturbing: a mechanism, with a value for each of its parameters."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
-from preabridge.errors import InputError, fraction, unknown_name
-from preabridge.privacy.mechanisms.direct import Direct
+from preabridge.errors import InputError
+from preabridge.parameters import Parameter, Values, checked_values
+from preabridge.privacy.mechanisms import mechanism_in
 from preabridge.privacy.mechanisms.interface import Mechanism
-from preabridge.privacy.mechanisms.own import OwnMechanism
-from preabridge.privacy.mechanisms.quotas import ByQuotas
-from preabridge.privacy.mechanisms.tuples import optimal_tuples, random_tuples
-from preabridge.privacy.profiles import TARGETS
-from preabridge.privacy.selectors import RANK_ON, SELECTORS, THESIS_SELECTORS, Natural, Ranked
-from preabridge.privacy.values import FORGED_VALUES
-
-__all__ = [
-    "ALIASES",
-    "FORGED_VALUES",
-    "MECHANISMS",
-    "NONE",
-    "RANK_ON",
-    "SELECTORS",
-    "TARGETS",
-    "THESIS_MECHANISMS",
-    "THESIS_SELECTORS",
-    "MechanismLike",
-    "Setting",
-]
-
-MechanismLike = str | OwnMechanism | Callable[..., Any]
-
-MECHANISMS: dict[str, Mechanism] = {
-    "random-suppression": ByQuotas(random_tuples, suppresses=True),
-    "random-forgery": ByQuotas(random_tuples, forges=True),
-    "optimal-suppression": ByQuotas(optimal_tuples, suppresses=True),
-    "optimal-forgery": ByQuotas(optimal_tuples, forges=True),
-    "optimal-both": ByQuotas(optimal_tuples, forges=True, suppresses=True),
-    "direct-suppression": Direct(suppresses=True),
-    "direct-forgery": Direct(forges=True),
-    "direct-both": Direct(forges=True, suppresses=True),
-}
-ALIASES = {
-    "RSTA": "random-suppression",
-    "RFTA": "random-forgery",
-    "OSTA": "optimal-suppression",
-    "OFTA": "optimal-forgery",
-    "OFSTA": "optimal-both",
-}
-THESIS_MECHANISMS = tuple(ALIASES.values())
-NONE = "none"
-
-_UNCHANGED = ByQuotas(random_tuples)
-_CHOICES: dict[str, tuple[str, Collection[str]]] = {
-    "suppress_by": ("selector", SELECTORS),
-    "forge_by": ("selector", SELECTORS),
-    "forged_values": ("rule for forged values", FORGED_VALUES),
-    "target": ("target", TARGETS),
-    "rank_on": ("rank_on", RANK_ON),
-}
+from preabridge.privacy.mechanisms.quotas import NONE
+from preabridge.privacy.options import FOR_EVERY_MECHANISM, OPTIONS, Choice, Strength
 
 
 @dataclass(frozen=True)
 class Setting:
-    mechanism: MechanismLike  # once made: a name from the table, "none", or an OwnMechanism
-    rho: float = 0.0
-    sigma: float = 0.0
-    suppress_by: str = "random"
-    forge_by: str = "random"
-    forged_values: str = "uniform"
-    target: str = "population"
-    percentage: float = 1.0
-    rank_on: str = "all"
+    mechanism: Mechanism
+    values: Values  # of every one of `parameters`, checked
 
-    def __post_init__(self) -> None:
-        checked: dict[str, object] = {"mechanism": _resolved(self.mechanism)}
-        checked |= {name: fraction(name, getattr(self, name)) for name in ("rho", "sigma", "percentage")}
-        checked |= {name: _choice(getattr(self, name), *choices) for name, choices in _CHOICES.items()}
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+    @classmethod
+    def of(cls, mechanism: Mechanism, given: Values) -> Setting:
+        return cls(mechanism, checked_values(mechanism.name, cls(mechanism, {}).parameters, given))
 
-    @property
-    def name(self) -> str:
-        return self.mechanism.name if isinstance(self.mechanism, OwnMechanism) else str(self.mechanism)
+    @classmethod
+    def parse(cls, mechanism: object, **options: Any) -> Setting:
+        """From what a user gives as a mechanism, and the options beside it."""
+        found, in_text = mechanism_in(mechanism)
+        for name in in_text.keys() & cls.of(found, options).changed().keys():
+            raise InputError(f"{name} is given twice: in {mechanism!r}, and on its own.")
+        return cls.of(found, options | dict(in_text))
+
+    def __hash__(self) -> int:
+        return hash((self.mechanism.identity, *self.values.values()))
 
     @property
-    def method(self) -> Mechanism:
-        if isinstance(self.mechanism, OwnMechanism):
-            return self.mechanism
-        return _UNCHANGED if self.name == NONE else MECHANISMS[self.name]
+    def parameters(self) -> list[Parameter]:
+        """The thesis's options, which a mechanism need not use, and then its own."""
+        return list({one.name: one for one in (*OPTIONS, *self.mechanism.parameters)}.values())
 
-    @property
-    def forges(self) -> bool:
-        """Whether the mechanism has the rate rho."""
-        return self.method.forges
+    def uses(self, name: str) -> bool:
+        return any(one.name == name for one in (*self.mechanism.parameters, *FOR_EVERY_MECHANISM))
 
-    @property
-    def suppresses(self) -> bool:
-        """Whether the mechanism has the rate sigma."""
-        return self.method.suppresses
+    def changed(self) -> dict[str, Any]:
+        """The values that are not their defaults."""
+        return {one.name: self.values[one.name] for one in self.parameters if self.values[one.name] != one.default}
+
+    def strengths(self) -> set[str]:
+        """The names of those that are not at the value that changes nothing."""
+        return {one.name for one in self.parameters if isinstance(one, Strength)} & self.changed().keys()
 
     def effective(self) -> Setting:
         """The same perturbation, with whatever has no effect back at its default.
 
         The target always stays, because risk is measured against it.
         """
-        rho, sigma = self.rho * self.forges, self.sigma * self.suppresses
-        if not (rho or sigma) or not self.percentage:
-            return Setting(NONE, target=self.target)
-        mechanism, own = self.mechanism, isinstance(self.mechanism, OwnMechanism)
-        if not own and not (rho and sigma):
-            mechanism = self.name.replace("-both", "-forgery" if rho else "-suppression")
-        suppress_by = self.suppress_by if sigma and not own else "random"
-        forge_by = self.forge_by if rho and not own else "random"
-        by_quotas = isinstance(self.method, ByQuotas)
-        if isinstance(SELECTORS[suppress_by], Natural):
-            suppress_by = "random"
-        if isinstance(SELECTORS[forge_by], Natural) and by_quotas:
-            forge_by = "plausible"  # only a direct search has a gain to weigh
-        ranks = any(isinstance(SELECTORS[name], Ranked) for name in (suppress_by, forge_by))
-        return Setting(
-            mechanism,
-            rho,
-            sigma,
-            suppress_by,
-            forge_by,
-            self.forged_values if rho else "uniform",
-            self.target,
-            self.percentage,
-            self.rank_on if ranks and by_quotas else "all",
-        )
+        at_work = set(filter(self.uses, self.strengths()))
+        if not at_work or not self.values["percentage"]:
+            return Setting.of(NONE, {"target": self.values["target"]})
+        idle = {
+            one.name: one.default
+            for one in self.parameters
+            if not self.uses(one.name) or (isinstance(one, Choice) and one.needs not in (None, *at_work))
+        }
+        return Setting.of(*self.mechanism.simplest({**self.values, **idle}))
 
     @property
     def key(self) -> str:
@@ -139,29 +71,4 @@ class Setting:
         Defaults are left out, so stored keys outlive the addition of an option.
         """
         setting = self.effective()
-        own = f"@{setting.mechanism.digest}" if isinstance(setting.mechanism, OwnMechanism) else ""
-        options = [
-            f"{option.name}={getattr(setting, option.name)}"
-            for option in fields(setting)[1:]
-            if getattr(setting, option.name) != option.default
-        ]
-        return " ".join([setting.name + own, *options])
-
-
-def _choice(given: object, kind: str, known: Collection[str]) -> str:
-    name = str(given).strip().lower()
-    if name not in known:
-        raise unknown_name(kind, given, known)
-    return name
-
-
-def _resolved(given: object) -> str | OwnMechanism:
-    if isinstance(given, str) and ":" not in given:
-        name = ALIASES.get(given.strip().upper(), given.strip().lower())
-        if name != NONE and name not in MECHANISMS:
-            raise unknown_name("mechanism", given, [*MECHANISMS, *ALIASES])
-        return name
-    own = given if isinstance(given, OwnMechanism) else OwnMechanism.of(given)
-    if own.name in (NONE, *MECHANISMS):
-        raise InputError(f"A mechanism of your own cannot be called {own.name!r}, as one of ours is.")
-    return own
+        return " ".join([setting.mechanism.identity, *(f"{name}={value}" for name, value in setting.changed().items())])

@@ -3,15 +3,13 @@
 import pandas as pd
 
 from preabridge.report import wording
-from preabridge.study.results import Results
-
-RISK = "realised_risk_reduction"
+from preabridge.study.results import LOSS, RISK, Results
 
 
 def frontier(rows: pd.DataFrame) -> pd.DataFrame:
     """Of one algorithm's rows, those that lower the risk more than any other does at the same RMSE loss or less."""
-    useful = rows[(rows[RISK] > 0) & rows["rmse_loss"].notna()]
-    ranked = useful.sort_values(["rmse_loss", RISK, "changed_share"], ascending=[True, False, True], kind="stable")
+    useful = rows[(rows[RISK] > 0) & rows[LOSS].notna()]
+    ranked = useful.sort_values([LOSS, RISK, "changed_share"], ascending=[True, False, True], kind="stable")
     return ranked[ranked[RISK] > ranked[RISK].cummax().shift(fill_value=0)]
 
 
@@ -22,7 +20,7 @@ def settings_table(rows: pd.DataFrame) -> pd.DataFrame:
             "Algorithm": rows["algorithm"],
             "Setting": [wording.setting(row) for _, row in rows.iterrows()],
             "Realised risk reduction": rows[RISK].map(wording.percent),
-            "RMSE loss": rows["rmse_loss"].map(wording.loss),
+            "RMSE loss": rows[LOSS].map(wording.loss),
             "Ratings changed": rows["changed_share"].map(wording.percent),
             "Users worse off": rows["users_worse_off"].map(wording.percent),
         }
@@ -39,7 +37,7 @@ def verdict_for_all(results: Results, max_loss: float) -> list[str]:
     sentences = [
         f"The best setting within a {limit}{scope} is {wording.setting(row)}: {wording.change_in_risk(row[RISK])} "
         f"realised risk, with {wording.percent(row['changed_share'])} of ratings changed and an RMSE loss of "
-        f"{'at most ' if several else ''}{wording.loss(row['rmse_loss'])} ({row['algorithm']})."
+        f"{'at most ' if several else ''}{wording.loss(row[LOSS])} ({row['algorithm']})."
         for _, row in results.best_for_all(max_loss).iterrows()
     ]
     if sentences:

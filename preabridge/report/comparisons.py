@@ -7,12 +7,14 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
+from preabridge.privacy.attacks.interface import Gauge
 from preabridge.report import wording
 from preabridge.report.axes import crosses, curve, loss_scale, make_room, risk_scale, set_scale
-from preabridge.report.best import RISK, frontier
+from preabridge.report.best import frontier
 from preabridge.report.chart import Chart, Panel
+from preabridge.report.curve_sets import by_selector, curve_sets, in_thesis, settings
 from preabridge.report.styles import BLACK, GREY, Palette, Style
-from preabridge.report.sweeps import by_selector, in_thesis, settings, sweeps
+from preabridge.study.results import LOSS, RISK
 
 RISK_LABEL = "Realised risk reduction (%)"
 LOSS_LABEL = "RMSE loss (%)"
@@ -22,6 +24,10 @@ CROWD = 150
 LINES = (
     "Each line is one selector as its rate grows; with two rates, it is the line through their plane that the "
     "mechanism's own figures use. Hollow marks are the thesis's settings."
+)
+ON_AUCS = (
+    "An AUC far below 0.5 leaks as much as one far above, so the distance from 0.5 is shown: 0 is chance, "
+    "and 0.5 is certainty. "
 )
 
 
@@ -46,8 +52,8 @@ def frontier_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
                 str(algorithm),
                 LOSS_LABEL,
                 RISK_LABEL,
-                partial(_draw_frontier, rows=scored, extent=rows.dropna(subset=[RISK, "rmse_loss"]), palette=palette),
-                empty=scored.dropna(subset=[RISK, "rmse_loss"]).empty,
+                partial(_draw_frontier, rows=scored, extent=rows.dropna(subset=[RISK, LOSS]), palette=palette),
+                empty=scored.dropna(subset=[RISK, LOSS]).empty,
             )
             for algorithm, scored in rows.groupby("algorithm", sort=False)
         ]
@@ -64,17 +70,17 @@ def frontier_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
 
 
 def _draw_frontier(axes: Axes, rows: pd.DataFrame, extent: pd.DataFrame, palette: Palette) -> None:
-    known = rows.dropna(subset=[RISK, "rmse_loss"])
+    known = rows.dropna(subset=[RISK, LOSS])
     # The most numerous go underneath, and smaller, so that a plane's hundreds of marks do not bury the rest.
     for _, style, family in sorted(_families(known, palette), key=lambda entry: -len(entry[2])):
         marks = family.drop_duplicates("cell")
         size: dict[str, Any] = {"markersize": 2, "markeredgewidth": 0.35} if len(marks) > CROWD else {}
-        axes.plot(marks["rmse_loss"] * 100, marks[RISK] * 100, **style.points().line() | size)
-    losses, reductions = (extent[[f"{name}_min", f"{name}_max"]] * 100 for name in ("rmse_loss", RISK))
+        axes.plot(marks[LOSS] * 100, marks[RISK] * 100, **style.points().line() | size)
+    losses, reductions = (extent[[f"{name}_min", f"{name}_max"]] * 100 for name in (LOSS, RISK))
     best = frontier(known)
-    steps = pd.concat([best, best.tail(1).assign(rmse_loss=extent["rmse_loss"].max())])
-    axes.plot(steps["rmse_loss"] * 100, steps[RISK] * 100, drawstyle="steps-post", **FRONTIER.line())
-    crosses(axes, best, "rmse_loss", RISK, GREY)
+    steps = pd.concat([best, best.tail(1).assign(**{LOSS: extent[LOSS].max()})])
+    axes.plot(steps[LOSS] * 100, steps[RISK] * 100, drawstyle="steps-post", **FRONTIER.line())
+    crosses(axes, best, LOSS, RISK, GREY)
     make_room(axes, losses, reductions)
     set_scale(axes, "x", loss_scale(losses, limit=2))
     set_scale(axes, "y", risk_scale(reductions))
@@ -84,7 +90,7 @@ def changed_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
     for who, rows in _by_percentage(summary):
         panels = [_changed_panel("Privacy", RISK_LABEL, settings(rows), RISK, palette)]
         for algorithm, scored in rows.groupby("algorithm", sort=False):
-            panels.append(_changed_panel(f"Cost to {algorithm}", LOSS_LABEL, scored, "rmse_loss", palette))
+            panels.append(_changed_panel(f"Cost to {algorithm}", LOSS_LABEL, scored, LOSS, palette))
         yield Chart(
             f"ratings-changed {who}",
             wording.joined("Mechanisms by the share of ratings really changed", who),
@@ -95,34 +101,28 @@ def changed_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
         )
 
 
-def attack_charts(summary: pd.DataFrame, palette: Palette, columns: list[str]) -> Iterator[Chart]:
-    labels = {
-        column: (f"Attacker {wording.attack(column)}", "Distance of AUC from 0.5")
-        for column in columns
-        if column.endswith("_distance")
-    }
-    if "detect_risk_reduction" in columns:
-        labels["detect_risk_reduction"] = ("Once the likeliest forgeries are dropped", RISK_LABEL)
-    for who, rows in _by_percentage(settings(summary)) if labels else ():
+def attack_charts(summary: pd.DataFrame, palette: Palette, gauges: list[Gauge]) -> Iterator[Chart]:
+    for who, rows in _by_percentage(settings(summary)) if gauges else ():
         yield Chart(
             f"attacks {who}",
             wording.joined("Attacks on the published ratings", who),
-            "An AUC far below 0.5 leaks as much as one far above, so the distance from 0.5 is shown: 0 is chance, "
-            f"and 0.5 is certainty. {LINES}",
+            ON_AUCS * any(gauge.auc for gauge in gauges) + LINES,
             wording.engines(summary),
-            [_changed_panel(title, label, rows, column, palette) for column, (title, label) in labels.items()],
+            [_changed_panel(one.title, one.label, rows, one.column, palette, one.is_share) for one in gauges],
             {label: style for label, style, _ in _families(rows, palette)},
         )
 
 
-def _changed_panel(title: str, label: str, rows: pd.DataFrame, column: str, palette: Palette) -> Panel:
+def _changed_panel(
+    title: str, label: str, rows: pd.DataFrame, column: str, palette: Palette, is_share: bool = True
+) -> Panel:
     def draw(axes: Axes) -> None:
-        unit = 1 if column.endswith("_distance") else 100
-        paths = pd.concat(sweep.path()[0] for sweep in sweeps(rows))
+        unit = 100 if is_share else 1
+        paths = pd.concat(curves.path()[0] for curves in curve_sets(rows))
         for _, style, family in _families(paths, palette):
             for _, line in by_selector(family):
                 curve(axes, line["changed_share"] * 100, line, column, style, unit)
         set_scale(axes, "x")
-        set_scale(axes, "y", (loss_scale if column == "rmse_loss" else risk_scale)(paths[column] * unit))
+        set_scale(axes, "y", (loss_scale if column == LOSS else risk_scale)(paths[column] * unit))
 
     return Panel(title, CHANGED_LABEL, label, draw, empty=bool(rows[column].isna().all()))

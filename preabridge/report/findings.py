@@ -1,14 +1,16 @@
 """The few sentences that open the report, and that `run` prints."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 
 from preabridge.report import wording
-from preabridge.report.best import RISK, verdict_for_all
-from preabridge.report.wording import change_in_risk, counted, decimal, listed, percent, setting
-from preabridge.study.results import Results
+from preabridge.report.best import verdict_for_all
+from preabridge.report.wording import change_in_risk, decimal, percent, setting
+from preabridge.study.results import LOSS, RISK, Results, gauges_of
 from preabridge.study.verify import verdict
+from preabridge.wording import counted, joined_by_and
 
 SMALL_LOSS = 0.01
 LEAST_GAP = 0.0005  # between promised and realised reductions: any less is rounded away in print
@@ -50,7 +52,7 @@ def _claims(results: Results) -> Iterator[str]:
         yield "The thesis's claims are measured but not judged, because the data is not MovieLens 100K."
         return
     numbers = judged.loc[~judged["holds"].astype(bool), "claim"]
-    failed = listed(numbers)
+    failed = joined_by_and(numbers)
     exceptions = {0: "", 1: f"; claim {failed} does not"}.get(len(numbers), f"; claims {failed} do not")
     yield f"{len(judged) - len(numbers)} of the thesis's {len(claims)} claims hold{exceptions}."
 
@@ -59,12 +61,12 @@ def _unperturbed(results: Results) -> Iterator[str]:
     summary = results.summary
     rows = summary[summary["cell"] == results.info["baseline"]].drop_duplicates("algorithm").dropna(subset="rmse")
     if len(rows):
-        errors = listed(f"{decimal(row['rmse'])} for {row['algorithm']}" for _, row in rows.iterrows())
+        errors = joined_by_and(f"{decimal(row['rmse'])} for {row['algorithm']}" for _, row in rows.iterrows())
         yield f"Unperturbed, RMSE is {errors} (engine: {wording.engines(rows)})."
 
 
 def _trade(results: Results, perturbed: pd.DataFrame) -> Iterator[str]:
-    scored = perturbed.dropna(subset=[RISK, "rmse_loss"])
+    scored = perturbed.dropna(subset=[RISK, LOSS])
     if scored.empty:
         yield "No setting that changes any rating has both a realised risk and a loss of accuracy to compare."
         return
@@ -81,10 +83,10 @@ def _trade(results: Results, perturbed: pd.DataFrame) -> Iterator[str]:
             f"Within a {SMALL_LOSS:.0%} loss of RMSE, the best result for any one algorithm is "
             f"{change_in_risk(row[RISK])} realised risk: {row['algorithm']} with {setting(row)}."
         )
-    row = scored.sort_values([RISK, "rmse_loss"], ascending=[False, True], kind="stable").iloc[0]
+    row = scored.sort_values([RISK, LOSS], ascending=[False, True], kind="stable").iloc[0]
     if row["cell"] not in set(for_all["cell"]):
         losses = scored[scored["cell"] == row["cell"]].drop_duplicates("algorithm")
-        costs = listed(f"{wording.loss(each['rmse_loss'])} for {each['algorithm']}" for _, each in losses.iterrows())
+        costs = joined_by_and(f"{wording.loss(each[LOSS])} for {each['algorithm']}" for _, each in losses.iterrows())
         yield (
             f"The most private setting is {setting(row)}: {change_in_risk(row[RISK])} realised risk, with "
             f"{percent(row['changed_share'])} of ratings changed and an RMSE loss of {costs}."
@@ -115,18 +117,17 @@ def _worse_off(perturbed: pd.DataFrame) -> Iterator[str]:
 def _attacks(results: Results, perturbed: pd.DataFrame) -> Iterator[str]:
     unperturbed = results.summary[results.summary["cell"] == results.info["baseline"]]
     best = results.best_for_all(SMALL_LOSS).tail(1)
-    for column in results.attack_columns:
-        attacked = perturbed.dropna(subset=[column, RISK])
-        if column.endswith("_distance") and len(attacked):
-            row = attacked.iloc[attacked[column].argmin()]
-            least, most = decimal(row[column], 3), decimal(attacked[column].max(), 3)
-            span = least if least == most else f"{least} to {most}, and least under {setting(row)}"
-            references = {"unperturbed": unperturbed[column].max(), "under the best setting": best[column].max()}
-            known = listed(f"{decimal(value, 3)} {name}" for name, value in references.items() if pd.notna(value))
-            yield (
-                f"For an attacker {wording.attack(column)}, the AUC's distance from chance (0.5) is {span}"
-                f"{f'; it is {known}' if known else ''}."
-            )
+    for gauge in gauges_of(results):
+        attacked = perturbed.dropna(subset=[gauge.column, RISK])
+        if gauge.finding and len(attacked):
+            values, shown = attacked[gauge.column], partial(wording.reading, gauge)
+            end, place = ("most", values.argmax()) if gauge.higher_is_safer else ("least", values.argmin())
+            least, most = shown(values.min()), shown(values.max())
+            span = least if least == most else f"{least} to {most}, and {end} under {setting(attacked.iloc[place])}"
+            references = {"unperturbed": unperturbed, "under the best setting": best}
+            found = {name: rows[gauge.column].max() for name, rows in references.items()}
+            known = joined_by_and(f"{shown(value)} {name}" for name, value in found.items() if pd.notna(value))
+            yield f"{gauge.finding} is {span}{f'; it is {known}' if known else ''}."
 
 
 def _verification(results: Results) -> Iterator[str]:
@@ -138,4 +139,5 @@ def _problems(results: Results) -> Iterator[str]:
     counts = results.table["status"].value_counts()
     problems = [f"{counts[status]:,} {status}" for status in ("undefined", "failed") if status in counts]
     if problems:
-        yield f"Of {counted(len(results.table), 'result')}: {listed(problems)}. results.csv gives each one's reason."
+        total = counted(len(results.table), "result")
+        yield f"Of {total}: {joined_by_and(problems)}. results.csv gives each one's reason."

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from preabridge.files import write_whole
 from preabridge.report.chart import Chart, Picture, render
 from preabridge.study.parallel.local import in_processes
 from preabridge.tabular.spreadsheet import write_csv
@@ -55,5 +56,5 @@ class Gallery:
         rows = [(name, plate.chart.title, plate.chart.caption) for name, plate in self._plates.items()]
         write_csv(pd.DataFrame(rows, columns=["figure", "title", "caption"]), captions)
         for name, plate in self._plates.items():
-            (folder / f"{name}.png").write_bytes(plate.picture.png)
-            (folder / f"{name}.svg").write_bytes(plate.picture.svg)
+            write_whole(folder / f"{name}.png", plate.picture.png)
+            write_whole(folder / f"{name}.svg", plate.picture.svg)

@@ -12,9 +12,9 @@ from preabridge.arrays import Floats
 from preabridge.report import wording
 from preabridge.report.axes import tick_text
 from preabridge.report.chart import Chart, Panel
+from preabridge.report.curve_sets import by_selector, privacy_curve_sets
 from preabridge.report.risks import Users
 from preabridge.report.styles import GREY, Palette
-from preabridge.report.sweeps import by_selector, privacy_sweeps
 
 STEPS = {"suppression": ("sigma", "suppress_by"), "forgery": ("rho", "forge_by")}
 ROUNDING_EDGES = np.linspace(0, 0.25, 26)  # rounding moves a quota by a half at most
@@ -24,8 +24,8 @@ MOST_RATES = 10
 
 
 def error_charts(summary: pd.DataFrame, palette: Palette, users: Users) -> Iterator[Chart]:
-    for sweep in privacy_sweeps(summary):
-        path, rate_label = sweep.path()
+    for curves in privacy_curve_sets(summary):
+        path, rate_label = curves.path()
         panels = []
         for step, (rate, selector) in STEPS.items():
             rows = path[path[rate] > 0].dropna(subset=f"rounding_error_{step}")
@@ -40,8 +40,8 @@ def error_charts(summary: pd.DataFrame, palette: Palette, users: Users) -> Itera
                 panels.append(_panel(title, line, "shortfall", step, rate_label, colour, users))
         if panels:
             yield Chart(
-                f"errors {sweep.name}",
-                f"Histograms of users' errors under {sweep.name}",
+                f"errors {curves.name}",
+                f"Histograms of users' errors under {curves.name}",
                 "One histogram for each rate, over the users who perturb, pooled over repeats; each is scaled to its "
                 "own tallest bar. Rounding error is what whole quotas lose of the tuple, and shortfall error is the "
                 "quota that the selector could not fill. Both are means over categories of a squared count.",

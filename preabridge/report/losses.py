@@ -11,12 +11,12 @@ from matplotlib.colors import FuncNorm, Normalize
 
 from preabridge.report import wording
 from preabridge.report.axes import LEAST_SPAN, crosses, curve, loss_scale, make_room, risk_scale, set_scale, tick_text
-from preabridge.report.best import RISK
 from preabridge.report.chart import Chart, ColourBar, Panel
+from preabridge.report.curve_sets import CurveSet, by_selector, curve_sets, selector_name
 from preabridge.report.risks import selector_key
 from preabridge.report.styles import BLACK, GREY, Palette, Style
-from preabridge.report.sweeps import Sweep, by_selector, selector_name, sweeps
-from preabridge.study.results import LOSSES
+from preabridge.study.results import LOSSES, RISK
+from preabridge.wording import joined_by_and
 
 METRIC_STYLES = {"mae": Style(BLACK, "x"), "rmse": Style(GREY, "+", (0, (4, 1.5)))}
 COLOUR_MAP = "cividis"  # even in lightness, so it reads in grey
@@ -26,31 +26,32 @@ MOST_LABELLED_CELLS = 16
 
 def loss_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
     for algorithm, rows in summary.groupby("algorithm", sort=False):
-        for sweep in sweeps(rows):
-            yield _curves(f"{algorithm} under {sweep.name}", f"{algorithm} {sweep.name}", sweep, palette)
+        for curves in curve_sets(rows):
+            yield _curves(f"{algorithm} under {curves.name}", f"{algorithm} {curves.name}", curves, palette)
 
 
 def plane_charts(summary: pd.DataFrame) -> Iterator[Chart]:
+    names = list(wording.METRIC_NAMES)
     for algorithm, rows in summary.groupby("algorithm", sort=False):
-        for sweep in sweeps(rows):
-            if sweep.is_plane:
-                one_pair = len(list(by_selector(sweep.rows))) == 1
-                for metrics in [["mae", "rmse"]] if one_pair else [["mae"], ["rmse"]]:
-                    yield _planes(str(algorithm), sweep, metrics)
+        for curves in curve_sets(rows):
+            if curves.is_plane:
+                one_pair = len(list(by_selector(curves.rows))) == 1
+                for metrics in [names] if one_pair else [[name] for name in names]:
+                    yield _planes(str(algorithm), curves, metrics)
 
 
-def _curves(title: str, name: str, sweep: Sweep, palette: Palette) -> Chart:
-    rows, rate_label = sweep.path()
+def _curves(title: str, name: str, curves: CurveSet, palette: Palette) -> Chart:
+    rows, rate_label = curves.path()
     lines = list(by_selector(rows))
     panels = [_by_selector_panel(rows, rate_label, metric, palette) for metric in wording.METRIC_NAMES]
-    panels.append(_trade_panel(rows, palette, promised=sweep.has_tuples))
+    panels.append(_trade_panel(rows, palette, promised=curves.has_tuples))
     key = selector_key(rows, palette)
     caption = "The loss in each metric against the rate, by selector, and the risk reduction that a loss buys."
     if not all(lines[0][0]):  # pairs of selectors have their planes instead
         panels += [_both_metrics_panel(rows, line, rate_label, selector_name(pair)) for pair, line in lines]
         key |= {wording.METRIC_NAMES[metric]: style for metric, style in METRIC_STYLES.items()}
         caption += " Then both metrics together, for each selector."
-    return Chart(f"loss {name}", title, caption, wording.engines(sweep.rows), panels, key)
+    return Chart(f"loss {name}", title, caption, wording.engines(curves.rows), panels, key)
 
 
 def _set_loss_scales(axes: Axes, rows: pd.DataFrame) -> None:
@@ -99,9 +100,9 @@ def _trade_panel(rows: pd.DataFrame, palette: Palette, *, promised: bool) -> Pan
     return Panel(f"{kind} risk against loss", "MAE loss (%)", "Risk reduction (%)", draw, empty)
 
 
-def _planes(algorithm: str, sweep: Sweep, metrics: list[str]) -> Chart:
-    names = wording.listed(wording.METRIC_NAMES[metric] for metric in metrics)
-    losses = sweep.rows[[f"{metric}_loss" for metric in metrics]].to_numpy() * 100
+def _planes(algorithm: str, curves: CurveSet, metrics: list[str]) -> Chart:
+    names = joined_by_and(wording.METRIC_NAMES[metric] for metric in metrics)
+    losses = curves.rows[[f"{metric}_loss" for metric in metrics]].to_numpy() * 100
     low = float(np.nanmin(np.append(losses, 0)))
     high = float(np.nanmax(np.append(losses, low + LEAST_SPAN)))
     squeeze = loss_scale(losses)
@@ -109,14 +110,14 @@ def _planes(algorithm: str, sweep: Sweep, metrics: list[str]) -> Chart:
     panels = [
         _plane_panel(rows, metric, selector_name(pair), norm)
         for metric in metrics
-        for pair, rows in by_selector(sweep.rows)
+        for pair, rows in by_selector(curves.rows)
     ]
     label = f"Loss (%), logarithmic past {squeeze.limit:g}" if squeeze else "Loss (%)"
     return Chart(
-        f"plane {algorithm} {sweep.name} {' '.join(metrics)}",
-        f"{algorithm} under {sweep.name}: loss in {names} over both rates",
+        f"plane {algorithm} {curves.name} {' '.join(metrics)}",
+        f"{algorithm} under {curves.name}: loss in {names} over both rates",
         "The mean over repeats at each pair of rates. A white cell has no defined result.",
-        wording.engines(sweep.rows),
+        wording.engines(curves.rows),
         panels,
         colour_bar=ColourBar(ScalarMappable(norm, COLOUR_MAP), label, squeeze.ticks(low, high) if squeeze else None),
     )

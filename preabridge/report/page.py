@@ -8,7 +8,8 @@ from pathlib import Path
 
 import jinja2
 
-from preabridge.report import tables, wording
+from preabridge.files import write_whole
+from preabridge.report import tables
 from preabridge.report.chart import Chart
 from preabridge.report.comparisons import attack_charts, changed_charts, frontier_charts
 from preabridge.report.findings import findings
@@ -18,7 +19,8 @@ from preabridge.report.losses import loss_charts, plane_charts
 from preabridge.report.risks import risk_charts, user_charts
 from preabridge.report.styles import Palette
 from preabridge.report.tables import Table
-from preabridge.study.results import Results, perturbed_users
+from preabridge.study.results import Results, gauges_of, perturbed_users
+from preabridge.wording import counted
 
 MOST_FIGURES = 40  # in a section; the thesis's whole grid has 25 in its longest
 
@@ -53,7 +55,7 @@ def write_report(results: Results, jobs: int = 1) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"base64": lambda content: b64encode(content).decode(), "counted": wording.counted}
+    templates.filters |= {"base64": lambda content: b64encode(content).decode(), "counted": counted}
     page = templates.get_template("report.html").render(
         info=results.info,
         findings=findings(results),
@@ -63,9 +65,8 @@ def write_report(results: Results, jobs: int = 1) -> Path:
         most_rows=tables.MOST_ROWS,
     )
     gallery.write(results.folder)
-    draft = results.folder / ".report.html.partial"
-    draft.write_text(page, encoding="utf-8")
-    return draft.replace(results.folder / "report.html")
+    write_whole(results.folder / "report.html", page.encode())
+    return results.folder / "report.html"
 
 
 def _sections(results: Results) -> Iterator[Section]:
@@ -111,7 +112,7 @@ def _figure_sections(results: Results) -> Iterator[Section]:
         "attacks",
         "Attacks",
         "The attackers see only the published ratings.",
-        attack_charts(summary, palette, results.attack_columns),
+        attack_charts(summary, palette, gauges_of(results)),
         tables.attacks(results),
     )
     yield Section("loss", "Loss against rate", charts=loss_charts(summary, palette))

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from preabridge.arrays import Floats
 from preabridge.report import wording
 from preabridge.report.axes import curve, make_room, risk_scale, set_scale
-from preabridge.report.best import RISK
 from preabridge.report.chart import Chart, Panel
+from preabridge.report.curve_sets import CurveSet, by_selector, privacy_curve_sets, selector_name
 from preabridge.report.styles import BLACK, Palette, Style
-from preabridge.report.sweeps import Sweep, by_selector, privacy_sweeps, selector_name
+from preabridge.study.results import RISK
 
 PROMISED = Style(BLACK, dashes=(0, (3, 1.5)), width=1.4)
 PERCENTILES = (5, 25, 50, 75, 95)
@@ -29,8 +29,8 @@ def selector_key(rows: pd.DataFrame, palette: Palette) -> dict[str, Style]:
 
 
 def risk_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
-    sweeps = privacy_sweeps(summary)
-    promised = {"promised": PROMISED} if any(sweep.has_tuples for sweep in sweeps) else {}
+    sets = privacy_curve_sets(summary)
+    promised = {"promised": PROMISED} if any(curves.has_tuples for curves in sets) else {}
     yield Chart(
         "promised-and-realised",
         "Promised and realised risk",
@@ -38,13 +38,13 @@ def risk_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
         "reveal, by selector. Below zero, risk has grown. There is no realised risk where most users have no "
         "ratings left.",
         wording.engines(summary),
-        [_promise_panel(sweep, palette) for sweep in sweeps],
+        [_promise_panel(curves, palette) for curves in sets],
         promised | selector_key(summary, palette),
     )
 
 
 def user_charts(summary: pd.DataFrame, palette: Palette, users: Users) -> Iterator[Chart]:
-    sweeps = privacy_sweeps(summary)
+    sets = privacy_curve_sets(summary)
     yield Chart(
         "spread-over-users",
         "The spread of realised risk over users",
@@ -52,36 +52,36 @@ def user_charts(summary: pd.DataFrame, palette: Palette, users: Users) -> Iterat
         "of them and its mark is the median; whiskers reach the 5th and 95th percentiles. Users who had no risk, "
         "or have no ratings left, are not counted.",
         wording.engines(summary),
-        [_spread_panel(sweep, palette, users) for sweep in sweeps],
+        [_spread_panel(curves, palette, users) for curves in sets],
     )
     yield Chart(
         "users-worse-off",
         "Users left worse off",
         "The share of those who perturb whose realised risk is higher than before, by selector.",
         wording.engines(summary),
-        [_worse_off_panel(sweep, palette) for sweep in sweeps],
+        [_worse_off_panel(curves, palette) for curves in sets],
         selector_key(summary, palette),
     )
 
 
-def _promise_panel(sweep: Sweep, palette: Palette) -> Panel:
-    rows, rate_label = sweep.path()
+def _promise_panel(curves: CurveSet, palette: Palette) -> Panel:
+    rows, rate_label = curves.path()
 
     def draw(axes: Axes) -> None:
         for pair, line in by_selector(rows):
             curve(axes, line["rate"], line, RISK, palette.selector(pair))
-        if sweep.has_tuples:  # they come before selection, so every selector has the same promise
+        if curves.has_tuples:  # they come before selection, so every selector has the same promise
             promises = rows.drop_duplicates("rate").sort_values("rate")
             curve(axes, promises["rate"], promises, "risk_reduction", PROMISED)
         set_scale(axes, "x")
         set_scale(axes, "y", risk_scale(rows[[RISK, "risk_reduction"]] * 100))
 
     empty = bool(rows[[RISK, "risk_reduction"]].isna().all(axis=None))
-    return Panel(sweep.name, rate_label, "Risk reduction (%)", draw, empty)
+    return Panel(curves.name, rate_label, "Risk reduction (%)", draw, empty)
 
 
-def _worse_off_panel(sweep: Sweep, palette: Palette) -> Panel:
-    rows, rate_label = sweep.path()
+def _worse_off_panel(curves: CurveSet, palette: Palette) -> Panel:
+    rows, rate_label = curves.path()
 
     def draw(axes: Axes) -> None:
         for pair, line in by_selector(rows):
@@ -90,7 +90,7 @@ def _worse_off_panel(sweep: Sweep, palette: Palette) -> Panel:
         set_scale(axes, "x")
         set_scale(axes, "y")
 
-    return Panel(sweep.name, rate_label, "Users worse off (%)", draw, bool(rows["users_worse_off"].isna().all()))
+    return Panel(curves.name, rate_label, "Users worse off (%)", draw, bool(rows["users_worse_off"].isna().all()))
 
 
 def _percentiles(before: Floats, after: Floats) -> Floats:
@@ -99,8 +99,8 @@ def _percentiles(before: Floats, after: Floats) -> Floats:
     return np.percentile(reductions, PERCENTILES) if len(reductions) else np.full(len(PERCENTILES), np.nan)
 
 
-def _spread_panel(sweep: Sweep, palette: Palette, users: Users) -> Panel:
-    rows, rate_label = sweep.path()
+def _spread_panel(curves: CurveSet, palette: Palette, users: Users) -> Panel:
+    rows, rate_label = curves.path()
     pair, line = next(by_selector(rows))
     known = line.dropna(subset=RISK)
 
@@ -116,5 +116,5 @@ def _spread_panel(sweep: Sweep, palette: Palette, users: Users) -> Panel:
         set_scale(axes, "x")
         set_scale(axes, "y", risk_scale(spread))
 
-    title = f"{sweep.name} ({selector_name(pair)})" if any(pair) else sweep.name
+    title = f"{curves.name} ({selector_name(pair)})" if any(pair) else curves.name
     return Panel(title, rate_label, "A user's risk reduction (%)", draw, known.empty)

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from preabridge.report.sweeps import variant
+from preabridge.report.curve_sets import variant
 
 BLACK, GREY = "#000000", "#777777"
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from preabridge.report import wording
-from preabridge.report.best import RISK, frontier, settings_table
+from preabridge.report.best import frontier, settings_table
 from preabridge.report.findings import SMALL_LOSS
-from preabridge.study.results import Results
+from preabridge.study.results import RISK, Results, gauges_of
 
 MOST_ROWS = 300
 MOST_NAMES = 4
@@ -50,15 +50,14 @@ def attacks(results: Results) -> Iterator[Table]:
     if results.attack_columns and len(rows):
         cells = {"Setting": [wording.setting(row) for _, row in rows.iterrows()]}
         cells["Realised risk reduction"] = [wording.percent(share) for share in rows[RISK]]
-        for column in results.attack_columns:
-            if column.endswith("_auc"):
-                pairs = zip(rows[column], rows[f"{column.removesuffix('_auc')}_distance"], strict=True)
-                cells[f"Attacker {wording.attack(column)}"] = [
-                    wording.MISSING if pd.isna(auc) else f"{distance:.3f} ({auc:.3f})" for auc, distance in pairs
-                ]
-        if "detect_risk_reduction" in rows:
-            cells["Risk reduction after detection"] = [wording.percent(left) for left in rows["detect_risk_reduction"]]
-        title = "Attacks by setting: the mean distance from 0.5, and the mean AUC in brackets"
+        for gauge in gauges_of(results):
+            cells[gauge.heading] = [
+                wording.reading(gauge, row[gauge.column])
+                + (f" ({row[gauge.auc]:.3f})" if gauge.auc and pd.notna(row[gauge.auc]) else "")
+                for _, row in rows.iterrows()
+            ]
+        on_aucs = ": the mean distance from 0.5, and the mean AUC in brackets"
+        title = f"Attacks by setting{on_aucs * any(gauge.auc for gauge in gauges_of(results))}"
         yield Table(title, pd.DataFrame(cells), wording.engines(results.summary), 1, folded=True)
 
 

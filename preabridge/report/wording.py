@@ -1,13 +1,16 @@
 """How numbers and settings are written, alike in findings, tables and figures."""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
+from preabridge.evaluation.metrics import METRICS
+from preabridge.privacy.attacks.interface import Gauge
+from preabridge.study.results import LOSSES, own_parameters
+
 MISSING = "n/a"
-METRIC_NAMES = {"mae": "MAE", "rmse": "RMSE"}
+METRIC_NAMES = {name: METRICS[name].heading for name in LOSSES.values()}
 
 
 def percent(share: float, *, signed: bool = False, digits: int = 1) -> str:
@@ -23,13 +26,8 @@ def decimal(value: float, digits: int = 4) -> str:
     return MISSING if math.isnan(value) else f"{value:.{digits}f}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: Iterable[object]) -> str:
-    texts = list(map(str, names))
-    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+def reading(gauge: Gauge, value: float) -> str:
+    return percent(value) if gauge.is_share else decimal(value, 3)
 
 
 def engines(rows: pd.DataFrame) -> str:
@@ -45,9 +43,13 @@ def joined(*parts: str) -> str:
     return ", ".join(part for part in parts if part)
 
 
+def valued(row: "pd.Series[Any]", parameter: str) -> str:
+    return f"{parameter} {str(row[parameter]).removesuffix('.0')}"
+
+
 def setting(row: "pd.Series[Any]") -> str:
     """A row's setting in full, without the choices that have no effect at its rates."""
-    details = []
+    details = [valued(row, name) for name in own_parameters(row.index) if pd.notna(row[name])]
     if row["rho"]:
         details.append(f"rho {row['rho']:g}")
         details.append(row["forge_by"] and f"forge by {row['forge_by']}")
@@ -62,12 +64,3 @@ def setting(row: "pd.Series[Any]") -> str:
 
 def change_in_risk(reduction: float) -> str:
     return f"{percent(abs(reduction))} {'less' if reduction >= 0 else 'more'}"
-
-
-def attack(column: str) -> str:
-    """The name of the attack behind a column that ends in `_auc` or `_distance`."""
-    name = column.rpartition("_")[0]
-    if name == "detect":
-        return "detecting forgeries"
-    attribute, _, training = name.removeprefix("infer_").rpartition("_")
-    return f"inferring {attribute} (trained on {training} data)"

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from preabridge.data.dataset import Dataset, Split
-from preabridge.engines.interface import Engine
+from preabridge.engines.choice import Engine
 from preabridge.errors import PreabridgeError
-from preabridge.evaluation.scoring import Recommender, engine_name, score
+from preabridge.evaluation.scoring import score
+from preabridge.models.interface import Recommender
 from preabridge.privacy.attacks import run_attack
 from preabridge.privacy.perturb import Perturbation, apply
 from preabridge.privacy.setting import Setting
@@ -32,11 +33,12 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Workbench:
+class CellRunner:
     """All that computing a study's cells takes. A cluster's workers each get one copy."""
 
     data: Dataset
     train_ratio: float | None
+    split_by: str
     seed: int
     engine: Engine
     settings: Mapping[str, Setting]  # by key
@@ -49,7 +51,8 @@ class Workbench:
             if repeat not in self._splits:
                 if len(self._splits) == SPLITS_KEPT:
                     del self._splits[next(iter(self._splits))]
-                self._splits[repeat] = self.data.split(self.train_ratio, repeat_seed(self.seed, repeat))
+                seed = repeat_seed(self.seed, repeat)
+                self._splits[repeat] = self.data.split(self.train_ratio, seed, by=self.split_by)
             return self._splits[repeat]
 
     def perturb(self, cell: Cell) -> Perturbation:
@@ -85,5 +88,5 @@ class Workbench:
 
     def _failed(self, label: str, error: BaseException) -> dict[str, Any]:
         reason = str(error) if isinstance(error, PreabridgeError) else f"{type(error).__name__}: {error}"
-        engine = engine_name(self.recommenders[label], self.engine)
+        engine = self.recommenders[label].engine_name(self.engine)
         return {"engine": engine, "status": "failed", "reason": reason, "notes": ""}

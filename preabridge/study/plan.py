@@ -1,17 +1,17 @@
 """From sweeps to the points that the tables show, and the distinct cells that must be computed for them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-from preabridge.engines.algorithms import Algorithm
 from preabridge.errors import InputError
-from preabridge.evaluation.scoring import Recommender
-from preabridge.models.own import OwnModel
+from preabridge.models.interface import Recommender
+from preabridge.privacy.options import OPTIONS, Choice
 from preabridge.privacy.setting import Setting
 from preabridge.study.cells import Cell
-from preabridge.study.sweep import NAMED_CHOICES, Sweep, uses
+from preabridge.study.sweep import Sweep
 
+# The options that are columns of every study, in their order. A mechanism's own parameters follow them.
+OPTION_COLUMNS = ["suppress_by", "forge_by", "forged_values", "target", "percentage", "rho", "sigma"]
 MOST_CELLS = 250_000
 
 
@@ -22,9 +22,9 @@ class Plan:
                 f"This study asks for {size:,} cells, and the limit is {MOST_CELLS:,}. "
                 "Use fewer rates, selectors or repeats, or make several studies."
             )
-        self.repeats = repeats
+        self.sweeps, self.repeats = sweeps, repeats
         self.recommenders = _by_label(sweeps)
-        _require_distinct_names([mechanism for sweep in sweeps for mechanism in sweep.mechanisms])
+        _require_distinct_mechanisms(sweeps)
         asked: dict[Setting, dict[str, None]] = {}
         for sweep in sweeps:
             labels = dict.fromkeys(recommender.label for recommender in sweep.recommenders)
@@ -32,14 +32,15 @@ class Plan:
                 asked.setdefault(setting, {}).update(labels)
 
         # Rate 0 comes first, since every loss is measured against it.
-        baseline = sweeps[0].mechanisms[0].effective()
+        baseline = sweeps[0].grids[0][0].effective()
         self.baseline = baseline.key
         self.settings = {baseline.key: baseline}
         self.points = []
         self._algorithms: dict[str, dict[str, None]] = {baseline.key: {}}
         for setting, labels in asked.items():
             key = setting.key
-            self.settings.setdefault(key, setting.effective())
+            if key not in self.settings:
+                self.settings[key] = setting.effective()
             self._algorithms.setdefault(key, {}).update(labels)
             self.points.append(_columns(setting) | {"cell": key, "algorithms": list(labels)})
 
@@ -52,29 +53,22 @@ class Plan:
 
 
 def _columns(setting: Setting) -> dict[str, Any]:
-    names = {name: getattr(setting, name) if uses(setting, name) else "" for name in NAMED_CHOICES}
-    rates = {"percentage": setting.percentage, "rho": setting.rho, "sigma": setting.sigma}
-    return {"mechanism": setting.name, **names, "target": setting.target, **rates}
+    """A choice that the mechanism has no use for is empty."""
+    unused = {one.name: "" for one in OPTIONS if isinstance(one, Choice) and not setting.uses(one.name)}
+    names = [*OPTION_COLUMNS, *(one.name for one in setting.parameters[len(OPTIONS) :])]
+    return {"mechanism": setting.mechanism.name} | {name: unused.get(name, setting.values[name]) for name in names}
 
 
 def _by_label(sweeps: Sequence[Sweep]) -> dict[str, Recommender]:
     found: dict[str, Recommender] = {}
     for recommender in (recommender for sweep in sweeps for recommender in sweep.recommenders):
-        if essence(found.setdefault(recommender.label, recommender)) != essence(recommender):
+        if found.setdefault(recommender.label, recommender).identity != recommender.identity:
             raise InputError(f"Two different models are called {recommender.label!r}. Name them with a dict.")
     return found
 
 
-def essence(recommender: Recommender) -> str:
-    """What the recommender is, whatever its label."""
-    if isinstance(recommender, OwnModel):
-        return recommender.identity()
-    return Algorithm(recommender.name, recommender.parameters).label
-
-
-def _require_distinct_names(mechanisms: Sequence[Setting]) -> None:
+def _require_distinct_mechanisms(sweeps: Sequence[Sweep]) -> None:
     found: dict[str, str] = {}
-    for mechanism in mechanisms:
-        key = replace(mechanism, rho=1.0, sigma=1.0).key
-        if found.setdefault(mechanism.name, key) != key:
+    for mechanism in (start.mechanism for sweep in sweeps for start, _ in sweep.grids):
+        if found.setdefault(mechanism.name, mechanism.identity) != mechanism.identity:
             raise InputError(f"Two different mechanisms are called {mechanism.name!r}. Give each its own name.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -11,17 +12,22 @@ import numpy as np
 import pandas as pd
 
 from preabridge.arrays import Floats
-from preabridge.engines.interface import METRICS
 from preabridge.errors import InputError
+from preabridge.evaluation.metrics import METRICS
+from preabridge.privacy.attacks import attack_in
+from preabridge.privacy.attacks.interface import Gauge
+from preabridge.privacy.mechanisms.interface import ERRORS
+from preabridge.study.plan import OPTION_COLUMNS
 from preabridge.study.store import Store
 from preabridge.tabular.spreadsheet import write_csv
 from preabridge.thesis.claims import scorecard
 
-SETTING = ["mechanism", "suppress_by", "forge_by", "forged_values", "target", "percentage", "rho", "sigma"]
-LOSSES = {"mae_loss": "mae", "rmse_loss": "rmse"}
+SETTING = ["mechanism", *OPTION_COLUMNS]
+LOSSES = {f"{name}_loss": name for name, metric in METRICS.items() if metric.has_loss}
+# What settings are chosen by: the most of this privacy for the least of this loss.
+RISK, LOSS = "realised_risk_reduction", "rmse_loss"
 COUNTS = ["original_ratings", "train_ratings", "suppressed", "forged", "users_emptied"]
-ERRORS = [f"{kind}_error_{step}" for kind in ("rounding", "shortfall") for step in ("suppression", "forgery")]
-PRIVACY = ["risk_reduction", "realised_risk_reduction", "users_worse_off", "changed_share"]
+PRIVACY = ["risk_reduction", RISK, "users_worse_off", "changed_share"]
 MEASURED = [*METRICS, *LOSSES, *PRIVACY, *COUNTS, *ERRORS]
 SCORE_COUNTS = ["fallbacks", "cold_predictions", "rounds"]
 BASELINES = [f"baseline_{metric}" for metric in LOSSES.values()]
@@ -30,9 +36,25 @@ OUTPUTS = ("results.csv", "summary.csv", "claims.csv", "verification.csv", "repo
 
 
 class Results:
-    """What a study's folder holds. `Study.run` returns one, and `Results(folder)` opens one.
+    """What a study's folder holds. `Study.run` returns one, and `Results(folder)` opens one, finished or not.
 
-    `info` has the definition, the data's description and hash, the engine, the versions and any warnings.
+    Args:
+        folder: A study's folder.
+
+    Attributes:
+        folder: The same, as a Path.
+        info: The definition, the data's description and hash, the engine, the versions and any warnings.
+
+    Raises:
+        InputError: If the folder holds no study, or one from a later release.
+
+    Example:
+        >>> import preabridge as pb
+        >>> study = pb.Study("demo", "optimal-suppression", sigma=[0.5], repeats=1)
+        >>> study.run("out", report=False, progress=False)
+        <Results in out: 2 of 2 cells>
+        >>> pb.Results("out").summary["sigma"].tolist()
+        [0.0, 0.5]
     """
 
     def __init__(self, folder: str | PathLike[str]) -> None:
@@ -43,6 +65,8 @@ class Results:
             self._user_ids = store.fact("user_ids")
             self._verification = store.fact("verification")
             self._cells = {(cell.repeat, cell.key): cell for cell in store.cells()}
+        named = dict.fromkeys([*SETTING, *(name for point in self._points for name in point)])
+        self._setting = [name for name in named if name not in ("cell", "algorithms")]
 
     def __repr__(self) -> str:
         return f"<Results in {self.folder}: {len(self._cells):,} of {self.info['cells']:,} cells>"
@@ -59,6 +83,7 @@ class Results:
 
     @cached_property
     def attack_columns(self) -> list[str]:
+        """The columns of the tables that the study's attacks filled."""
         found = dict.fromkeys(name for _, cell in sorted(self._cells.items()) for name in cell.measures)
         return [name for name in found if name not in MEASURED]
 
@@ -68,12 +93,12 @@ class Results:
 
         As in the thesis, a loss compares mean metrics. Where any repeat lacks a figure, there is no mean.
         """
-        groups = self._rows.groupby([*SETTING, "algorithm", "engine", "cell"], sort=False)
+        groups = self._rows.groupby([*self._setting, "algorithm", "engine", "cell"], sort=False, dropna=False)
         averaged = [*MEASURED, *self.attack_columns, *BASELINES]
         complete = groups[averaged].count().eq(groups.size(), axis=0)
         means = groups[averaged].mean().where(complete)
         for loss, metric in LOSSES.items():
-            means[loss] = _loss(means[metric], means.pop(f"baseline_{metric}"))
+            means[loss] = _loss(metric, means[metric], means.pop(f"baseline_{metric}"))
         spread = [*LOSSES, *PRIVACY, *self.attack_columns]
         extremes = [groups[spread].agg(end).where(complete[spread]).add_suffix(f"_{end}") for end in ("min", "max")]
         return pd.concat([groups.size().rename("repeats"), means, *extremes], axis=1).reset_index()
@@ -91,7 +116,24 @@ class Results:
         return None if self._verification is None else pd.DataFrame(self._verification)
 
     def users(self, cell: str) -> pd.DataFrame:
-        """Each user's risks and errors, for each repeat of a value in the tables' `cell` column."""
+        """Each user's risks and errors in one setting.
+
+        Args:
+            cell: A value from the `cell` column of `table` or `summary`.
+
+        Returns:
+            A row for each repeat and user, with their risks in bits, their changes and their errors.
+
+        Raises:
+            InputError: If no such cell is stored.
+
+        Example:
+            >>> import preabridge as pb
+            >>> study = pb.Study("demo", "direct-forgery", rho=[0.1, 0.3], forged_values="predicted", repeats=1)
+            >>> results = study.run("out", report=False, progress=False)
+            >>> len(results.users(results.summary["cell"].iloc[-1]))
+            300
+        """
         with Store.open(self.folder) as store:
             repeats = store.users(cell)
         if not repeats:
@@ -102,9 +144,21 @@ class Results:
         return pd.concat(frames, ignore_index=True)
 
     def best(self, max_loss: float) -> pd.DataFrame:
-        """For each algorithm, the setting that lowers the realised risk most within `max_loss` of RMSE (0.01 is 1%).
+        """For each algorithm, the setting that lowers the realised risk most within a loss of RMSE.
 
-        Risk is a mean over those who perturb, so each percentage of users has its own row.
+        Args:
+            max_loss: The greatest loss, as a fraction: 0.01 is 1%.
+
+        Returns:
+            Rows of `summary`. An algorithm for which no setting qualifies has none. Risk is a mean over those who
+            perturb, so each percentage of users has its own row.
+
+        Example:
+            >>> import preabridge as pb
+            >>> study = pb.Study("demo", "direct-forgery", rho=[0.1, 0.3], forged_values="predicted", repeats=1)
+            >>> results = study.run("out", report=False, progress=False)
+            >>> results.best(0.05)["rho"].tolist()
+            [0.3]
         """
         ranked = _most_private_first(self._within(max_loss))
         return ranked.drop_duplicates(["algorithm", "percentage"]).sort_index().reset_index(drop=True)
@@ -112,12 +166,24 @@ class Results:
     def best_for_all(self, max_loss: float) -> pd.DataFrame:
         """Like `best`, but one setting with which every algorithm stays within the loss.
 
-        Its row is that of the algorithm that loses most. A setting that some algorithm has no result for is left out.
+        Args:
+            max_loss: The greatest loss of RMSE, as a fraction: 0.01 is 1%.
+
+        Returns:
+            For each percentage of users, the row of `summary` of the algorithm that loses most. A setting for which
+            some algorithm has no result is left out.
+
+        Example:
+            >>> import preabridge as pb
+            >>> study = pb.Study("demo", "direct-forgery", rho=[0.1, 0.3], forged_values="predicted", repeats=1)
+            >>> results = study.run("out", report=False, progress=False)
+            >>> results.best_for_all(-0.5).empty
+            True
         """
         within = self._within(max_loss)
         passed = within.groupby("cell")["algorithm"].transform("nunique")
         by_all = within[passed == self.summary["algorithm"].nunique()]
-        worst = by_all.sort_values("rmse_loss", ascending=False, kind="stable").drop_duplicates("cell")
+        worst = by_all.sort_values(LOSS, ascending=False, kind="stable").drop_duplicates("cell")
         ranked = _most_private_first(worst)
         return ranked.drop_duplicates("percentage").sort_values("percentage").reset_index(drop=True)
 
@@ -125,10 +191,10 @@ class Results:
         if not np.isfinite(max_loss):
             raise InputError(f"The greatest loss must be a finite number, not {max_loss}.")
         summary = self.summary
-        return summary[(summary["rmse_loss"] <= max_loss) & (summary["realised_risk_reduction"] > 0)]
+        return summary[(summary[LOSS] <= max_loss) & (summary[RISK] > 0)]
 
     def write_tables(self) -> None:
-        """Write the CSV files from the store."""
+        """Write the folder's CSV files again, from the store. `write_report` does this too."""
         write_csv(self.table, self.folder / "results.csv")
         write_csv(self.summary, self.folder / "summary.csv")
         if self.claims is not None:
@@ -150,10 +216,12 @@ class Results:
                         named = {"repeat": repeat, "algorithm": label}
                         rows.append(point | named | cell.measures | cell.scores[label] | against)
         numbers = [*MEASURED, *self.attack_columns]
-        table = pd.DataFrame(rows, columns=["repeat", *SETTING, "algorithm", "engine", *numbers, *DETAILS, *BASELINES])
+        table = pd.DataFrame(
+            rows, columns=["repeat", *self._setting, "algorithm", "engine", *numbers, *DETAILS, *BASELINES]
+        )
         table = table.astype(dict.fromkeys([*numbers, *BASELINES], "float64"))
         for loss, metric in LOSSES.items():
-            table[loss] = _loss(table[metric], table[f"baseline_{metric}"])
+            table[loss] = _loss(metric, table[metric], table[f"baseline_{metric}"])
         return table.astype(dict.fromkeys([*COUNTS, *SCORE_COUNTS], "Int64"))
 
 
@@ -163,10 +231,23 @@ def perturbed_users(folder: Path, cell: str, column: str) -> Floats:
         return np.concatenate([users[column][users["perturbed"]] for users in store.users(cell).values()])
 
 
-def _loss(metric: pd.Series[float], baseline: pd.Series[float]) -> pd.Series[float]:
-    return (metric - baseline) / baseline.where(baseline > 0)
+def gauges_of(results: Results) -> list[Gauge]:
+    """Of the attacks that have results so far. Shares come last."""
+    declared = (gauge for text in results.info["definition"]["attacks"] for gauge in attack_in(text).gauges)
+    return sorted((one for one in declared if one.column in results.attack_columns), key=lambda one: one.is_share)
+
+
+def own_parameters(columns: Iterable[Any]) -> list[str]:
+    """Among the columns of a study's table or summary, those for what only some of its mechanisms declare."""
+    names = list(columns)
+    return names[names.index(SETTING[-1]) + 1 : names.index("algorithm")]
+
+
+def _loss(metric: str, values: pd.Series[float], baseline: pd.Series[float]) -> pd.Series[float]:
+    """Positive where worse."""
+    gap = baseline - values if METRICS[metric].higher_is_better else values - baseline
+    return gap / baseline.where(baseline > 0)
 
 
 def _most_private_first(rows: pd.DataFrame) -> pd.DataFrame:
-    order = ["realised_risk_reduction", "changed_share", "rmse_loss"]
-    return rows.sort_values(order, ascending=[False, True, True], kind="stable")
+    return rows.sort_values([RISK, "changed_share", LOSS], ascending=[False, True, True], kind="stable")

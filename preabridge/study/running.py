@@ -1,7 +1,5 @@
 """Running a study: computing the cells that its store lacks, and storing each at once."""
 
-import gc
-import itertools
 import platform
 import re
 import warnings
@@ -15,22 +13,21 @@ from preabridge.data.export import export
 from preabridge.engines import jvm
 from preabridge.errors import InputError
 from preabridge.progress import Advance
-from preabridge.study.cells import Cell, Workbench
+from preabridge.study.cells import Cell, CellRunner
 from preabridge.study.folder import claim
 from preabridge.study.parallel.local import in_threads, job_count
 from preabridge.study.results import Results
-from preabridge.study.store import CellRecord, Store
+from preabridge.study.store import Store
 from preabridge.study.verify import Verification
 
 Progress = Callable[[str], AbstractContextManager[Advance]]
 Item = TypeVar("Item")
 
 PACKAGES = ("preabridge", "numpy", "scikit-learn", "jpype1")
-FIRST_CELLS = 10
 
 
 def run_study(
-    bench: Workbench,
+    runner: CellRunner,
     cells: Sequence[Cell],
     facts: Mapping[str, Any],
     folder: Path,
@@ -57,14 +54,13 @@ def run_study(
         if waiting := [cell for cell in cells if (cell.repeat, cell.key) not in finished]:
             _record_versions(store, versions)
             computed = (
-                in_threads(bench.compute, waiting, threads)
+                in_threads(runner.compute, waiting, threads)
                 if scheduler is None
-                else cluster.on_cluster(client, bench, waiting)
+                else cluster.on_cluster(client, runner, waiting)
             )
-            stack.callback(gc.unfreeze)
-            _consume(computed, _storing(store), progress("cells"), len(cells) - len(waiting), len(cells))
+            _consume(computed, store.add, progress("cells"), len(cells) - len(waiting), len(cells))
         if keep_files:
-            written = in_threads(lambda cell, _: _write_files(bench, cell, folder), cells, threads)
+            written = in_threads(lambda cell, _: _write_files(runner, cell, folder), cells, threads)
             _consume(written, lambda _: None, progress("cells' files"), 0, len(cells))
         if verification is not None:
             rows: list[dict[str, Any]] = []
@@ -77,21 +73,6 @@ def run_study(
         results.write_tables()
         finish(results)
         return results
-
-
-def _storing(store: Store) -> Callable[[CellRecord], None]:
-    """JPype runs a full Python collection after each of Java's, and every cell waits for it.
-
-    Once the first cells have imported what they need, all that exists is put out of its reach.
-    """
-    stored = itertools.count(1)
-
-    def add(cell: CellRecord) -> None:
-        store.add(cell)
-        if next(stored) == FIRST_CELLS:
-            gc.freeze()
-
-    return add
 
 
 def _consume(
@@ -124,7 +105,7 @@ def _record_versions(store: Store, versions: dict[str, str]) -> None:
         store.set_facts({"versions": [*known, versions]})
 
 
-def _write_files(bench: Workbench, cell: Cell, folder: Path) -> None:
+def _write_files(runner: CellRunner, cell: Cell, folder: Path) -> None:
     """A cell is a pure function of its key, so perturbing again gives the very ratings that were scored."""
     name = re.sub(r"[^\w.=-]+", "_", cell.key)
-    export(bench.perturb(cell).split, folder / "cells" / f"repeat-{cell.repeat}" / name, "arff")
+    export(runner.perturb(cell).split, folder / "cells" / f"repeat-{cell.repeat}" / name, "arff")

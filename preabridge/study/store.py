@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preabridge.errors import InputError, MissingFileError
+from preabridge.files import written_whole
 
 STORE_NAME = "study.sqlite"
 FORMAT_VERSION = 1
@@ -56,12 +57,11 @@ class Store:
     @staticmethod
     def create(folder: Path, facts: Mapping[str, Any]) -> None:
         """Made aside and moved into place, so that a store always has its facts."""
-        partial = folder / f".{STORE_NAME}.partial"
-        partial.unlink(missing_ok=True)
-        with closing(sqlite3.connect(partial)) as connection:
-            connection.executescript(SCHEMA)
-            Store(connection).set_facts(facts)
-        partial.replace(folder / STORE_NAME)
+        with written_whole(folder / STORE_NAME) as (draft,):
+            draft.unlink(missing_ok=True)  # a killed run may have had the same process id
+            with closing(sqlite3.connect(draft)) as connection:
+                connection.executescript(SCHEMA)
+                Store(connection).set_facts(facts)
 
     @staticmethod
     @contextmanager

@@ -1,25 +1,24 @@
 """Study files: TOML whose keys are `Study`'s arguments."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from preabridge.errors import InputError, MissingFileError, unknown_name, whole_number
-from preabridge.study.definition import ARGUMENTS
-from preabridge.study.sweep import listed
+from preabridge.study.sweep import as_list
 
 FORMAT_VERSION = 1
 PATH_KEYS = ("categories", "test", "split_file", "user_attributes", "prea")
 
 
-def study_arguments(path: Path | None, overrides: Mapping[str, Any]) -> dict[str, Any]:
+def study_arguments(path: Path | None, overrides: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
     """The file's keys, if there is a file. An override replaces its key in the file's sweeps too."""
-    arguments = {} if path is None else _read(path)
+    arguments = {} if path is None else _read(path, known)
     if "sweeps" in arguments:
         arguments["sweeps"] = [
             {key: value for key, value in sweep.items() if key not in overrides} if isinstance(sweep, dict) else sweep
-            for sweep in listed(arguments["sweeps"])
+            for sweep in as_list(arguments["sweeps"])
         ]
     arguments |= overrides
     if "data" not in arguments:
@@ -27,7 +26,7 @@ def study_arguments(path: Path | None, overrides: Mapping[str, Any]) -> dict[str
     return arguments
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _read(path: Path, known: Collection[str]) -> dict[str, Any]:
     if not path.is_file():
         raise MissingFileError(f"There is no study file {path}. To name data, use --data.")
     try:
@@ -37,8 +36,8 @@ def _read(path: Path) -> dict[str, Any]:
     if (version := whole_number("format", keys.pop("format", 1), 1)) > FORMAT_VERSION:
         raise InputError(f"{path} has format {version}, from a later preabridge. Upgrade to run it.")
     for key, value in keys.items():
-        if key not in ARGUMENTS:
-            raise unknown_name(f"key in {path}", key, ARGUMENTS)
+        if key not in known:
+            raise unknown_name(f"key in {path}", key, known)
         if key in ("data", *PATH_KEYS):
             if not isinstance(value, str):
                 raise InputError(f"In {path}, {key} must be text in quotes, not {value!r}.")

@@ -5,92 +5,84 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from preabridge.errors import InputError, fraction, unknown_name
-from preabridge.evaluation.scoring import Recommender
+from preabridge.errors import InputError, unknown_name
 from preabridge.models.choice import recommenders
-from preabridge.privacy.mechanisms.own import OwnMechanism
+from preabridge.models.interface import Recommender
+from preabridge.parameters import Parameter, Values
+from preabridge.privacy.mechanisms import mechanism_in
+from preabridge.privacy.options import FORGE_BY, PERCENTAGE, RHO, SIGMA, SUPPRESS_BY, VALUE_RULE, Strength
 from preabridge.privacy.setting import Setting
 
-THESIS_RATES = tuple(step / 10 for step in range(11))
-DEFAULTS: dict[str, Any] = {
-    "mechanisms": ["optimal-suppression", "optimal-forgery"],
-    "algorithms": ["userbased"],
-    "suppress_by": ["random"],
-    "forge_by": ["random"],
-    "forged_values": ["uniform"],
-    "percentage": [1.0],
-    "rho": THESIS_RATES,
-    "sigma": THESIS_RATES,
-}
-NAMED_CHOICES = ("suppress_by", "forge_by", "forged_values")
-FORGERY_CHOICES = ("forge_by", "forged_values", "rho")
-SUPPRESSION_CHOICES = ("suppress_by", "sigma")
+DEFAULTS = {"mechanisms": ["optimal-suppression", "optimal-forgery"], "algorithms": ["userbased"]}
+CROSSED = (SUPPRESS_BY, FORGE_BY, VALUE_RULE, PERCENTAGE, RHO, SIGMA)  # the last varies fastest
 # Keeps 0.1 * 3 and 0.3 one rate.
 RATE_DECIMALS = 12
 
+Axes = dict[str, list[Any]]  # the values that each parameter takes
 
-def listed(given: object) -> list[Any]:
-    """One value or several, as a list."""
+
+def as_list(given: object) -> list[Any]:
+    """One value or several."""
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
 
 
 @dataclass(frozen=True)
 class Sweep:
-    mechanisms: list[Setting]
+    grids: list[tuple[Setting, Axes]]  # for each mechanism: its setting at rate 0, and what varies from there
     recommenders: list[Recommender]
-    choices: dict[str, list[Any]]  # by the name of Setting's field
-    given: frozenset[str]  # the choices that the user made
+    given: frozenset[str]  # the options that the user listed
 
     @classmethod
-    def of(cls, given: Mapping[str, Any], target: str, rank_on: str) -> Sweep:
+    def of(cls, given: Values, fixed: Values) -> Sweep:
+        """`fixed` has the options that a whole study shares."""
+        keys = [*DEFAULTS, *(one.name for one in CROSSED)]
         for name in given:
-            if name not in DEFAULTS:
-                raise unknown_name("key of a sweep", name, DEFAULTS)
-            if not listed(given[name]):
+            if name not in keys:
+                raise unknown_name("key of a sweep", name, keys)
+            if not as_list(given[name]):
                 raise InputError(f"{name} is empty. List at least one, or leave it out for the default.")
-        values = DEFAULTS | dict(given)
-        choices = {name: listed(values[name]) for name in NAMED_CHOICES}
-        for name, names in choices.items():
-            for choice in names:
-                Setting("optimal-both", **{name: choice})  # names are checked even where no mechanism uses them
-        for name, always in (("percentage", set()), ("rho", {0.0}), ("sigma", {0.0})):
-            choices[name] = sorted(
-                always | {round(fraction(name, rate), RATE_DECIMALS) for rate in listed(values[name])}
+        # Options are checked even where no mechanism uses them.
+        listed = {one.name: _axis(one, given[one.name]) for one in CROSSED if one.name in given}
+        grids = []
+        for mechanism, in_text in map(mechanism_in, as_list(given.get("mechanisms", DEFAULTS["mechanisms"]))):
+            start, chosen = Setting.of(mechanism, fixed), listed | dict(in_text)
+            varied = [one for one in (*CROSSED, *mechanism.parameters) if one.name not in fixed or one.name in in_text]
+            grids.append(
+                (start, {one.name: _axis(one, chosen.get(one.name)) for one in varied if start.uses(one.name)})
             )
-        mechanisms = [Setting(name, target=target, rank_on=rank_on) for name in listed(values["mechanisms"])]
-        return cls(mechanisms, recommenders(values["algorithms"]), choices, frozenset(given))
+        return cls(grids, recommenders(given.get("algorithms", DEFAULTS["algorithms"])), frozenset(listed))
 
     def __len__(self) -> int:
-        return sum(math.prod(map(len, self._used(mechanism).values())) for mechanism in self.mechanisms)
+        return sum(math.prod(map(len, axes.values())) for _, axes in self.grids)
 
     def settings(self) -> Iterator[Setting]:
-        for mechanism in self.mechanisms:
-            used = self._used(mechanism)
-            for values in itertools.product(*used.values()):
-                yield replace(mechanism, **dict(zip(used, values, strict=True)))
+        for start, axes in self.grids:
+            for values in itertools.product(*axes.values()):
+                yield Setting(start.mechanism, {**start.values, **dict(zip(axes, values, strict=True))})
 
-    def used_choices(self) -> set[str]:
-        return {name for mechanism in self.mechanisms for name in self._used(mechanism)}
+    def axes(self) -> Axes:
+        """Of all its mechanisms together."""
+        merged: dict[str, dict[Any, None]] = {one.name: {} for one in CROSSED}
+        for name, values in (axis for _, axes in self.grids for axis in axes.items()):
+            merged.setdefault(name, {}).update(dict.fromkeys(values))
+        return {name: list(values) for name, values in merged.items() if values}
 
-    def describe(self) -> dict[str, list[Any]]:
-        used = self.used_choices()
+    def describe(self) -> Axes:
         return {
-            "mechanisms": [mechanism.name for mechanism in self.mechanisms],
+            "mechanisms": [start.mechanism.name for start, _ in self.grids],
             "algorithms": [recommender.label for recommender in self.recommenders],
-            **{name: values for name, values in self.choices.items() if name in used},
+            **self.axes(),
         }
 
-    def _used(self, mechanism: Setting) -> dict[str, list[Any]]:
-        return {name: values for name, values in self.choices.items() if uses(mechanism, name)}
 
-
-def uses(setting: Setting, choice: str) -> bool:
-    """Whether a choice means anything to the setting's mechanism."""
-    if isinstance(setting.mechanism, OwnMechanism) and choice in ("suppress_by", "forge_by"):
-        return False
-    if choice in FORGERY_CHOICES:
-        return setting.forges
-    return setting.suppresses if choice in SUPPRESSION_CHOICES else True
+def _axis(parameter: Parameter, given: object) -> list[Any]:
+    """Names stay in their order, and numbers are sorted. A strength also takes the value that changes nothing."""
+    values = [] if given is None else [parameter.parse(value, "a study") for value in as_list(given)]
+    if isinstance(parameter, Strength):
+        values = [parameter.default, *(values or parameter.grid)]
+    if isinstance(parameter.kind, type):
+        values = sorted({round(value, RATE_DECIMALS) for value in values})
+    return values or [parameter.default]

@@ -8,32 +8,33 @@ from typing import Any
 
 import pandas as pd
 
-from preabridge.engines.algorithms import Algorithm
-from preabridge.engines.interface import METRICS, Engine
+from preabridge.engines.choice import Engine
 from preabridge.errors import EngineError, InputError
+from preabridge.evaluation.metrics import METRICS
 from preabridge.seeds import stream
-from preabridge.study.cells import Cell, Workbench
+from preabridge.study.cells import Cell, CellRunner
 from preabridge.study.store import CellRecord
 
-# The last bit of a prediction can reorder tied items, which only the ranking metrics see.
-TOLERANCES = dict.fromkeys(METRICS, 1e-4) | dict.fromkeys(("hlu", "ndcg", "avgp"), 0.005)
+TOLERANCE, TOLERANCE_UNDER_TIES = 1e-4, 0.005
 
 
 class Verification:
     """`count` cells drawn by the study's seed. A task is one of PREA's algorithms in one of them."""
 
-    def __init__(self, bench: Workbench, cells: Sequence[Cell], count: int, original: Engine) -> None:
-        algorithms = {label: found for label, found in bench.recommenders.items() if isinstance(found, Algorithm)}
+    def __init__(self, runner: CellRunner, cells: Sequence[Cell], count: int, original: Engine) -> None:
+        algorithms = {
+            label: one for label, one in runner.recommenders.items() if one.engine_name(original) == original.name
+        }
         if not algorithms:
             raise InputError("--verify scores PREA's algorithms again, and this study has none.")
         for algorithm in algorithms.values():
-            original.check(algorithm)
+            algorithm.check(original)
         candidates = [cell for cell in cells if algorithms.keys() & cell.algorithms]
-        drawn = [candidates[index] for index in stream(bench.seed, "verify").permutation(len(candidates))[:count]]
+        drawn = [candidates[index] for index in stream(runner.seed, "verify").permutation(len(candidates))[:count]]
         self.tasks = [
             replace(cell, algorithms=(label,)) for cell in drawn for label in cell.algorithms if label in algorithms
         ]
-        self._bench = replace(bench, engine=original, attacks=())
+        self._runner = replace(runner, engine=original, attacks=())
         self._copy = ", ".join(f"{name} {value}" for name, value in original.identity().items())
 
     def against(self, stored: Sequence[CellRecord]) -> Callable[[Cell, threading.Event], list[dict[str, Any]]]:
@@ -42,7 +43,7 @@ class Verification:
 
         def compare(task: Cell, stop: threading.Event) -> list[dict[str, Any]]:
             (label,) = task.algorithms
-            ours, theirs = scores[task.repeat, task.key][label], self._bench.compute(task, stop).scores[label]
+            ours, theirs = scores[task.repeat, task.key][label], self._runner.compute(task, stop).scores[label]
             if theirs["status"] == "failed":
                 raise EngineError(f"The original PREA could not verify {label} in {task.key}: {theirs['reason']}")
             place = {"repeat": task.repeat, "cell": task.key, "algorithm": label}
@@ -57,7 +58,7 @@ def _difference(metric: str, ours: float, original: float) -> dict[str, Any]:
         difference = 0.0 if math.isnan(ours) and math.isnan(original) else math.inf
     else:
         difference = abs(ours - original)
-    tolerance = TOLERANCES[metric]
+    tolerance = TOLERANCE_UNDER_TIES if METRICS[metric].sees_ties else TOLERANCE
     figures = {"ours": ours, "original": original, "difference": difference, "tolerance": tolerance}
     return {"metric": metric, **figures, "passed": difference <= tolerance}
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from preabridge.data.dataset import Dataset
 from preabridge.data.scale import Scale
-from preabridge.privacy.setting import THESIS_MECHANISMS
+from preabridge.privacy.mechanisms.quotas import THESIS_MECHANISMS
 
 MOVIELENS_100K_HASH = "8bcadfbbba89e621ced58412a47de6981c194a11379e50f2f36e6f582da8e07b"
 SUPPRESSION_SELECTORS = ["random", "least-popular", "least-voted"]
@@ -24,7 +24,7 @@ PUBLISHED: list[dict[str, Any]] = [
 ]
 WHOLE_GRID: list[dict[str, Any]] = [
     {
-        "mechanisms": list(THESIS_MECHANISMS),
+        "mechanisms": THESIS_MECHANISMS,
         "algorithms": ["userbased", "itembased", "regsvd", "nmf", "pmf"],
         **SELECTORS,
     }

@@ -12,6 +12,7 @@ import sys
 import sysconfig
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from functools import cache, cached_property
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -140,18 +141,19 @@ def _is_library(module: str) -> bool:
     return file is None or any(Path(file).resolve().is_relative_to(Path(home).resolve()) for home in homes)
 
 
-def pack(own: object, own_modules: Iterable[str]) -> bytes:
-    """The object with the code of `own_modules`, which a worker on another machine cannot import."""
-    with _pickle_registry:
-        names = (set(own_modules) & set(sys.modules)) - cloudpickle.list_registry_pickle_by_value()
-        for name in names:
-            cloudpickle.register_pickle_by_value(sys.modules[name])
-        try:
-            return bytes(cloudpickle.dumps(own))
-        finally:
-            for name in names:
-                cloudpickle.unregister_pickle_by_value(sys.modules[name])
+class OwnCode:
+    """A user's object with its digest. It travels with the code of their modules, which a worker cannot import."""
 
+    def __init__(self, value: Any) -> None:
+        found = Description(value)
+        self.value, self.digest, self._modules = value, found.digest, found.own_modules
 
-def unpack(packed: bytes) -> object:
-    return pickle.loads(packed)
+    def __getstate__(self) -> dict[str, Any]:
+        with _pickle_registry, ExitStack() as registered:
+            for name in (self._modules & set(sys.modules)) - cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(sys.modules[name])
+                registered.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+            return vars(self) | {"value": cloudpickle.dumps(self.value)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, value=pickle.loads(state["value"]))

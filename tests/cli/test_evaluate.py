@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from preabridge.engines.interface import METRICS
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.evaluation.compare import DEFAULT_ALGORITHMS, compare
+from preabridge.evaluation.metrics import METRICS
 from preabridge.evaluation.tables import FORMATS
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

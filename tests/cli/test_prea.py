@@ -7,12 +7,12 @@ import pytest
 
 from preabridge.data.export import export
 from preabridge.data.scale import Scale
-from preabridge.engines.algorithms import Algorithm
-from preabridge.engines.builtin import BuiltinEngine
+from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.prea.command import Command, run_all_rows
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.evaluation.prea_table import _clock, _fixed, prea_table
 from preabridge.evaluation.scoring import score
+from preabridge.models.choice import recommender
 
 pytestmark = pytest.mark.filterwarnings("always")
 
@@ -38,7 +38,7 @@ def rows(out):
 
 def test_the_table_has_preas_layout(cli, files, split):
     done = cli("prea", *files, "-a", "userbased", "20", "cosine", "--engine", "builtin")
-    expected = score(split, Algorithm.parse("userbased:k=20,similarity=cosine"), BuiltinEngine(), 0)
+    expected = score(split, recommender("userbased:k=20,similarity=cosine"), BuiltinEngine(), 0)
     *head, row, end = done.out.split("\n")
     assert (done.status, done.err, end) == (0, "", "")
     assert head == [
@@ -180,7 +180,7 @@ def test_an_undefined_row_is_nan_and_fails_the_command(cli, files):
     ],
 )
 def test_stand_alone_prea_prints_the_same_for_exported_files(cli, files, prea_home, algorithm):
-    copy = PreaEngine.find(prea_home).copy
+    copy = PreaEngine.find(prea_home).installation
     if copy.edited_sgllorma:
         pytest.skip("this copy's own command line was edited for another study")
     if algorithm == "slopeone" and copy.ujmp is None:

@@ -6,8 +6,7 @@ def test_the_thesis_reproduces_on_movielens(cli, movielens, tmp_path):
     assert done.status == 0
     holds = pd.read_csv(tmp_path / "claims.csv", index_col="claim")["holds"]
     assert holds.dtype == bool
-    # Claim 7 is not borne out, and pmf's results swing with its seed: docs/thesis.md.
-    assert holds.drop([7, 17, 20, 21]).all()
+    assert holds.index[~holds].tolist() == [7, 17, 21]  # docs/thesis.md explains these
     assert done.out.count("DIFFERS") == (~holds).sum()
     assert (tmp_path / "report.html").is_file()
     assert len(list(tmp_path.glob("figures/*.png"))) == len(list(tmp_path.glob("figures/*.svg"))) > 4

@@ -16,6 +16,7 @@ from preabridge.data.synthetic import synthetic
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
 from preabridge.engines.interface import Problem
 from preabridge.engines.prea.engine import PreaEngine
+from tests.engines.support import fit_and_predict
 
 FILE = Path(__file__).with_name("recorded_prea.json")
 FORMAT = 1
@@ -77,13 +78,13 @@ def _problems():
 
 
 def _stored(problem):
-    parts = {"train": problem.train, "test": problem.test}
+    parts = {"train": problem.train, "test": problem.held_out}
     lists = {name: [part.users.tolist(), part.items.tolist(), part.values.tolist()] for name, part in parts.items()}
     return {"shape": problem.train.shape, "scale": [problem.low, problem.high], **lists}
 
 
 def _result(engine, name, problem, text, seed):
-    outcome = engine.run(problem, Algorithm.parse(text), seed, None)
+    outcome = fit_and_predict(engine, problem, Algorithm.parse(text), seed, None)
     result = {"problem": name, "algorithm": text, "seed": seed, "rounds": outcome.rounds}
     if not np.isfinite(outcome.predictions).all():
         return result | {"metrics": None, "sample": None}
@@ -91,7 +92,7 @@ def _result(engine, name, problem, text, seed):
 
 
 def record(engine):
-    if engine.copy.version != "2.0" or engine.copy.ujmp is None:
+    if engine.installation.version != "2.0" or engine.installation.ujmp is None:
         raise SystemExit("Recording needs PREA 2.0, for AvgP, with UJMP, for slopeone.")
     problems = _problems()
     recorded = {

@@ -54,6 +54,6 @@ def test_the_manual_lists_the_table():
     assert [name for name, *_ in rows] == list(ALGORITHMS)
     for name, summary, parameters, built_in in rows:
         entry, listed = ALGORITHMS[name], re.findall(r"`(.*?)`", parameters)
-        assert (summary, built_in == "yes") == (entry.summary, entry.builtin)
+        assert (summary, built_in == "yes") == (entry.summary, bool(entry.builtin))
         assert [text.partition("=")[0] for text in listed] == [parameter.name for parameter in entry.parameters]
         assert Algorithm.parse(f"{name}:{','.join(text for text in listed if '=' in text)}").label == name

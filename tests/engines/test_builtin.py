@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 
 from preabridge.data.synthetic import synthetic
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
-from preabridge.engines.builtin import BuiltinEngine
+from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.interface import Undefined
 from preabridge.errors import InputError
 from tests.engines.prea.support import grid, problem_of
+from tests.engines.support import fit_and_predict
 
 NAMES = [name for name, entry in ALGORITHMS.items() if entry.builtin]
 SEEDED = {"random", "regsvd", "nmf", "pmf"}
@@ -23,7 +24,7 @@ each_algorithm = pytest.mark.parametrize("name", NAMES)
 
 
 def run(problem, text, seed=1, stop=None):
-    return BuiltinEngine().run(problem, Algorithm.parse(text), seed, stop)
+    return fit_and_predict(BuiltinEngine(), problem, Algorithm.parse(text), seed, stop)
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +94,7 @@ def test_the_seed_alone_decides_also_in_parallel(problem, name):
 
 @each_algorithm
 def test_no_prediction_depends_on_a_test_value(problem, name):
-    flipped = type(problem)(problem.train, problem.test.with_values(6 - problem.test.values), 1, 5)
+    flipped = type(problem)(problem.train, problem.held_out.with_values(6 - problem.held_out.values), 1, 5)
     assert np.array_equal(run(flipped, name).predictions, run(problem, name).predictions)
 
 

@@ -219,14 +219,14 @@ def test_other_locales_and_paths_change_no_number(stand_in, tmp_path, language, 
         from pathlib import Path
         from preabridge.data.matrix import Matrix
         from preabridge.engines.algorithms import Algorithm
-        from preabridge.engines.builtin import BuiltinEngine
+        from preabridge.engines.builtin.engine import BuiltinEngine
         from preabridge.engines.interface import Problem
         from preabridge.engines.prea import engine, recipes
         jvm.JAR = Path(os.environ["TMPDIR"], jvm.JAR.name)
         recipes.CONSTRUCTORS["avg"] = ("Model", "sum")
         problem = Problem(Matrix.of([0, 0], [0, 1], [2, 5], (1, 3)), Matrix.of([0], [2], [1], (1, 3)), 1, 5)
         for one in (BuiltinEngine(), engine.PreaEngine.find(os.environ["TMPDIR"])):
-            print(one.run(problem, Algorithm.parse("avg"), 0, None).predictions)
+            print(one.fit(problem, Algorithm.parse("avg"), 0).predict(problem.held_out).values)
         print(jvm.java_class("java.util.Locale").getDefault())
     """
     options = f"-Duser.language={language} -Duser.country={country}"

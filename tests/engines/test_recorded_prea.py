@@ -5,11 +5,12 @@ import pytest
 
 from preabridge.data.scale import Scale
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
-from preabridge.engines.builtin import BuiltinEngine
-from preabridge.engines.metrics import measure
+from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.prea.engine import PreaEngine
+from preabridge.evaluation.metrics import measure
 from tests.engines.prea.support import runnable
 from tests.engines.record_prea import read, sample
+from tests.engines.support import fit_and_predict
 
 PROBLEMS, RESULTS = read()
 TOLERANCE = 1e-9
@@ -36,12 +37,16 @@ def test_every_built_in_algorithm_is_recorded():
 @each_result
 def test_the_built_in_engine(recorded):
     problem = PROBLEMS[recorded["problem"]]
-    outcome = BuiltinEngine().run(problem, Algorithm.parse(recorded["algorithm"]), recorded["seed"], None)
-    compare(recorded, outcome, lambda: measure(problem.test, outcome.predictions, Scale(problem.low, problem.high)))
+    outcome = fit_and_predict(BuiltinEngine(), problem, Algorithm.parse(recorded["algorithm"]), recorded["seed"], None)
+    compare(
+        recorded, outcome, lambda: measure(problem.held_out, outcome.predictions, Scale(problem.low, problem.high))[0]
+    )
 
 
 @each_result
 def test_the_original(recorded, prea_home):
     engine = PreaEngine.find(prea_home)
-    outcome = engine.run(PROBLEMS[recorded["problem"]], runnable(engine, recorded["algorithm"]), recorded["seed"], None)
+    outcome = fit_and_predict(
+        engine, PROBLEMS[recorded["problem"]], runnable(engine, recorded["algorithm"]), recorded["seed"], None
+    )
     compare(recorded, outcome, lambda: outcome.metrics)

@@ -6,9 +6,10 @@ import pytest
 
 from preabridge.data.scale import Scale
 from preabridge.engines.algorithms import Algorithm
-from preabridge.engines.builtin import BuiltinEngine
-from preabridge.engines.metrics import measure
+from preabridge.engines.builtin.engine import BuiltinEngine
+from preabridge.evaluation.metrics import measure
 from tests.engines.reference import reference_problem
+from tests.engines.support import fit_and_predict
 
 DETERMINISTIC = [
     *(("half", name) for name in ("const", "avg", "useravg", "itemavg", "slopeone")),
@@ -23,11 +24,11 @@ def recorded(shared):
 
 
 def predict(problem, name, seed=0):
-    return BuiltinEngine().run(problem, Algorithm.parse(name), seed).predictions
+    return fit_and_predict(BuiltinEngine(), problem, Algorithm.parse(name), seed).predictions
 
 
 def metrics(problem, name, seed=0):
-    return measure(problem.test, predict(problem, name, seed), Scale(1, 5))
+    return measure(problem.held_out, predict(problem, name, seed), Scale(1, 5))[0]
 
 
 def test_every_prediction(shared):

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from preabridge.engines.builtin import BuiltinEngine
-from preabridge.engines.interface import METRICS
+from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.errors import EngineError, InputError
 from preabridge.evaluation.compare import compare, evaluate
+from preabridge.evaluation.metrics import METRICS
 from preabridge.seeds import repeat_seed
 
 

@@ -11,15 +11,16 @@ from sklearn.metrics import average_precision_score, ndcg_score
 
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
-from preabridge.engines.metrics import measure, measure_by_user
 from preabridge.errors import InputError
+from preabridge.evaluation.metrics import METRICS, measure
 
 STARS = Scale(1, 5)
 
 
 def one_user(ratings, predictions, scale=STARS, users=1):
     count = len(ratings)
-    return measure(Matrix.of([0] * count, range(count), ratings, (users, count)), np.array(predictions, float), scale)
+    test = Matrix.of([0] * count, range(count), ratings, (users, count))
+    return measure(test, np.array(predictions, float), scale)[0]
 
 
 @given(st.integers(0, 2**32), st.integers(2, 300))
@@ -66,7 +67,8 @@ def test_hlu_by_hand():
 
 def test_untested_users_count_as_zero_as_in_prea_but_have_no_value_of_their_own():
     assert one_user([5, 1], [5, 1], users=4)["ndcg"] == 0.25
-    by_user = measure_by_user(Matrix.of([1, 1], [0, 1], [5, 1], (2, 2)), np.array([5.0, 2.0]), STARS)
+    _, rows = measure(Matrix.of([1, 1], [0, 1], [5, 1], (2, 2)), np.array([5.0, 2.0]), STARS)
+    by_user = dict(zip(METRICS, rows, strict=True))
     assert all(math.isnan(values[0]) for values in by_user.values())
     assert (by_user["mae"][1], by_user["ndcg"][1]) == (0.5, 1)
 

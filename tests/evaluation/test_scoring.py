@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from preabridge.data.scale import Scale
-from preabridge.engines.interface import METRICS
 from preabridge.evaluation.compare import evaluate
+from preabridge.evaluation.metrics import METRICS
 
 SCALES = {
     "half stars": Scale(0.5, 5, 0.5),

@@ -9,19 +9,16 @@ from scipy import stats
 from preabridge.evaluation import statistics
 
 
-@pytest.mark.parametrize("size", [2, 3, 5, 40])
-def test_interval_and_p_value_equal_scipys(size):
-    first, second = np.random.default_rng(size).normal(1, 0.3, (2, size))
-    mean, *interval = statistics.mean_interval(first)
-    assert mean == pytest.approx(first.mean())
-    assert interval == pytest.approx(stats.ttest_1samp(first, 0).confidence_interval(0.95))
-    gaps = statistics.differences(first, second)
-    assert statistics.paired_p_value(gaps) == pytest.approx(stats.ttest_rel(first, second).pvalue)
+def test_interval_and_p_value_on_students_own_data():
+    """The extra hours of sleep in "The probable error of a mean", 1908, where t is 4.062 on 9 degrees of freedom."""
+    gaps = np.array([1.2, 2.4, 1.3, 1.3, 0.0, 1.0, 1.8, 0.8, 4.6, 1.4])
+    assert statistics.interval(gaps) == pytest.approx((0.7001, 2.4599), abs=5e-5)
+    assert statistics.paired_p_value(gaps) == pytest.approx(0.002833, abs=5e-7)
 
 
 def test_samples_too_small_or_with_no_spread():
-    assert np.isnan(statistics.mean_interval(np.array([1.0]))[1:]).all()
-    assert np.isnan(statistics.mean_interval(np.array([1.0, np.nan, 2.0]))).all()
+    assert np.isnan(statistics.interval(np.array([1.0]))).all()
+    assert np.isnan(statistics.interval(np.array([1.0, np.nan, 2.0]))).all()
     assert math.isnan(statistics.paired_p_value(np.array([1.0])))
     assert statistics.paired_p_value(np.zeros(5)) == 1
     assert statistics.paired_p_value(np.ones(5)) == 0
@@ -53,7 +50,7 @@ def is_plausibly_five_percent(hits):
 
 
 def test_interval_misses_the_true_mean_one_time_in_twenty():
-    intervals = [statistics.mean_interval(sample)[1:] for sample in np.random.default_rng(0).normal(0, 1, (3000, 5))]
+    intervals = [statistics.interval(sample) for sample in np.random.default_rng(0).normal(0, 1, (3000, 5))]
     assert is_plausibly_five_percent([not low < 0 < high for low, high in intervals])
 
 

@@ -15,7 +15,7 @@ import pytest
 from preabridge.engines.algorithms import Algorithm
 from preabridge.errors import EngineError, InputError
 from preabridge.models.choice import recommenders
-from preabridge.models.own import OwnModel
+from preabridge.models.own import OwnRecommender
 
 MODEL_FILE = """
 from dataclasses import dataclass, field
@@ -39,6 +39,10 @@ class Mean:
         return [self.adjust(self.mean) for user in users if "x" not in {"p", "q", "r"}]
 """
 HELPERS_FILE = "def middle(values):\n    return values.mean()\n"
+
+
+def run(recommender, split, seed):
+    return recommender.fit(split, None, seed).predict(split.test_matrix).values
 
 
 class Returns:
@@ -91,10 +95,10 @@ def test_model_sees_the_training_ratings_and_test_pairs_in_the_users_ids(small):
             seen["pairs"] = list(zip(users, items, strict=True))
             return np.arange(len(users))
 
-    outcome = OwnModel(Spy).run(split, 0)
+    outcome = run(OwnRecommender.of(Spy), split, 0)
     pd.testing.assert_frame_equal(seen["train"], split.train)
     assert seen["pairs"] == list(zip(split.test["user"], split.test["item"], strict=True))
-    assert outcome.predictions.tolist() == list(range(len(split.test)))
+    assert outcome.tolist() == list(range(len(split.test)))
 
 
 def test_model_cannot_alter_the_split(split):
@@ -107,7 +111,7 @@ def test_model_cannot_alter_the_split(split):
             return np.ones(len(users))
 
     train, test = split.train.copy(), split.test.copy()
-    OwnModel(Vandal).run(split, 0)
+    run(OwnRecommender.of(Vandal), split, 0)
     pd.testing.assert_frame_equal(split.train, train)
     pd.testing.assert_frame_equal(split.test, test)
 
@@ -124,11 +128,11 @@ def test_each_fit_gets_a_fresh_copy_of_the_model_as_it_was_given(split):
             return [len(self.fits)] * len(users)
 
     original = Counting()
-    model = OwnModel(original)
-    assert model.run(split, 0).predictions[0] == 1
+    model = OwnRecommender.of(original)
+    assert run(model, split, 0)[0] == 1
     assert original.fits == []
     original.fits.append(1)
-    assert model.run(split, 0).predictions[0] == 1
+    assert run(model, split, 0)[0] == 1
 
 
 def test_seed_suits_legacy_seeding_and_goes_only_to_a_fit_that_takes_one(split):
@@ -140,10 +144,10 @@ def test_seed_suits_legacy_seeding_and_goes_only_to_a_fit_that_takes_one(split):
         def fit(self, train, random_state=None):
             super().fit(train, seed=random_state)
 
-    first, again, other = (OwnModel(Seeded).run(split, 2**62 + step).predictions for step in (0, 0, 1))
+    first, again, other = (run(OwnRecommender.of(Seeded), split, 2**62 + step) for step in (0, 0, 1))
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
-    assert np.array_equal(OwnModel(InScikitStyle).run(split, 2**62).predictions, first)
+    assert np.array_equal(run(OwnRecommender.of(InScikitStyle), split, 2**62), first)
 
 
 def test_global_random_state_gives_the_same_numbers_in_threads_and_is_put_back(split):
@@ -156,10 +160,10 @@ def test_global_random_state_gives_the_same_numbers_in_threads_and_is_put_back(s
             time.sleep(0.005)
             return self.drawn + np.random.rand(len(users))  # noqa: NPY002
 
-    model, before = OwnModel(Global), random.getstate()
-    alone = [model.run(split, seed).predictions for seed in range(6)]
+    model, before = OwnRecommender.of(Global), random.getstate()
+    alone = [run(model, split, seed) for seed in range(6)]
     with ThreadPoolExecutor(6) as pool:
-        together = list(pool.map(lambda seed: model.run(split, seed).predictions, range(6)))
+        together = list(pool.map(lambda seed: run(model, split, seed), range(6)))
     assert np.array_equal(alone, together)
     assert not np.array_equal(alone[0], alone[1])
     assert random.getstate() == before
@@ -176,7 +180,7 @@ def test_global_random_state_gives_the_same_numbers_in_threads_and_is_put_back(s
     ],
 )
 def test_predictions_are_read_by_position(split, answer):
-    assert OwnModel(Returns(answer)).run(split, 0).predictions.tolist() == list(range(len(split.test)))
+    assert run(OwnRecommender.of(Returns(answer)), split, 0).tolist() == list(range(len(split.test)))
 
 
 @pytest.mark.parametrize(
@@ -198,7 +202,7 @@ def test_predictions_are_read_by_position(split, answer):
 )
 def test_unusable_predictions_are_refused_by_name(split, answer, cause):
     with pytest.raises(InputError, match=f"Model mine returned .*{cause}"):
-        OwnModel(Returns(answer), "mine").run(split, 0)
+        run(OwnRecommender.of(Returns(answer), "mine"), split, 0)
 
 
 def test_exception_is_reported_with_the_model_and_its_line(split):
@@ -207,9 +211,9 @@ def test_exception_is_reported_with_the_model_and_its_line(split):
             train["score"]
 
     with pytest.raises(EngineError, match=r"Broken failed in fit \(test_own_model.py, line \d+\): KeyError: 'score'"):
-        OwnModel(Broken).run(split, 0)
+        run(OwnRecommender.of(Broken), split, 0)
     with pytest.raises(EngineError, match=r"Returns failed in predict.*SystemExit"):
-        OwnModel(Returns(lambda users: sys.exit(0))).run(split, 0)
+        run(OwnRecommender.of(Returns(lambda users: sys.exit(0))), split, 0)
 
 
 def test_objects_that_cannot_serve_are_refused():
@@ -223,7 +227,7 @@ def test_objects_that_cannot_serve_are_refused():
 
 
 def test_labels_are_unique():
-    chosen = recommenders(["UserBased:k=20", Returns, Returns(), OwnModel(Returns, "avg"), "avg"])
+    chosen = recommenders(["UserBased:k=20", Returns, Returns(), OwnRecommender.of(Returns, "avg"), "avg"])
     assert [one.label for one in chosen] == ["userbased:k=20", "Returns", "Returns (2)", "avg (2)", "avg"]
     assert recommenders(chosen) == chosen
     with pytest.raises(InputError, match="userbased is given twice"):
@@ -242,14 +246,14 @@ def test_a_dict_labels_both_kinds():
 def test_text_finds_a_model_in_the_working_directory_or_a_file(folder, split, text):
     (model,) = recommenders(text.format(folder=folder))
     assert model.label == text.format(folder=folder)
-    assert model.run(split, 0).predictions[0] == pytest.approx(split.train["rating"].mean() + 0.25)
+    assert run(model, split, 0)[0] == pytest.approx(split.train["rating"].mean() + 0.25)
 
 
 @pytest.mark.parametrize("name", ["nmf", "random"])
 def test_a_module_may_share_its_name_with_an_algorithm_or_a_library(folder, name):
     (folder / f"{name}.py").write_text(MODEL_FILE)
     own, prea = recommenders([f"{name}:Mean", name])
-    assert isinstance(own, OwnModel)
+    assert isinstance(own, OwnRecommender)
     assert isinstance(prea, Algorithm)
     assert sys.modules["random"] is random
 
@@ -276,9 +280,9 @@ def test_mistakes_in_the_text_are_explained(folder, text, message):
 
 def test_identity_is_the_same_in_another_process_and_after_a_run(folder, split):
     (model,) = recommenders("taste:Mean")
-    model.run(split, 0)
-    code = "from preabridge.models.choice import *; print(recommenders('taste.py:Mean')[0].identity())"
-    assert python(code, folder, PYTHONHASHSEED="1") == model.identity() == recommenders("taste:Mean")[0].identity()
+    run(model, split, 0)
+    code = "from preabridge.models.choice import *; print(recommenders('taste.py:Mean')[0].identity)"
+    assert python(code, folder, PYTHONHASHSEED="1") == model.identity == recommenders("taste:Mean")[0].identity
 
 
 @pytest.mark.parametrize(
@@ -291,10 +295,10 @@ def test_identity_is_the_same_in_another_process_and_after_a_run(folder, split):
     ],
 )
 def test_identity_follows_the_code(folder, file, old, new):
-    before = recommenders("taste.py:Mean")[0].identity()
+    before = recommenders("taste.py:Mean")[0].identity
     (folder / file).write_text((folder / file).read_text().replace(old, new))
     del sys.modules["taste_helpers"]
-    assert recommenders("taste.py:Mean")[0].identity() != before
+    assert recommenders("taste.py:Mean")[0].identity != before
 
 
 def test_identity_follows_the_settings():
@@ -306,7 +310,7 @@ def test_identity_follows_the_settings():
         frames = [pd.DataFrame({"tag": ["a", last]}) for last in "bc"]
         return [1, 1.5, "1", {"k": 1}, {"k": 2}, np.zeros(3000), bumped, Ridge(1.0), Ridge(2.0), *frames]
 
-    first, second = ([OwnModel(Returns(one)).identity() for one in settings()] for _ in range(2))
+    first, second = ([OwnRecommender.of(Returns(one)).identity for one in settings()] for _ in range(2))
     assert first == second
     assert len(set(first)) == len(first)
 
@@ -316,5 +320,6 @@ def test_pickle_runs_where_the_users_files_are_absent(folder, tmp_path_factory, 
     (model,) = recommenders(text)
     elsewhere = tmp_path_factory.mktemp("worker")
     (elsewhere / "job").write_bytes(cloudpickle.dumps((model, split)))
-    code = "import pickle; m, s = pickle.load(open('job', 'rb')); print(m.identity(), m.run(s, 0).predictions[0])"
-    assert python(code, elsewhere) == f"{model.identity()} {model.run(split, 0).predictions[0]}"
+    code = "import pickle; m, s = pickle.load(open('job', 'rb'))\n"
+    code += "print(m.identity, m.fit(s, None, 0).predict(s.test_matrix).values[0])"
+    assert python(code, elsewhere) == f"{model.identity} {run(model, split, 0)[0]}"

@@ -6,8 +6,14 @@ from preabridge.data.categories import Categories
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
+from preabridge.privacy.options import OPTIONS
+from preabridge.privacy.setting import Setting
 
 STARS = Scale(1.0, 5.0)
+
+
+def setting_of(mechanism, *in_order, **by_name):
+    return Setting.parse(mechanism, **dict(zip((one.name for one in OPTIONS), in_order, strict=False)), **by_name)
 
 
 def split_of(flags, train, test, scale=STARS):

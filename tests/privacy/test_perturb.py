@@ -9,9 +9,11 @@ import pytest
 from preabridge.data.categories import Categories
 from preabridge.data.dataset import Split
 from preabridge.errors import InputError
+from preabridge.privacy.mechanisms import MECHANISMS
 from preabridge.privacy.perturb import apply, perturb
-from preabridge.privacy.setting import FORGED_VALUES, MECHANISMS, SELECTORS, Setting
-from tests.privacy.cases import assert_same, pairs, split_of, thesis_example
+from preabridge.privacy.selectors import SELECTORS
+from preabridge.privacy.values import FORGED_VALUES
+from tests.privacy.cases import assert_same, pairs, setting_of, split_of, thesis_example
 
 
 def test_the_result_is_in_the_users_ids_and_leaves_the_test_set_alone(small):
@@ -30,8 +32,8 @@ def test_the_result_is_in_the_users_ids_and_leaves_the_test_set_alone(small):
 @pytest.mark.parametrize("mechanism", MECHANISMS)
 def test_only_the_first_users_perturb_and_only_they_are_averaged(small, mechanism):
     split = small.split()
-    everybody = apply(split, Setting(mechanism, 0.4, 0.3), 0)
-    some = apply(split, Setting(mechanism, 0.4, 0.3, percentage=0.175), 0)  # 10.5 users, so 11
+    everybody = apply(split, setting_of(mechanism, 0.4, 0.3), 0)
+    some = apply(split, setting_of(mechanism, 0.4, 0.3, percentage=0.175), 0)  # 10.5 users, so 11
     first, rest = some.users[:11], some.users[11:]
     assert first.equals(everybody.users[:11])
     assert not rest[["perturbed", "forged", "suppressed"]].any(axis=None)
@@ -63,7 +65,7 @@ def test_users_with_no_risk_or_no_ratings_are_left_out_of_the_means():
 @pytest.mark.parametrize("mechanism", MECHANISMS)
 def test_an_empty_training_set_stays_empty(mechanism):
     split = split_of(["10", "01"], [{}, {}], [{1: 1}, {2: 5}])
-    summary = apply(split, Setting(mechanism, 1, 1, forge_by="plausible", forged_values="plausible"), 0).summary
+    summary = apply(split, setting_of(mechanism, 1, 1, forge_by="plausible", forged_values="plausible"), 0).summary
     assert summary["train_ratings"] == 0
     assert np.isnan(summary["risk_reduction"])
 
@@ -87,13 +89,13 @@ def with_other_test_values(split):
 @pytest.mark.parametrize("selector", SELECTORS)
 @pytest.mark.parametrize(("mechanism", "rank_on"), [("direct-both", "all"), ("optimal-both", "train")])
 def test_no_test_value_is_seen(small, mechanism, rank_on, selector, forged_values):
-    setting = Setting(mechanism, 0.3, 0.1, selector, selector, forged_values, rank_on=rank_on)
+    setting = setting_of(mechanism, 0.3, 0.1, selector, selector, forged_values, rank_on=rank_on)
     split = small.split()
     assert_same(apply(split, setting, 0), apply(with_other_test_values(split), setting, 0))
 
 
 def test_the_thesis_ranking_does_see_test_values(small):
-    split, setting = small.split(), Setting("OFTA", 0.3, forge_by="most-popular")
+    split, setting = small.split(), setting_of("OFTA", 0.3, forge_by="most-popular")
     first, second = (apply(each, setting, 0).forged_matrix for each in (split, with_other_test_values(split)))
     assert pairs(first) != pairs(second)
 
@@ -109,7 +111,7 @@ def test_the_order_of_categories_decides_no_tie(small, mechanism):
 
 
 def test_threads_change_nothing_and_the_seed_does(small):
-    settings = [Setting(mechanism, 0.3, 0.2, forge_by=by) for mechanism in MECHANISMS for by in SELECTORS]
+    settings = [setting_of(mechanism, 0.3, 0.2, forge_by=by) for mechanism in MECHANISMS for by in SELECTORS]
     shared_split = small.split()
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(lambda setting: apply(shared_split, setting, 5), settings))
@@ -121,7 +123,7 @@ def test_threads_change_nothing_and_the_seed_does(small):
 def test_caches_go_with_their_split(small):
     split = small.split()
     for selector in SELECTORS:
-        apply(split, Setting("optimal-both", 0.3, 0.2, selector, selector, "plausible"), 0)
+        apply(split, setting_of("optimal-both", 0.3, 0.2, selector, selector, "plausible"), 0)
     references = weakref.ref(split), weakref.ref(split.train_matrix)
     del split
     gc.collect()

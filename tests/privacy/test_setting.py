@@ -7,12 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from preabridge.errors import InputError
-from preabridge.privacy.perturb import apply
-from preabridge.privacy.setting import FORGED_VALUES, MECHANISMS, RANK_ON, SELECTORS, TARGETS, Setting
-from tests.privacy.cases import assert_same, random_split
+from preabridge.privacy.mechanisms import MECHANISMS
+from preabridge.privacy.options import RANK_ON
+from preabridge.privacy.profiles import TARGETS
+from preabridge.privacy.selectors import SELECTORS
+from preabridge.privacy.values import FORGED_VALUES
+from tests.privacy.cases import pairs, random_split, setting_of
 
 SETTINGS = st.builds(
-    Setting,
+    setting_of,
     mechanism=st.sampled_from([*MECHANISMS]),
     rho=st.sampled_from([0.4, 0, 1]),
     sigma=st.sampled_from([0.4, 0, 1]),
@@ -21,28 +24,28 @@ SETTINGS = st.builds(
     forged_values=st.sampled_from([*FORGED_VALUES]),
     target=st.sampled_from([*TARGETS]),
     percentage=st.sampled_from([1, 0.5, 0]),
-    rank_on=st.sampled_from(RANK_ON),
+    rank_on=st.sampled_from(RANK_ON.kind),
 )
 
 
 @pytest.mark.parametrize(
     ("setting", "key"),
     [
-        (Setting("ofsta", 0, 0.3, forge_by="most-voted", rank_on="train"), "optimal-suppression sigma=0.3"),
-        (Setting("direct-both", 1, 0, "most-voted", "Least-Voted"), "direct-forgery rho=1.0 forge_by=least-voted"),
+        (setting_of("ofsta", 0, 0.3, forge_by="most-voted", rank_on="train"), "optimal-suppression sigma=0.3"),
+        (setting_of("direct-both", 1, 0, "most-voted", "Least-Voted"), "direct-forgery rho=1.0 forge_by=least-voted"),
         (
-            Setting("direct-forgery", 1, forge_by="most-voted", rank_on="train"),
+            setting_of("direct-forgery", 1, forge_by="most-voted", rank_on="train"),
             "direct-forgery rho=1.0 forge_by=most-voted",
         ),
         (
-            Setting("OFTA", 1, forge_by="most-voted", rank_on="train"),
+            setting_of("OFTA", 1, forge_by="most-voted", rank_on="train"),
             "optimal-forgery rho=1.0 forge_by=most-voted rank_on=train",
         ),
-        (Setting("RSTA", 0.5, 0.1, forged_values="predicted"), "random-suppression sigma=0.1"),
-        (Setting("OFSTA", 0.1, 0.2, percentage=0.5), "optimal-both rho=0.1 sigma=0.2 percentage=0.5"),
-        (Setting("OFSTA", 1, 1, "plausible", "discreet"), "optimal-both rho=1.0 sigma=1.0 forge_by=plausible"),
-        (Setting("OFTA", 0, 0.5, percentage=0.5), "none"),
-        (Setting("OFTA", 0.5, percentage=0, target="uniform"), "none target=uniform"),
+        (setting_of("RSTA", 0.5, 0.1, forged_values="predicted"), "random-suppression sigma=0.1"),
+        (setting_of("OFSTA", 0.1, 0.2, percentage=0.5), "optimal-both rho=0.1 sigma=0.2 percentage=0.5"),
+        (setting_of("OFSTA", 1, 1, "plausible", "discreet"), "optimal-both rho=1.0 sigma=1.0 forge_by=plausible"),
+        (setting_of("OFTA", 0, 0.5, percentage=0.5), "none"),
+        (setting_of("OFTA", 0.5, percentage=0, target="uniform"), "none target=uniform"),
     ],
 )
 def test_the_key_drops_what_has_no_effect(setting, key):
@@ -50,11 +53,27 @@ def test_the_key_drops_what_has_no_effect(setting, key):
 
 
 @given(SETTINGS, st.integers(0, 10**6))
-def test_a_setting_and_its_effective_form_perturb_alike(setting, seed):
-    effective = setting.effective()
+def test_a_setting_and_its_effective_form_make_the_same_changes(setting, seed):
+    """`apply` only ever runs the effective form, so the mechanism is asked directly."""
+    split, effective = random_split(seed), setting.effective()
+    idle_rates = {rate: 0.0 for rate in ("rho", "sigma") if not setting.uses(rate)}
+    users = round(6 * setting.values["percentage"])
+    asked = setting.mechanism.changes(split, setting.values | idle_rates, users, seed)
+    simplified = effective.mechanism.changes(split, effective.values, users, seed)
+    assert asked.suppressed.tolist() == simplified.suppressed.tolist()
+    assert pairs(asked.forged) == pairs(simplified.forged)
+    if len(asked.forged):
+        assert effective.values["forged_values"] == setting.values["forged_values"]
     assert effective.effective() == effective
     assert {pickle.loads(pickle.dumps(setting))} == {setting}
-    assert_same(apply(random_split(seed), setting, seed), apply(random_split(seed), effective, seed))
+
+
+def test_parameters_may_be_spelt_in_the_name():
+    assert setting_of("OFTA: rho=0.3, forge_by=Most-Voted") == setting_of("OFTA", 0.3, forge_by="most-voted")
+    with pytest.raises(InputError, match="rho is given twice"):
+        setting_of("OFTA:rho=0.3", 0.5)
+    with pytest.raises(InputError, match="Unknown parameter of optimal-forgery 'sigma'"):
+        setting_of("OFTA:sigma=0.3")
 
 
 @pytest.mark.parametrize(
@@ -74,7 +93,7 @@ def test_a_setting_and_its_effective_form_perturb_alike(setting, seed):
 )
 def test_a_bad_value_is_refused(options, message):
     with pytest.raises(InputError, match=message):
-        Setting(**{"mechanism": "OFSTA", **options})
+        setting_of(**{"mechanism": "OFSTA", **options})
 
 
 def test_importing_loads_no_slow_library():

@@ -38,7 +38,7 @@ def stored(folder, points, *, repeats=1, wobble=0.0, finished=None, name="made u
         "cells": len(cells) * repeats,
         "baseline": "none",
         "warnings": facts.pop("warnings", []),
-        "definition": definition | {"attacks": [], "algorithms": algorithms, "sweeps": []},
+        "definition": definition | {"attacks": facts.pop("attacks", []), "algorithms": algorithms, "sweeps": []},
         "data": data | {"categories": [name, "drama"], "is_movielens_100k": False},
         "engine": {"name": "builtin"},
     }

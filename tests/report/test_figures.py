@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from preabridge.report.axes import Squeeze, loss_scale
 from preabridge.report.chart import Chart, Panel, compose, own_settings
 from preabridge.report.comparisons import attack_charts, changed_charts, frontier_charts
+from preabridge.report.curve_sets import in_thesis
 from preabridge.report.histograms import error_charts
 from preabridge.report.losses import loss_charts, plane_charts
 from preabridge.report.risks import risk_charts, user_charts
 from preabridge.report.styles import Palette
-from preabridge.report.sweeps import in_thesis
-from preabridge.study.results import perturbed_users
+from preabridge.study.results import gauges_of, perturbed_users
 from tests.report.stores import panels_of, point, stored, trade_off
 
 
@@ -110,8 +110,8 @@ def test_histograms_put_errors_under_their_tick(results):
 
 def test_attacks_are_drawn_as_distances(tmp_path):
     measures = {"infer_age_group_clean_auc": 0.2, "infer_age_group_clean_distance": 0.3}
-    results = stored(tmp_path, [point({"a": 0.0}, rho=0.2, measures=measures)])
-    (axes,) = first(attack_charts, results, results.attack_columns)
+    results = stored(tmp_path, [point({"a": 0.0}, rho=0.2, measures=measures)], attacks=["infer:age_group"])
+    (axes,) = first(attack_charts, results, gauges_of(results))
     assert "inferring age_group (trained on clean data)" in axes.get_title("left").replace("\n", " ")
     assert drawn(axes) == [[[30, 0.3]]]
 

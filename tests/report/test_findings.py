@@ -44,7 +44,8 @@ def test_an_auc_below_a_half_counts_as_a_leak(tmp_path):
         point({"a": 0.0}, realised=0.5, rho=rho, measures={"detect_auc": auc, "detect_distance": abs(auc - 0.5)})
         for rho, auc in [(0.1, 0.1), (0.2, 0.6)]
     ]
-    assert "(0.5) is 0.100 to 0.400, and least under optimal-forgery (rho 0.2" in said(stored(tmp_path, attacked))
+    found = said(stored(tmp_path, attacked, attacks=["detect"]))
+    assert "(0.5) is 0.100 to 0.400, and least under optimal-forgery (rho 0.2" in found
 
 
 def test_a_failed_verification_is_among_the_findings(tmp_path):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import preabridge as pb
+from preabridge.api import ARGUMENTS
 from preabridge.study.plan import Plan
 from preabridge.study.study_file import study_arguments
 from preabridge.study.sweep import Sweep
@@ -59,7 +60,7 @@ def test_a_rate_that_no_mechanism_has_is_pointed_out(small):
     [(PUBLISHED, 3 * (5 + 7 * 30 + 100)), (WHOLE_GRID, 3 * 5 * (1 + 4 * 30 + 9 * 100))],
 )
 def test_the_thesis_computes_each_distinct_cell_once(sweeps, evaluations):
-    plan = Plan([Sweep.of(sweep, "population", "all") for sweep in sweeps], repeats=3)
+    plan = Plan([Sweep.of(sweep, {}) for sweep in sweeps], repeats=3)
     assert sum(len(cell.algorithms) for cell in plan.cells()) == evaluations
 
 
@@ -68,7 +69,7 @@ def test_paths_in_a_file_are_relative_to_it_and_overrides_reach_its_sweeps(tmp_p
     file.write_bytes(
         b'\xef\xbb\xbfdata = "a.csv"\r\ncategories = "b.csv"\r\n[[sweeps]]\r\nrho = [0.1]\r\nsigma = [0.2]\r\n'
     )
-    assert study_arguments(file, {"rho": [0.5]}) == {
+    assert study_arguments(file, {"rho": [0.5]}, ARGUMENTS) == {
         "data": tmp_path / "a.csv",
         "categories": tmp_path / "b.csv",
         "rho": [0.5],

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import preabridge as pb
-from preabridge.engines.interface import METRICS
+from preabridge.evaluation.metrics import METRICS
 from preabridge.study import running
 from tests.study.studies import assert_same_numbers, run, snapshot, start, stored_cells, wait_until
 

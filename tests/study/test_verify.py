@@ -1,12 +1,13 @@
-from dataclasses import replace
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 import preabridge as pb
 from preabridge import api
-from preabridge.engines.builtin import BuiltinEngine
-from preabridge.engines.interface import METRICS, Undefined
+from preabridge.engines.builtin.engine import BuiltinEngine
+from preabridge.engines.interface import Predictions, Undefined
+from preabridge.evaluation.metrics import METRICS
 from tests.study.studies import run
 
 
@@ -24,15 +25,23 @@ class StandIn:
     def check(self, algorithm):
         return []
 
-    def run(self, *arguments):
+    def fit(self, *arguments):
         if self.shift is None:
             raise Undefined("it would hang")
-        outcome = BuiltinEngine().run(*arguments)
-        return replace(outcome, predictions=outcome.predictions + self.shift)
+        model = BuiltinEngine().fit(*arguments)
+
+        def predict(*asked):
+            return Predictions(model.predict(*asked).values + self.shift)
+
+        return SimpleNamespace(predict=predict, rounds=None, fit_seconds=0)
+
+
+def original_is(monkeypatch, stand_in):
+    monkeypatch.setattr(api, "open_engine", lambda name, _: stand_in if name == "prea" else BuiltinEngine())
 
 
 def test_equal_numbers_pass(small, tmp_path, monkeypatch):
-    monkeypatch.setattr(api, "open_engine", lambda *_: StandIn(0))
+    original_is(monkeypatch, StandIn(0))
     rows = run(small, tmp_path, {"verify": 3}).verification
     assert len(rows) == 3 * 3 * len(METRICS)
     assert len(rows[["repeat", "cell"]].drop_duplicates()) == 3
@@ -41,14 +50,14 @@ def test_equal_numbers_pass(small, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("shift", [0.01, None])
 def test_other_numbers_fail_and_are_kept(small, tmp_path, monkeypatch, shift):
-    monkeypatch.setattr(api, "open_engine", lambda *_: StandIn(shift))
+    original_is(monkeypatch, StandIn(shift))
     with pytest.raises(pb.VerificationError, match="FAILED on 2 cells"):
         run(small, tmp_path, {"verify": 2})
     assert not pd.read_csv(tmp_path / "verification.csv")["passed"].all()
 
 
 def test_the_command_fails_and_the_report_says_so(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(api, "open_engine", lambda *_: StandIn(0.01))
+    original_is(monkeypatch, StandIn(0.01))
     done = cli(
         "run", "--data", "demo", "--mechanism", "OSTA", "--sigma", 0.5, "--repeats", 1, "--verify", 1, "--out", tmp_path
     )

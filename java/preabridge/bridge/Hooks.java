@@ -6,7 +6,7 @@ import java.util.Random;
 import java.util.concurrent.atomic.AtomicBoolean;
 import preabridge.Cancelled;
 
-/** What patched classes call. Each {@link RunLoader} defines its own copy, so these statics belong to one run. */
+/** What patched classes call. Each {@link ModelLoader} defines its own copy, so these statics belong to one model. */
 public final class Hooks {
     public static final AtomicBoolean STOP = new AtomicBoolean();
 

@@ -22,7 +22,7 @@ public final class Toolkit {
         originals.put(className, classFile);
     }
 
-    /** The class as a run should define it, or null if it is not one of the run's own. */
+    /** The class as a model's loader should define it, or null if it is not one of the loader's own. */
     byte[] classFile(String name) {
         if (!originals.containsKey(name)) {
             return prepared.get(name);

@@ -3,20 +3,30 @@ package preabridge.engine;
 import java.util.Arrays;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicBoolean;
+import preabridge.Cancelled;
+import preabridge.Seeds;
 
 /** The five recommenders that are no more than a mean, a constant or a draw. */
 public final class Baseline extends Model {
-    private final double[] predictions;
+    private interface Estimate {
+        double of(int user, int item);
+    }
 
-    private Baseline(Problem problem, AtomicBoolean stop) {
-        super(problem, stop);
-        predictions = new double[problem.test.size()];
+    private interface Evidence {
+        boolean exists(int user, int item);
+    }
+
+    private final Estimate estimate;
+    private final Evidence evidence;
+
+    private Baseline(Problem problem, Estimate estimate, Evidence evidence) {
+        super(problem);
+        this.estimate = estimate;
+        this.evidence = evidence;
     }
 
     public static Baseline constant(Problem problem, AtomicBoolean stop, double value) {
-        Baseline model = new Baseline(problem, stop);
-        Arrays.fill(model.predictions, value);
-        return model;
+        return new Baseline(problem, (user, item) -> value, (user, item) -> true);
     }
 
     public static Baseline average(Problem problem, AtomicBoolean stop) {
@@ -24,36 +34,44 @@ public final class Baseline extends Model {
     }
 
     public static Baseline userAverage(Problem problem, AtomicBoolean stop) {
-        return rowAverage(problem, stop, problem.walkedByUser(), problem.test.numbered());
+        Rows users = problem.walkedByUser();
+        double[] means = users.means(problem.middle());
+        return new Baseline(problem, (user, item) -> means[user], (user, item) -> users.size(user) > 0);
     }
 
     public static Baseline itemAverage(Problem problem, AtomicBoolean stop) {
-        return rowAverage(problem, stop, problem.walkedByItem(), problem.testByItem());
+        Rows items = problem.walkedByItem();
+        double[] means = items.means(problem.middle());
+        return new Baseline(problem, (user, item) -> means[item], (user, item) -> items.size(item) > 0);
     }
 
+    /** The held-out pairs draw from one stream, in PREA's order. Any other pair has a stream of its own. */
     public static Baseline random(Problem problem, AtomicBoolean stop, long seed) {
-        Baseline model = new Baseline(problem, stop);
+        Rows heldOut = problem.heldOut;
         Random random = new Random(seed);
-        for (int position : HashOrder.of(problem.test.numbered()).positions()) {
-            model.predictions[position] = random.nextDouble() * (problem.high - problem.low) + problem.low;
+        double[] draws = new double[heldOut.size()];
+        for (int position : HashOrder.of(heldOut.numbered()).positions()) {
+            draws[position] = random.nextDouble();
         }
-        return model;
-    }
-
-    private static Baseline rowAverage(Problem problem, AtomicBoolean stop, Rows train, Rows positions) {
-        Baseline model = new Baseline(problem, stop);
-        double[] means = train.means(problem.middle());
-        for (int row = 0; row < means.length; row++) {
-            for (int at = positions.starts()[row]; at < positions.starts()[row + 1]; at++) {
-                model.predictions[(int) positions.values()[at]] = means[row];
-            }
-            model.fallbacks += train.size(row) == 0 ? positions.size(row) : 0;
-        }
-        return model;
+        Estimate estimate = (user, item) -> {
+            int at = Arrays.binarySearch(heldOut.keys(), heldOut.starts()[user], heldOut.starts()[user + 1], item);
+            double draw = at >= 0 ? draws[at] : new Random(Seeds.ofPair(seed, user, item)).nextDouble();
+            return draw * (problem.high - problem.low) + problem.low;
+        };
+        return new Baseline(problem, estimate, (user, item) -> true);
     }
 
     @Override
-    public double[] predict() {
-        return predictions;
+    public Predictions predict(Rows pairs, AtomicBoolean stop) {
+        double[] values = new double[pairs.size()];
+        int fallbacks = 0;
+        for (int user = 0; user < pairs.count(); user++) {
+            Cancelled.check(stop);
+            for (int at = pairs.starts()[user]; at < pairs.starts()[user + 1]; at++) {
+                values[at] = estimate.of(user, pairs.keys()[at]);
+                fallbacks += evidence.exists(user, pairs.keys()[at]) ? 0 : 1;
+            }
+        }
+        return new Predictions(values, fallbacks);
     }
 }

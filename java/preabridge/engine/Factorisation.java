@@ -9,6 +9,9 @@ public abstract class Factorisation extends Model {
     /** PREA's stand-in for the error before the first round. A first error above it ends nmf and pmf. */
     static final double ERROR_AT_START = 9999;
 
+    /** Ends the fit. Each call to predict has a flag of its own. */
+    final AtomicBoolean stop;
+
     final int factors;
     final Random random;
     final Vectors users;
@@ -17,7 +20,8 @@ public abstract class Factorisation extends Model {
     int rounds;
 
     Factorisation(Problem problem, AtomicBoolean stop, long seed, int factors) {
-        super(problem, stop);
+        super(problem);
+        this.stop = stop;
         this.factors = factors;
         random = new Random(seed);
         users = uniform(problem.train.count());
@@ -44,18 +48,18 @@ public abstract class Factorisation extends Model {
     }
 
     @Override
-    public final double[] predict() {
-        Rows test = problem.test;
+    public final Predictions predict(Rows pairs, AtomicBoolean stopPredicting) {
         Rows fitted = fittedByItem();
-        double[] predictions = new double[test.size()];
+        double[] values = new double[pairs.size()];
+        int fallbacks = 0;
         for (int user = 0; user < users.count; user++) {
-            Cancelled.check(stop);
-            for (int at = test.starts()[user]; at < test.starts()[user + 1]; at++) {
-                int item = test.keys()[at];
-                predictions[at] = offset + users.dot(user, items, item);
+            Cancelled.check(stopPredicting);
+            for (int at = pairs.starts()[user]; at < pairs.starts()[user + 1]; at++) {
+                int item = pairs.keys()[at];
+                values[at] = offset + users.dot(user, items, item);
                 fallbacks += problem.train.size(user) == 0 || fitted.size(item) == 0 ? 1 : 0;
             }
         }
-        return predictions;
+        return new Predictions(values, fallbacks);
     }
 }

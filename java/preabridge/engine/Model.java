@@ -2,24 +2,19 @@ package preabridge.engine;
 
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** One run of a recommender, on one thread. Making it fits it. */
+/** A fitted recommender. Making it fits it; after that it never changes, so threads may share it. */
 public abstract class Model {
+    /** {@code fallbacks} counts the values that had no evidence behind them. */
+    public record Predictions(double[] values, int fallbacks) {}
+
     final Problem problem;
-    final AtomicBoolean stop;
-    int fallbacks;
 
-    Model(Problem problem, AtomicBoolean stop) {
+    Model(Problem problem) {
         this.problem = problem;
-        this.stop = stop;
     }
 
-    /** A prediction for each test rating, in their order. Call it once. */
-    public abstract double[] predict();
-
-    /** How many of the predictions had no evidence behind them. */
-    public final int fallbacks() {
-        return fallbacks;
-    }
+    /** A prediction for each pair, in their order. None depends on which others are asked for. */
+    public abstract Predictions predict(Rows pairs, AtomicBoolean stop);
 
     /** The rounds of training, or 0 for a model that has none. */
     public int rounds() {

@@ -1,22 +1,24 @@
 package preabridge.engine;
 
-/** A split and its scale, with the views of it that several algorithms need, each made once. */
+/** Training ratings and their scale, with the views of them that several algorithms need, each made once. */
 public final class Problem {
     /** By user, with items ascending. */
     final Rows train;
 
-    final Rows test;
+    /** Pairs that PREA would have loaded and then removed, which changes the order of the rest. No value is read. */
+    final Rows heldOut;
+
     final int low;
     final int high;
 
     private Rows trainByItem;
-    private Rows testByItem;
+    private Rows heldOutByItem;
     private Rows walkedByUser;
     private Rows walkedByItem;
 
-    public Problem(Rows train, Rows test, int low, int high) {
+    public Problem(Rows train, Rows heldOut, int low, int high) {
         this.train = train;
-        this.test = test;
+        this.heldOut = heldOut;
         this.low = low;
         this.high = high;
     }
@@ -33,25 +35,29 @@ public final class Problem {
         return trainByItem;
     }
 
-    /** Its values are positions in {@link #test}. */
-    synchronized Rows testByItem() {
-        if (testByItem == null) {
-            testByItem = test.numbered().transposed();
+    /** The pairs by item, with their positions as values. */
+    Rows positionsByItem(Rows pairs) {
+        return pairs == heldOut ? heldOutByItem() : pairs.numbered().transposed();
+    }
+
+    private synchronized Rows heldOutByItem() {
+        if (heldOutByItem == null) {
+            heldOutByItem = heldOut.numbered().transposed();
         }
-        return testByItem;
+        return heldOutByItem;
     }
 
     /** The training ratings in the order in which PREA walks a user's. */
     synchronized Rows walkedByUser() {
         if (walkedByUser == null) {
-            walkedByUser = HashOrder.of(train, test);
+            walkedByUser = HashOrder.of(train, heldOut);
         }
         return walkedByUser;
     }
 
     synchronized Rows walkedByItem() {
         if (walkedByItem == null) {
-            walkedByItem = HashOrder.of(trainByItem(), testByItem());
+            walkedByItem = HashOrder.of(trainByItem(), heldOutByItem());
         }
         return walkedByItem;
     }

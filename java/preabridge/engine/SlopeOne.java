@@ -8,78 +8,84 @@ import preabridge.Cancelled;
 public final class SlopeOne extends Model {
     private final Rows byUser;
     private final Rows byItem;
-    // By item: the sum of the current item's ratings less its own, and how many users rated both.
-    private final double[] differences;
-    private final int[] shared;
 
     public SlopeOne(Problem problem, AtomicBoolean stop) {
-        super(problem, stop);
+        super(problem);
         byUser = problem.walkedByUser();
         byItem = problem.trainByItem();
-        differences = new double[byItem.count()];
-        shared = new int[byItem.count()];
     }
 
     @Override
-    public double[] predict() {
-        Rows wanted = problem.testByItem();
-        double[] predictions = new double[wanted.size()];
-        for (int item = 0; item < wanted.count(); item++) {
-            Cancelled.check(stop);
-            if (wanted.size(item) == 0) {
-                continue;
+    public Predictions predict(Rows pairs, AtomicBoolean stop) {
+        return new Query().answer(problem.positionsByItem(pairs), stop);
+    }
+
+    /** The working space of one call. */
+    private final class Query {
+        // By item: the sum of the current item's ratings less its own, and how many users rated both.
+        private final double[] differences = new double[byItem.count()];
+        private final int[] shared = new int[byItem.count()];
+        private int fallbacks;
+
+        Predictions answer(Rows wanted, AtomicBoolean stop) {
+            double[] predictions = new double[wanted.size()];
+            for (int item = 0; item < wanted.count(); item++) {
+                Cancelled.check(stop);
+                if (wanted.size(item) == 0) {
+                    continue;
+                }
+                long touched = 0;
+                for (int at = byItem.starts()[item]; at < byItem.starts()[item + 1]; at++) {
+                    addDifferences(byItem.keys()[at], byItem.values()[at]);
+                    touched += byUser.size(byItem.keys()[at]);
+                }
+                for (int at = wanted.starts()[item]; at < wanted.starts()[item + 1]; at++) {
+                    predictions[(int) wanted.values()[at]] = estimate(wanted.keys()[at]);
+                }
+                clear(item, touched);
             }
-            long touched = 0;
+            return new Predictions(predictions, fallbacks);
+        }
+
+        private void addDifferences(int user, double rating) {
+            int[] items = byUser.keys();
+            double[] ratings = byUser.values();
+            for (int at = byUser.starts()[user], end = byUser.starts()[user + 1]; at < end; at++) {
+                differences[items[at]] += rating - ratings[at];
+                shared[items[at]]++;
+            }
+        }
+
+        private double estimate(int user) {
+            int[] items = byUser.keys();
+            double[] ratings = byUser.values();
+            double sum = 0;
+            long weight = 0;
+            for (int at = byUser.starts()[user], end = byUser.starts()[user + 1]; at < end; at++) {
+                int count = shared[items[at]];
+                // Dividing and multiplying back rounds as PREA does, which keeps its ties.
+                sum += (differences[items[at]] / Math.max(count, 1) + ratings[at]) * count;
+                weight += count;
+            }
+            if (sum > 0) {
+                return sum / weight;
+            }
+            fallbacks++;
+            return (problem.low + problem.high) / 2.0;
+        }
+
+        private void clear(int item, long touched) {
+            if (4 * touched > shared.length) {
+                Arrays.fill(differences, 0);
+                Arrays.fill(shared, 0);
+                return;
+            }
             for (int at = byItem.starts()[item]; at < byItem.starts()[item + 1]; at++) {
-                addDifferences(byItem.keys()[at], byItem.values()[at]);
-                touched += byUser.size(byItem.keys()[at]);
-            }
-            for (int at = wanted.starts()[item]; at < wanted.starts()[item + 1]; at++) {
-                predictions[(int) wanted.values()[at]] = estimate(wanted.keys()[at]);
-            }
-            clear(item, touched);
-        }
-        return predictions;
-    }
-
-    private void addDifferences(int user, double rating) {
-        int[] items = byUser.keys();
-        double[] ratings = byUser.values();
-        for (int at = byUser.starts()[user], end = byUser.starts()[user + 1]; at < end; at++) {
-            differences[items[at]] += rating - ratings[at];
-            shared[items[at]]++;
-        }
-    }
-
-    private double estimate(int user) {
-        int[] items = byUser.keys();
-        double[] ratings = byUser.values();
-        double sum = 0;
-        long weight = 0;
-        for (int at = byUser.starts()[user], end = byUser.starts()[user + 1]; at < end; at++) {
-            int count = shared[items[at]];
-            // Dividing and multiplying back rounds as PREA does, which keeps its ties.
-            sum += (differences[items[at]] / Math.max(count, 1) + ratings[at]) * count;
-            weight += count;
-        }
-        if (sum > 0) {
-            return sum / weight;
-        }
-        fallbacks++;
-        return (problem.low + problem.high) / 2.0;
-    }
-
-    private void clear(int item, long touched) {
-        if (4 * touched > shared.length) {
-            Arrays.fill(differences, 0);
-            Arrays.fill(shared, 0);
-            return;
-        }
-        for (int at = byItem.starts()[item]; at < byItem.starts()[item + 1]; at++) {
-            int user = byItem.keys()[at];
-            for (int entry = byUser.starts()[user]; entry < byUser.starts()[user + 1]; entry++) {
-                differences[byUser.keys()[entry]] = 0;
-                shared[byUser.keys()[entry]] = 0;
+                int user = byItem.keys()[at];
+                for (int entry = byUser.starts()[user]; entry < byUser.starts()[user + 1]; entry++) {
+                    differences[byUser.keys()[entry]] = 0;
+                    shared[byUser.keys()[entry]] = 0;
+                }
             }
         }
     }

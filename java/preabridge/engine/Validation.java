@@ -30,7 +30,7 @@ final class Validation {
             if (train.size(user) <= KEPT) {
                 continue;
             }
-            Map<Integer, Double> row = left.computeIfAbsent(user, key -> HashOrder.map(train, problem.test, key));
+            Map<Integer, Double> row = left.computeIfAbsent(user, key -> HashOrder.map(train, problem.heldOut, key));
             if (row.size() > KEPT) {
                 int key = keyAt(row, (int) (random.nextDouble() * row.size()));
                 users[drawn] = user;

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from preabridge.data.scale import Scale
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.algorithms import Algorithm
 from preabridge.errors import InputError, unknown_name
+from preabridge.parameters import number_in
+from preabridge.wording import counted
 
 FLAGS = ("-f", "-s", "-a")
 SPLIT_MODES = ("simple", "pred", "kcv")
@@ -25,6 +26,7 @@ POSITIONAL = {
 }
 # Where the command line's fixed values are not those of run-all mode.
 FIXED = {"nmf": {"validation": 0.2}, "sgllorma": {"validation": 0.2, "anchor_regulariser": 0.2}}
+# All that PREA's command line knows, in the order in which it runs them.
 ROW_NAMES = {
     "const": "Const",
     "avg": "AllAvg",
@@ -40,11 +42,12 @@ ROW_NAMES = {
     "bpmf": "BPMF",
     "nlpmf": "NLPMF",
     "npca": "NPCA",
+    "rank": "Rnk",
     "sgllorma": "sgLRMA",
     "spllorma": "spLRMA",
 }
 VOTING_ROW_NAMES = {"userbased": "UserDft", "itembased": "ItemDft"}
-RANK_ROW_NAMES = {"mean": "RnkMean", "asymmetric": "RnkAsym"}
+RANK_ROW_ENDS = {"mean": "Mean", "asymmetric": "Asym"}
 RUN_ALL_RANKS = {"sgllorma": (1, 3, 5), "spllorma": (1, 3, 5, 7, 10)}
 RUN_ALL_ROW_NAMES = {
     "1.2": {"sgllorma": "gLRMA", "spllorma": "pLRMA"},
@@ -86,7 +89,7 @@ def run_all_rows(scale: Scale, version: str) -> list[Row]:
     total = scale.minimum + scale.maximum
     middle = total // 2 if scale.is_positive_whole else total / 2
     rows: list[Row] = []
-    for name in ALGORITHMS:
+    for name in ROW_NAMES:
         if name in RUN_ALL_RANKS:
             prefix = RUN_ALL_ROW_NAMES[version][name]
             rows += [(f"{prefix}{rank}", Algorithm.of(name, {"rank": rank})) for rank in RUN_ALL_RANKS[name]]
@@ -119,10 +122,7 @@ def _with_split(command: Command, values: list[str]) -> Command:
     mode, value = values
     if mode == "pred":
         return replace(command, test_share=None, split_file=value.strip())
-    try:
-        number = float(value)
-    except ValueError:
-        number = math.nan
+    number = number_in(value)
     if mode == "simple":
         if not 0 < number < 1:
             raise InputError(f"-s simple takes the test share, between 0 and 1, such as 0.2, not {value!r}.")
@@ -133,11 +133,13 @@ def _with_split(command: Command, values: list[str]) -> Command:
 
 
 def _algorithm(name: str, values: list[str]) -> Algorithm:
+    if name not in ROW_NAMES:
+        raise unknown_name("algorithm", name, ROW_NAMES)
     names = POSITIONAL.get(name, tuple(Algorithm.of(name, {}).parameters))
     if name in VOTING_ROW_NAMES:
         return Algorithm.of(name, dict(zip(names, _neighbour_values(name, values), strict=False)))
     if len(values) != len(names):
-        wanted = f"{len(names)} parameter{'s' * (len(names) > 1)} ({', '.join(names)})" if names else "no parameters"
+        wanted = f"{counted(len(names), 'parameter')} ({', '.join(names)})" if names else "no parameters"
         raise InputError(f"-a {name} takes {wanted}, but was given {len(values)}.")
     return Algorithm.of(name, {**FIXED.get(name, {}), **dict(zip(names, values, strict=True))})
 
@@ -156,5 +158,8 @@ def _neighbour_values(name: str, values: list[str]) -> list[str]:
 def _rows(algorithm: Algorithm) -> list[Row]:
     name, parameters = algorithm.name, algorithm.parameters
     if name == "rank":
-        return [(row, Algorithm.of(name, {**parameters, "loss": loss})) for loss, row in RANK_ROW_NAMES.items()]
+        return [
+            (ROW_NAMES[name] + end, Algorithm.of(name, {**parameters, "loss": loss}))
+            for loss, end in RANK_ROW_ENDS.items()
+        ]
     return [((ROW_NAMES if parameters.get("default_vote") is None else VOTING_ROW_NAMES)[name], algorithm)]

@@ -13,6 +13,7 @@ from preabridge.errors import EngineError
 
 HOME_SETTING = "PREA_HOME"
 METRICS_CLASS = "prea.util.EvaluationMetrics"
+ADDED_GETTER = "getAveragePrecision"  # by 2.0. PREA states its version nowhere in its classes
 UJMP_CLASS = "org.ujmp.core.MatrixFactory"
 GLOBAL_LLORMA_CLASS = "prea.recommender.llorma.SingletonGlobalLLORMA"
 SEARCH_DEPTH = 3
@@ -24,17 +25,17 @@ NEEDED = (
 
 
 @dataclass(frozen=True)
-class Copy:
+class Installation:
     """Where a copy is and what it holds. `classes` and `ujmp` are each a jar or the root of a folder of classes."""
 
     classes: Path
     ujmp: Path | None
     version: str
     digest: str
-    edited_sgllorma: bool
+    edited: tuple[str, ...] = ()  # classes that are known to give wrong numbers
 
     @classmethod
-    def find(cls, given: str | os.PathLike[str] | None) -> Copy:
+    def find(cls, given: str | os.PathLike[str] | None) -> Installation:
         named = os.environ.get(HOME_SETTING) if given is None else given
         if not named:
             raise EngineError(f"The original PREA was not found. {NEEDED}")
@@ -48,16 +49,15 @@ class Copy:
             raise EngineError(f"{path} holds {found}. {NEEDED}")
         files = [read_classes(place, "prea") for place in places]
         if any(other != files[0] for other in files):
-            listed = ", ".join(map(str, places))
-            raise EngineError(f"{path} holds different copies of PREA. Name one of them: {listed}.")
+            named = ", ".join(map(str, places))
+            raise EngineError(f"{path} holds different copies of PREA. Name one of them: {named}.")
         return cls(
             classes=places[0],
             ujmp=_find_ujmp(places[0]),
-            # PREA states its version nowhere in its classes; 2.0 added this metric.
-            version="2.0" if b"getAveragePrecision" in files[0][METRICS_CLASS] else "1.2",
+            version="2.0" if ADDED_GETTER.encode() in files[0][METRICS_CLASS] else "1.2",
             digest=_digest(files[0]),
             # One public copy reads its similarities from a study of drugs, and takes -1 for each when it cannot.
-            edited_sgllorma=b"drugSim" in files[0].get(GLOBAL_LLORMA_CLASS, b""),
+            edited=(GLOBAL_LLORMA_CLASS,) if b"drugSim" in files[0].get(GLOBAL_LLORMA_CLASS, b"") else (),
         )
 
     def read(self) -> dict[str, bytes]:

@@ -4,33 +4,50 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.metrics import roc_auc_score
 
 from preabridge.arrays import Floats, Indices, Mask
 from preabridge.data.dataset import Split
-from preabridge.privacy.attacks.features import rating_features
+from preabridge.privacy.attacks.interface import Attack, Gauge
 from preabridge.privacy.perturb import Perturbation
 from preabridge.privacy.profiles import category_counts, profiles_of, risk
+from preabridge.privacy.threads import one_openmp_thread
 
 FOLDS = 4
 MOST_EXAMPLES = 200_000
 PRIOR_RATINGS = 5
 
+AUC = Gauge.of_auc("detect", "detecting forgeries")
+RISK_LEFT = Gauge(
+    "detect_risk_reduction",
+    "Risk reduction after detection",
+    "Once the likeliest forgeries are dropped",
+    "Realised risk reduction (%)",
+    higher_is_safer=True,
+    is_share=True,
+)
 
-def detect(perturbation: Perturbation, random: np.random.Generator) -> dict[str, float]:
+
+class Detect(Attack):
     """The attacker knows which of other users' ratings are forged, and how many forgeries there are in all."""
-    split, published = perturbation.split, perturbation.split.train_matrix
-    is_forged = np.isin(published.pairs(), perturbation.forged_matrix.pairs())
-    auc = reduction = math.nan
-    if (suspicion := suspicions(split, is_forged, random)) is not None:
-        auc = float(roc_auc_score(is_forged, suspicion))
+
+    usage = "detect"
+    gauges = (AUC, RISK_LEFT)
+
+    def run(self, perturbation: Perturbation, random: np.random.Generator) -> dict[str, float]:
+        from sklearn.metrics import roc_auc_score
+
+        split, published = perturbation.split, perturbation.split.train_matrix
+        is_forged = np.isin(published.pairs(), perturbation.forged_matrix.pairs())
+        with one_openmp_thread():
+            suspicion = suspicions(split, is_forged, random)
+        if suspicion is None:
+            return AUC.from_auc(math.nan) | {RISK_LEFT.column: math.nan}
         kept = np.ones(len(published), np.bool_)
         kept[np.argsort(-suspicion, kind="stable")[: is_forged.sum()]] = False
         counts = category_counts(published.where(kept), split.data.require_categories())
-        target = profiles_of(perturbation.original, perturbation.setting.target).target
+        target = profiles_of(perturbation.original, perturbation.setting.values["target"]).target
         reduction = perturbation.reduction_to(risk(counts, target))
-    return {"detect_auc": auc, "detect_distance": abs(auc - 0.5), "detect_risk_reduction": reduction}
+        return AUC.from_auc(float(roc_auc_score(is_forged, suspicion))) | {RISK_LEFT.column: reduction}
 
 
 def suspicions(split: Split, is_forged: Mask, random: np.random.Generator) -> Floats | None:
@@ -38,6 +55,10 @@ def suspicions(split: Split, is_forged: Mask, random: np.random.Generator) -> Fl
 
     None where some fold has no forged or no real rating to learn from.
     """
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    from preabridge.privacy.attacks.features import rating_features
+
     ratings, categories = split.train_matrix, split.data.require_categories()
     # Users are dealt in order of their forgeries, so that every fold learns from about the same share.
     forgeries = np.bincount(ratings.users, is_forged, ratings.shape[0])

@@ -1,46 +1,66 @@
 """Guessing a user's attribute, such as gender, from the ratings that they publish."""
 
 import math
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import StratifiedKFold
-from sklearn.preprocessing import normalize
 
-from preabridge.data.dataset import Split
+from preabridge.data.dataset import Dataset, Split
 from preabridge.privacy.attacks.attributes import FOLDS, classes_of
+from preabridge.privacy.attacks.interface import Attack, Gauge
 from preabridge.privacy.perturb import Perturbation
+from preabridge.privacy.threads import one_blas_thread, one_openmp_thread
 
 INVERSE_PENALTY = 3.0
 
 
-def infer(perturbation: Perturbation, column: str, random: np.random.Generator) -> dict[str, float]:
+class Infer(Attack):
     """Two attackers guess from the published ratings of users they have not seen.
 
     One learnt from other users' clean ratings, the other from their perturbed ones. With more than two
     classes, the AUC is the mean of each class against the rest.
     """
-    classes = classes_of(perturbation.split.data, column)
-    known = np.flatnonzero(classes >= 0)
-    classes = classes[known]
-    published = _evidence(perturbation.split)[known]
-    folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=random.integers(2**31)).split(known, classes))
-    figures: dict[str, float] = {}
-    for name, learnt_from in (("clean", _evidence(perturbation.original)[known]), ("perturbed", published)):
-        aucs = []
-        for seen, unseen in folds:
-            model = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000).fit(learnt_from[seen], classes[seen])
-            chances = model.predict_proba(published[unseen])
-            aucs += [roc_auc_score(classes[unseen] == label, chances[:, label]) for label in model.classes_]
-        auc = math.fsum(aucs) / len(aucs)
-        figures |= {f"infer_{column}_{name}_auc": auc, f"infer_{column}_{name}_distance": abs(auc - 0.5)}
-    return figures
+
+    usage = "infer:COLUMN"
+    reads_attributes = True
+
+    @property
+    def gauges(self) -> list[Gauge]:
+        return [
+            Gauge.of_auc(f"infer_{self.argument}_{data}", f"inferring {self.argument} (trained on {data} data)")
+            for data in ("clean", "perturbed")
+        ]
+
+    def check(self, data: Dataset) -> None:
+        classes_of(data, self.argument)
+
+    def run(self, perturbation: Perturbation, random: np.random.Generator) -> dict[str, float]:
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.metrics import roc_auc_score
+        from sklearn.model_selection import StratifiedKFold
+
+        classes = classes_of(perturbation.split.data, self.argument)
+        known = np.flatnonzero(classes >= 0)
+        classes = classes[known]
+        clean, published = (_evidence(split)[known] for split in (perturbation.original, perturbation.split))
+        folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=random.integers(2**31)).split(known, classes))
+        figures: dict[str, float] = {}
+        with one_openmp_thread(), one_blas_thread():
+            for gauge, learnt_from in zip(self.gauges, (clean, published), strict=True):
+                aucs = []
+                for seen, unseen in folds:
+                    model = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000).fit(learnt_from[seen], classes[seen])
+                    chances = model.predict_proba(published[unseen])
+                    aucs += [roc_auc_score(classes[unseen] == label, chances[:, label]) for label in model.classes_]
+                figures |= gauge.from_auc(math.fsum(aucs) / len(aucs))
+        return figures
 
 
-def _evidence(split: Split) -> csr_array:
+def _evidence(split: Split) -> Any:
     """A sparse row for each user: which items they rated, and how far from their own mean."""
+    from scipy.sparse import csr_array, hstack
+    from sklearn.preprocessing import normalize
+
     train = split.train_matrix
     means = np.bincount(train.users, train.values, train.shape[0]) / np.maximum(train.user_counts, 1)
     rated, liked = (

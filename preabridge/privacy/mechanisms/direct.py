@@ -1,50 +1,40 @@
 """Mechanisms that choose items to lower the realised risk itself, with no tuples or quotas."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from preabridge.arrays import Counts
 from preabridge.data.dataset import Split
+from preabridge.parameters import Values
 from preabridge.privacy.layout import Search, layout_of
 from preabridge.privacy.mechanisms.interface import Changes, unvalued
+from preabridge.privacy.mechanisms.selecting import FORGERY, SUPPRESSION, Selecting
 from preabridge.privacy.profiles import profiles_of
-from preabridge.privacy.selectors import SELECTORS, Block
+from preabridge.privacy.selectors import SELECTORS, Orders
 from preabridge.seeds import stream
-
-if TYPE_CHECKING:
-    from preabridge.privacy.setting import Setting
 
 MERIT_WEIGHT = 0.3  # more makes `discreet` harder to detect, and less effective
 
 
-@dataclass(frozen=True)
-class Direct:
+class Direct(Selecting):
     """A greedy search: each step makes the one change that lowers the user's risk most."""
 
-    forges: bool = False
-    suppresses: bool = False
-
-    def changes(self, split: Split, setting: Setting, users: int, seed: int) -> Changes:
+    def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         from preabridge.privacy.kernels import lower_risk
 
-        train, profiles = split.train_matrix, profiles_of(split, setting.target)
+        train, profiles = split.train_matrix, profiles_of(split, values["target"])
         search = Search(
             counts=profiles.counts,
             log_target=np.log(profiles.target),
-            forgery_budgets=budgets(setting.rho, train.user_counts),
-            suppression_budgets=budgets(setting.sigma, train.user_counts),
-            suppression_order=SELECTORS[setting.suppress_by].suppression_order(
+            forgery_budgets=budgets(values["rho"], train.user_counts),
+            suppression_budgets=budgets(values["sigma"], train.user_counts),
+            suppression_order=SELECTORS[values["suppress_by"]].suppression_order(
                 split, "train", stream(seed, "suppression")
             ),
         )
         blocks = (
-            SELECTORS[setting.forge_by].forgery_orders(split, "train", stream(seed, "forgery"), users)
-            if setting.rho
-            else [Block(0, users, np.empty((1, 0), np.int32))]
+            SELECTORS[values["forge_by"]].forgery_orders(split, "train", stream(seed, "forgery"), users)
+            if values["rho"]
+            else [Orders(0, users, np.empty((1, 0), np.int32))]
         )
         suppressed, forged = np.zeros(len(train), np.bool_), [np.empty(0, np.int64)]
         # A user's risk in nats over their ratings is about what one step gains, so it is the unit of merit.
@@ -59,3 +49,8 @@ class Direct:
 def budgets(rate: float, ratings: Counts) -> Counts:
     """Rounded down, so that the rate is never exceeded; 0.29 x 100 is 29 although floats make it less."""
     return np.floor(rate * ratings + 1e-9).astype(np.int64)
+
+
+SUPPRESSION_ONLY = Direct("direct-suppression", SUPPRESSION)
+FORGERY_ONLY = Direct("direct-forgery", FORGERY)
+BOTH = Direct("direct-both", FORGERY + SUPPRESSION, without={"rho": SUPPRESSION_ONLY, "sigma": FORGERY_ONLY})

@@ -1,44 +1,63 @@
-"""What every kind of mechanism is given, and what it hands back."""
+"""What a mechanism declares, and what it hands back."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 import numpy as np
 
 from preabridge.arrays import Counts, Floats, Mask
 from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
+from preabridge.parameters import Parameter, Values
 
-if TYPE_CHECKING:
-    from preabridge.privacy.setting import Setting
-
-ERRORS = (
-    "rounding_error_suppression",
-    "rounding_error_forgery",
-    "shortfall_error_suppression",
-    "shortfall_error_forgery",
-)
+ERRORS = tuple(f"{kind}_error_{step}" for kind in ("rounding", "shortfall") for step in ("suppression", "forgery"))
 
 
 @dataclass(frozen=True, eq=False)
 class Changes:
+    """The published ratings, as what is dropped from the training ratings, added to them and altered in them."""
+
     suppressed: Mask  # over the training ratings
     forged: Matrix  # a NaN is left for the setting's value rule to fill
+    values: Floats | None = None  # of the training ratings, from a mechanism that alters any
     promised_risk: Floats | None = None  # None where the mechanism promises nothing but what it does
     errors: dict[str, Floats] = field(default_factory=dict)  # by user, under the names in ERRORS
 
+    @classmethod
+    def between(cls, train: Matrix, published: Matrix) -> Changes:
+        is_real, kept = np.isin(published.pairs(), train.pairs()), np.isin(train.pairs(), published.pairs())
+        values = train.values.copy()
+        values[kept] = published.values[is_real]
+        return cls(~kept, published.where(~is_real), values)
+
+    def by_first(self, users: int, train: Matrix) -> Changes:
+        """Without what any later user does."""
+        takes_part = train.users < users
+        values = None if self.values is None else np.where(takes_part, self.values, train.values)
+        forged = self.forged.where(self.forged.users < users)
+        return replace(self, suppressed=self.suppressed & takes_part, forged=forged, values=values)
+
 
 class Mechanism(Protocol):
-    @property
-    def forges(self) -> bool: ...
+    name: str
+    parameters: Sequence[Parameter]  # at least one is a Strength
 
     @property
-    def suppresses(self) -> bool: ...
+    def identity(self) -> str:
+        """What the keys of its cells start with."""
+        return self.name
 
-    def changes(self, split: Split, setting: Setting, users: int, seed: int) -> Changes:
-        """What the first `users` users do."""
+    def simplest(self, values: Values) -> tuple[Mechanism, Values]:
+        """The plainest mechanism and values that make the very same changes, so that studies share those cells."""
+        return self, values
+
+    @abstractmethod
+    def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
+        """Only the first `users` users take part, so the others may be passed over."""
 
 
 def unvalued(pairs: Counts, shape: tuple[int, int]) -> Matrix:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,16 +16,15 @@ from preabridge.arrays import Mask
 from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.errors import InputError
-from preabridge.privacy.mechanisms.interface import Changes
+from preabridge.parameters import Parameter, Values
+from preabridge.privacy.mechanisms.interface import Changes, Mechanism
+from preabridge.privacy.options import RHO, SIGMA, VALUE_RULE
 from preabridge.privacy.profiles import profiles_of
 from preabridge.seeds import stream
-from preabridge.user_code.identity import Description, pack, unpack
+from preabridge.user_code.identity import OwnCode
 from preabridge.user_code.importing import import_named
 
-if TYPE_CHECKING:
-    from preabridge.privacy.setting import Setting
-
-RATES = ("rho", "sigma")
+PARAMETERS_OF_RATE = {"rho": (RHO, VALUE_RULE), "sigma": (SIGMA,)}
 
 
 class TrainingView:
@@ -60,15 +59,13 @@ class TrainingView:
 
 
 @dataclass(frozen=True)
-class OwnMechanism:
+class OwnMechanism(Mechanism):
     """`function(view, rho=..., sigma=...)`, which has the rates that its signature names."""
 
-    function: Callable[..., Any] = field(compare=False, repr=False)
     name: str
-    forges: bool
-    suppresses: bool
     digest: str  # changes with the function's code and settings, so that a study notices an edit
-    modules: set[str] = field(compare=False, repr=False)  # the user's, which travel with it
+    parameters: Sequence[Parameter] = field(compare=False, repr=False)
+    function: OwnCode = field(compare=False, repr=False)
 
     @classmethod
     def of(cls, given: object) -> OwnMechanism:
@@ -77,7 +74,7 @@ class OwnMechanism:
         try:
             function = function() if inspect.isclass(function) else function
             signature = inspect.signature(function)  # type: ignore[arg-type]
-            rates = [rate for rate in RATES if rate in signature.parameters]
+            rates = [rate for rate in PARAMETERS_OF_RATE if rate in signature.parameters]
             signature.bind("view", **dict.fromkeys(rates))
         except (TypeError, ValueError) as error:
             raise _not_a_mechanism(given, str(error)) from None
@@ -85,45 +82,32 @@ class OwnMechanism:
             raise _not_a_mechanism(given, "it takes neither rho nor sigma")
         inner = function.func if isinstance(function, functools.partial) else function
         name = getattr(function, "name", None) or getattr(inner, "__name__", type(inner).__name__)
-        found = Description(function)
-        return cls(function, str(name), "rho" in rates, "sigma" in rates, found.digest[:12], found.own_modules)
+        code = OwnCode(function)
+        return cls(str(name), code.digest[:12], [one for rate in rates for one in PARAMETERS_OF_RATE[rate]], code)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"function": pack(self.function, self.modules)}
+    @property
+    def identity(self) -> str:
+        return f"{self.name}@{self.digest}"
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, function=unpack(state["function"]))
-
-    def changes(self, split: Split, setting: Setting, users: int, seed: int) -> Changes:
-        has = {"rho": self.forges, "sigma": self.suppresses}
-        view = TrainingView(split, setting.target, stream(seed, "forgery" if self.forges else "suppression"))
-        returned = self.function(view, **{rate: getattr(setting, rate) for rate in RATES if has[rate]})
-        published, train = self._indexed(returned, split), split.train_matrix
-
-        is_real = np.isin(published.pairs(), train.pairs())
-        kept = np.isin(train.pairs(), published.pairs())
-        forged = published.where(~is_real)
-        values = forged.values
-        off_scale = np.abs(values - split.data.scale.nearest_step(np.nan_to_num(values))) > 1e-9
+    def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
+        rates = {one.name: values[one.name] for one in self.parameters if one.name in PARAMETERS_OF_RATE}
+        view = TrainingView(split, values["target"], stream(seed, "forgery" if "rho" in rates else "suppression"))
+        train, scale = split.train_matrix, split.data.scale
+        changes = Changes.between(train, self._indexed(self.function.value(view, **rates), split))
+        forged, real = changes.forged, train.with_values(np.asarray(changes.values))
+        tested = np.isin(forged.pairs(), split.test_matrix.pairs())
+        off_scale = np.abs(forged.values - scale.nearest_step(np.nan_to_num(forged.values))) > 1e-9
         faults = [
-            (
-                published.where(is_real),
-                published.values[is_real] != train.values[kept],
-                "changed a real rating, which it may only keep or leave out",
-            ),
-            (
-                forged,
-                np.isin(forged.pairs(), split.test_matrix.pairs()),
-                "forged a pair of the test set; choose from view.candidates(user)",
-            ),
-            (forged, off_scale, f"forged a value that is not a step of the scale, {split.data.scale}"),
-            (forged, np.full(len(forged), setting.rho == 0), "forged a rating without a rho above 0"),
-            (train, ~kept & (setting.sigma == 0), "left out a real rating without a sigma above 0"),
+            (real, real.values != train.values, "changed a real rating, which it may only keep or leave out"),
+            (forged, tested, "forged a pair of the test set; choose from view.candidates(user)"),
+            (forged, off_scale, f"forged a value that is not a step of the scale, {scale}"),
+            (forged, np.full(len(forged), values["rho"] == 0), "forged a rating without a rho above 0"),
+            (train, changes.suppressed & (values["sigma"] == 0), "left out a real rating without a sigma above 0"),
         ]
         for ratings, faulty, fault in faults:
             if faulty.any():
                 self._refuse(split.data.frame(ratings), faulty, fault)
-        return Changes(~kept & (train.users < users), forged.where(forged.users < users))
+        return changes
 
     def _indexed(self, returned: object, split: Split) -> Matrix:
         if not isinstance(returned, pd.DataFrame) or not {"user", "item", "rating"} <= set(returned.columns):

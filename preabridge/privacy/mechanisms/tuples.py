@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from preabridge.arrays import Floats
-from preabridge.privacy.cache import kept_with_first_argument
+from preabridge.cache import kept_with_first_argument
 from preabridge.privacy.profiles import UNRATED_SHARE, Profiles, risk
 
 

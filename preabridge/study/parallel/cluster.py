@@ -12,7 +12,7 @@ from importlib.metadata import version
 from typing import Any
 
 from preabridge.errors import EngineError
-from preabridge.study.cells import Cell, Workbench
+from preabridge.study.cells import Cell, CellRunner
 from preabridge.study.store import CellRecord
 
 try:
@@ -26,8 +26,8 @@ CONNECT_SECONDS = 10
 class _Delivery(distributed.WorkerPlugin):  # type: ignore[misc]
     """The scheduler hands a plugin to each worker once, also to one that joins or restarts later."""
 
-    def __init__(self, bench: Workbench) -> None:
-        self.bench = bench
+    def __init__(self, runner: CellRunner) -> None:
+        self.runner = runner
         self.version = version("preabridge")
 
     def setup(self, worker: Any) -> None:
@@ -41,7 +41,7 @@ def _compute(cell: Cell, delivery_name: str) -> CellRecord:
     delivery = distributed.get_worker().plugins[delivery_name]
     if (installed := version("preabridge")) != delivery.version:
         raise EngineError(f"A worker has preabridge {installed}, and the client has {delivery.version}.")
-    record: CellRecord = delivery.bench.compute(cell, delivery.stop)
+    record: CellRecord = delivery.runner.compute(cell, delivery.stop)
     return record
 
 
@@ -62,7 +62,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
         yield client
 
 
-def on_cluster(client: Any, bench: Workbench, cells: Sequence[Cell]) -> Generator[CellRecord, None, None]:
+def on_cluster(client: Any, runner: CellRunner, cells: Sequence[Cell]) -> Generator[CellRecord, None, None]:
     name = f"preabridge-{uuid.uuid4().hex}"
     if not client.nthreads():
         warnings.warn("The scheduler has no workers yet. The study starts when one joins.", stacklevel=2)
@@ -71,7 +71,7 @@ def on_cluster(client: Any, bench: Workbench, cells: Sequence[Cell]) -> Generato
     fetcher = ThreadPoolExecutor(1, thread_name_prefix="preabridge-fetch")
     try:
         try:
-            client.register_plugin(_Delivery(bench), name=name)
+            client.register_plugin(_Delivery(runner), name=name)
         except Exception as error:
             raise EngineError(
                 f"The study could not be sent to the workers ({type(error).__name__}: {error}). "
@@ -83,7 +83,7 @@ def on_cluster(client: Any, bench: Workbench, cells: Sequence[Cell]) -> Generato
             try:
                 yield fetcher.submit(future.result).result()
             except distributed.KilledWorker as error:
-                yield bench.failure(pending[future], error)
+                yield runner.failure(pending[future], error)
             del pending[future]
             future.release()
     except (CancelledError, distributed.comm.CommClosedError) as error:

@@ -1,9 +1,9 @@
 import pytest
 
 from preabridge.engines.algorithms import Algorithm
-from preabridge.engines.prea import recipes
 from preabridge.engines.prea.engine import PreaEngine
-from tests.engines.prea.support import problem_of
+from tests.engines.prea.support import problem_of, stand_in_for
+from tests.engines.support import fit_and_predict
 
 
 @pytest.fixture(scope="session")
@@ -17,8 +17,8 @@ def behave(stand_in, problem, monkeypatch):
     engine = PreaEngine.find(stand_in)
 
     def run(behaviour, seed=0, stop=None, on=problem, name="avg"):
-        monkeypatch.setitem(recipes.CONSTRUCTORS, name, ("Model", behaviour))
-        return engine.run(on, Algorithm.parse(name), seed, stop)
+        stand_in_for(monkeypatch, name, behaviour)
+        return fit_and_predict(engine, on, Algorithm.parse(name), seed, stop)
 
     return run
 

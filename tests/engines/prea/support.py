@@ -1,4 +1,5 @@
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
-from preabridge.engines.algorithms import Algorithm
+from preabridge.engines.algorithms import ALGORITHMS, Algorithm
 from preabridge.engines.interface import Problem
 from preabridge.errors import InputError
 
@@ -17,6 +18,13 @@ def compile_stand_in(classes):
     sources = sorted(STAND_IN_SOURCES.glob("*.java"))
     subprocess.run(["javac", "-J-XX:TieredStopAtLevel=1", "--release", "17", "-d", classes, *sources], check=True)
     return classes
+
+
+def stand_in_for(monkeypatch, name, behaviour):
+    """Has the stand-in's model run in the place of one of PREA's classes."""
+    entry = ALGORITHMS[name]
+    original = replace(entry.original, class_name="Model", arguments=(behaviour,), anchor=None)
+    monkeypatch.setitem(ALGORITHMS, name, replace(entry, original=original))
 
 
 def problem_of(split):

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
 from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.interface import Undefined
@@ -15,11 +16,12 @@ from preabridge.engines.prea import engine as engine_module
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import EngineError
 from preabridge.evaluation.scoring import score
-from tests.engines.prea.support import grid, run_threads
+from preabridge.models.choice import recommender
+from tests.engines.prea.support import grid, run_threads, stand_in_for
 
 
 def test_predictions_come_back_in_the_order_of_the_test_ratings(behave, problem):
-    expected = 1000 * (problem.test.users + 1) + problem.test.items + 1
+    expected = 1000 * (problem.held_out.users + 1) + problem.held_out.items + 1
     assert behave("cells").predictions.tolist() == expected.tolist()
 
 
@@ -37,7 +39,7 @@ def test_each_metric_comes_from_its_getter(behave):
 
 def test_avgp_is_computed_from_the_predictions_of_a_version_without_it(behave, stand_in, small):
     behave("cells")
-    result = score(small.split(seed=1), Algorithm.parse("avg"), PreaEngine.find(stand_in), 0)
+    result = score(small.split(seed=1), recommender("avg"), PreaEngine.find(stand_in), 0)
     assert (result.engine, result.mae) == ("prea", 1)
     assert 0 < result.avgp < 1
 
@@ -182,7 +184,7 @@ def test_predictions_that_do_not_match_the_test_ratings_are_no_result(behave, be
 
 def test_nan_predictions_leave_no_plausible_metric(behave, stand_in, small):
     behave("nan")
-    result = score(small.split(seed=1), Algorithm.parse("avg"), PreaEngine.find(stand_in), 0)
+    result = score(small.split(seed=1), recommender("avg"), PreaEngine.find(stand_in), 0)
     assert result.status == "undefined"
     assert np.isnan(list(result.metrics.values())).all()
 
@@ -208,3 +210,28 @@ def test_the_classes_of_finished_runs_are_unloaded(behave):
 
     before = loaded_after(2)
     assert loaded_after(20) - before < 80  # a run defines eight or more, so leaking would add 320
+
+
+def test_a_model_keeps_its_classes_until_its_python_object_goes(behave, stand_in, problem):
+    behave("cells")
+    classes = jvm.java_class("java.lang.management.ManagementFactory").getClassLoadingMXBean()
+
+    def loaded():
+        jvm.java_class("java.lang.System").gc()
+        return classes.getLoadedClassCount()
+
+    models = [PreaEngine.find(stand_in).fit(problem, Algorithm.parse("avg"), 0) for _ in range(20)]
+    pair = Matrix.of([2], [4], [np.nan], problem.train.shape)
+    assert [model.predict(pair).values.tolist() for model in models] == [[3005]] * 20
+    while_alive = loaded()
+    del models
+    assert while_alive - loaded() >= 20 * 5  # each has the five classes that it ran, at the least
+
+
+def test_a_model_still_predicts_after_a_prediction_was_stopped(stand_in, problem, monkeypatch):
+    stand_in_for(monkeypatch, "avg", "spin-on-many")
+    model, stop = PreaEngine.find(stand_in).fit(problem, Algorithm.parse("avg"), 0), threading.Event()
+    stop.set()
+    with pytest.raises(CancelledError):
+        model.predict(problem.held_out, stop)
+    assert model.predict(Matrix.of([0], [0], [1], problem.train.shape)).values.tolist() == [3]

@@ -10,15 +10,14 @@ from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
 from preabridge.engines.interface import Problem, Undefined
-from preabridge.engines.prea.engine import PreaEngine
-from preabridge.engines.prea.guards import require_defined
-from preabridge.engines.prea.location import Copy
-from preabridge.engines.prea.recipes import anchor_recipe, model_recipe
+from preabridge.engines.prea.engine import PreaEngine, constructor_call
+from preabridge.engines.prea.location import Installation
 from preabridge.errors import EngineError, InputError
 from tests.engines.prea.support import grid
+from tests.engines.support import fit_and_predict
 
 # Its classes do not exist, so a run that got past the guards would fail in another way.
-ENGINE = PreaEngine(Copy(Path("absent"), Path("absent.jar"), "1.2", "", edited_sgllorma=False))
+ENGINE = PreaEngine(Installation(Path("absent"), Path("absent.jar"), "1.2", ""))
 FIVE_EACH = grid([[1, 2, 3, 4, 5, 0]] * 40, [[0, 0, 0, 0, 0, 3]] * 40)
 NO_TRAINING = grid([[0, 0]], [[1, 2]])
 
@@ -26,13 +25,11 @@ NO_TRAINING = grid([[0, 0]], [[1, 2]])
 @pytest.mark.parametrize(
     ("text", "problem", "message"),
     [
-        ("nmf", FIVE_EACH, "for ever"),
-        ("npca", FIVE_EACH, "for ever"),
-        ("sgllorma", FIVE_EACH, "for ever"),
+        ("nmf", FIVE_EACH, "only 0 can be drawn"),
+        ("npca", FIVE_EACH, "only 0 can be drawn"),
+        ("sgllorma", FIVE_EACH, "only 0 can be drawn"),
         ("sgllorma", NO_TRAINING, "anchor"),
         ("spllorma", NO_TRAINING, "anchor"),
-        ("avg", grid([[1, 2]], [[0, 0]]), "no test ratings"),
-        ("const:value=0", FIVE_EACH, "exactly 0"),
         ("npca", grid([[2, 2, 0]], [[0, 0, 1]]), "ratings that differ"),
         ("rank", grid([[1.5, 0], [2, 0]], [[0, 1], [0, 2]]), "whole ratings"),
         ("rank", grid([[1, 0]], [[0, 1]]), "two users"),
@@ -41,14 +38,14 @@ NO_TRAINING = grid([[0, 0]], [[1, 2]])
 )
 def test_ratings_that_would_hang_crash_or_mislead(text, problem, message):
     with pytest.raises(Undefined, match=message):
-        ENGINE.run(problem, Algorithm.parse(text), 0, None)
+        fit_and_predict(ENGINE, problem, Algorithm.parse(text), 0, None)
 
 
 def test_the_validation_limit_is_exact():
     problem = grid([[1, 2, 3, 4, 5, 1, 2, 3, 0]], [[0] * 8 + [3]])
-    require_defined(Algorithm.parse("nmf:validation=0.49"), problem)
-    with pytest.raises(Undefined, match=r"hold out 4 ratings .* only 3"):
-        require_defined(Algorithm.parse("nmf:validation=0.5"), problem)
+    assert Algorithm.parse("nmf:validation=0.49").values_for(problem)["validation_size"] == 3
+    with pytest.raises(Undefined, match=r"holds out 4 training ratings.* only 3"):
+        Algorithm.parse("nmf:validation=0.5").values_for(problem)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +60,7 @@ def test_the_validation_limit_is_exact():
 )
 def test_parameters_that_would(text, message):
     with pytest.raises(InputError, match=message):
-        ENGINE.run(FIVE_EACH, Algorithm.parse(text), 0, None)
+        fit_and_predict(ENGINE, FIVE_EACH, Algorithm.parse(text), 0, None)
 
 
 @pytest.mark.parametrize(
@@ -83,30 +80,31 @@ def test_warnings(text, message):
 
 def test_sound_algorithms_have_no_warning():
     assert ENGINE.check(Algorithm.parse("userbased")) == []
-    assert PreaEngine(replace(ENGINE.copy, version="2.0")).check(Algorithm.parse("npca")) == []
+    assert PreaEngine(replace(ENGINE.installation, version="2.0")).check(Algorithm.parse("npca")) == []
 
 
 def test_a_table_beyond_the_heap_is_refused():
     shape = (1, int(np.sqrt(jvm.heap_bytes())))
     problem = Problem(Matrix.of([0], [0], [1], shape), Matrix.of([0], [1], [2], shape), 1, 5)
     with pytest.raises(EngineError, match=r"slopeone needs at least .* PREABRIDGE_HEAP"):
-        ENGINE.run(problem, Algorithm.parse("slopeone"), 0, None)
+        fit_and_predict(ENGINE, problem, Algorithm.parse("slopeone"), 0, None)
 
 
 def test_k_is_capped_at_the_number_of_candidates():
-    assert model_recipe(Algorithm.parse("userbased"), FIVE_EACH)[1] == "40"
-    assert model_recipe(Algorithm.parse("itembased"), FIVE_EACH)[1] == "6"
+    assert constructor_call(Algorithm.parse("userbased"), FIVE_EACH, False)[1] == "40"
+    assert constructor_call(Algorithm.parse("itembased"), FIVE_EACH, False)[1] == "6"
 
 
-@pytest.mark.parametrize("name", ALGORITHMS)
-def test_every_parameter_reaches_a_constructor(name):
+@pytest.mark.parametrize("name", [name for name, entry in ALGORITHMS.items() if entry.original])
+def test_every_parameter_reaches_a_constructor(name, problem):
     def recipe(given):
         algorithm = Algorithm.of(name, given)
-        return model_recipe(algorithm, FIVE_EACH) + anchor_recipe(algorithm)
+        anchor = algorithm.in_prea.anchor
+        return *constructor_call(algorithm, problem, False), anchor and anchor(algorithm.parameters)
 
     recipes = [recipe({})]
     for parameter in ALGORITHMS[name].parameters:
-        other = parameter.kind[1] if isinstance(parameter.kind, tuple) else 1 if parameter.kind is int else 0.625
+        other = {int: 1, float: 0.0625}[parameter.kind] if isinstance(parameter.kind, type) else [*parameter.kind][1]
         recipes.append(recipe({parameter.name: other}))
-    assert len(set(map(tuple, recipes))) == len(recipes)
-    assert not any("{" in argument or argument == "None" for argument in recipes[0])
+    assert len(set(recipes)) == len(recipes)
+    assert not any("{" in argument or argument == "None" for argument in recipes[0][:-1])

@@ -6,10 +6,10 @@ import pytest
 
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
 from preabridge.engines.prea import engine as engine_module
-from preabridge.engines.prea import recipes
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import EngineError, InputError
-from tests.engines.prea.support import STAND_IN_SOURCES
+from tests.engines.prea.support import STAND_IN_SOURCES, stand_in_for
+from tests.engines.support import fit_and_predict
 
 METRICS_FILE = "prea/util/EvaluationMetrics.class"
 
@@ -33,10 +33,10 @@ def files_in(folder):
 
 @pytest.fixture
 def runs(problem, monkeypatch):
-    monkeypatch.setitem(recipes.CONSTRUCTORS, "avg", ("Model", "sum"))
+    stand_in_for(monkeypatch, "avg", "sum")
     engine_module._toolkit.cache_clear()
     return lambda engine: (
-        engine.run(problem, Algorithm.parse("avg"), 0, None).predictions[0] == problem.train.values.sum()
+        fit_and_predict(engine, problem, Algorithm.parse("avg"), 0, None).predictions[0] == problem.train.values.sum()
     )
 
 

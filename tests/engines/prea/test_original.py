@@ -11,14 +11,17 @@ from preabridge.data.load import load
 from preabridge.data.matrix import Matrix
 from preabridge.data.synthetic import synthetic
 from preabridge.engines import jvm
-from preabridge.engines.algorithms import ALGORITHMS, SIMILARITIES, Algorithm
-from preabridge.engines.builtin import BuiltinEngine
+from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.algorithms.neighbours import SIMILARITIES
+from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.interface import Problem, Undefined
 from preabridge.engines.prea import engine as engine_module
 from preabridge.errors import EngineError
 from preabridge.evaluation.scoring import score
+from preabridge.models.choice import recommender
 from tests.engines.prea.support import grid, problem_of, run_threads, runnable
 from tests.engines.reference import reference_problem
+from tests.engines.support import fit_and_predict
 
 SHORTENED = {
     "regsvd": "regsvd:rounds=20",
@@ -32,7 +35,9 @@ RANDOMISED = {"random", "regsvd", "nmf", "pmf", "bpmf", "nlpmf", "npca", "sgllor
 
 @pytest.fixture
 def run(original, problem):
-    return lambda text, on=problem, seed=1, stop=None: original.run(on, runnable(original, text), seed, stop)
+    return lambda text, on=problem, seed=1, stop=None: fit_and_predict(
+        original, on, runnable(original, text), seed, stop
+    )
 
 
 @pytest.mark.parametrize("name", ALGORITHMS)
@@ -44,7 +49,7 @@ def test_every_algorithm_repeats_by_seed_also_in_parallel(run, problem, capfd, n
     assert np.array_equal(first.predictions, again.predictions)
     assert np.array_equal(first.predictions, other.predictions) == (name not in RANDOMISED)
     assert first.metrics == again.metrics
-    assert first.metrics["mae"] == pytest.approx(np.abs(first.predictions - problem.test.values).mean())
+    assert first.metrics["mae"] == pytest.approx(np.abs(first.predictions - problem.held_out.values).mean())
     assert run_threads() == []
     assert capfd.readouterr() == ("", "")
 
@@ -113,7 +118,7 @@ def test_the_default_k_works_on_toy_data(run, name):
 
 
 def test_a_diverged_fit_has_no_metrics(original, small):
-    result = score(small.split(seed=1), Algorithm.parse("regsvd:rate=5,rounds=5"), original, 1)
+    result = score(small.split(seed=1), recommender("regsvd:rate=5,rounds=5"), original, 1)
     assert result.status == "undefined"
     assert np.isnan(result.ndcg)
 
@@ -123,10 +128,15 @@ def test_a_diverged_llorma_has_none_either(run):
         run("spllorma:rank=2,rate=50,rounds=5,models=3,threads=1,width=2")
 
 
+def test_a_prediction_of_zero_is_no_result(run):
+    with pytest.raises(Undefined, match="exactly 0"):
+        run("const:value=0")
+
+
 def test_an_empty_training_set_runs(original, small):
     split = small.hold_out(np.ones(len(small.matrix), bool))
-    assert score(split, Algorithm.parse("userbased"), original, 1).predicted.tolist() == [3] * len(small.matrix)
-    assert "training set is empty" in score(split, Algorithm.parse("avg"), original, 1).reason
+    assert score(split, recommender("userbased"), original, 1).predicted.tolist() == [3] * len(small.matrix)
+    assert "training set is empty" in score(split, recommender("avg"), original, 1).reason
 
 
 def test_a_user_without_training_ratings_gets_what_prea_gives(run):
@@ -142,7 +152,7 @@ def test_users_without_test_ratings_count_in_the_ranking_metrics(run):
 
 
 def test_thousands_of_tied_predictions_do_not_overflow_the_stack(run, original):
-    if original.copy.version == "1.2":
+    if original.installation.version == "1.2":
         pytest.skip("1.2 compares every pair of a user's test ratings, which takes minutes")
     count = 20_000
     test = Matrix.of(np.zeros(count), np.arange(count), np.full(count, 4), (1, count))
@@ -153,7 +163,7 @@ def test_thousands_of_tied_predictions_do_not_overflow_the_stack(run, original):
 def test_fractional_and_negative_scales_are_mapped(original, small, stretch, shift):
     moved = load(small.ratings.assign(rating=small.ratings["rating"] * stretch + shift))
     plain = load(small.ratings)
-    results = [score(data.split(seed=1), Algorithm.parse("userbased"), original, 1) for data in (plain, moved)]
+    results = [score(data.split(seed=1), recommender("userbased"), original, 1) for data in (plain, moved)]
     assert results[1].mae == pytest.approx(results[0].mae * stretch)
 
 
@@ -174,7 +184,7 @@ def test_the_locale_changes_nothing(run, locale):
 def test_preas_own_split_of_movielens(original, shared):
     folder = shared / "data" / "prea"
     split = load(folder / "movieLens_100K.arff", split_file=folder / "movieLens_100K_split.txt").split()
-    results = [score(split, Algorithm.parse("userbased"), engine, 0) for engine in (original, BuiltinEngine())]
+    results = [score(split, recommender("userbased"), engine, 0) for engine in (original, BuiltinEngine())]
     assert [(round(result.mae, 4), round(result.rmse, 4)) for result in results] == [(0.7258, 0.9305)] * 2
     assert results[0].metrics == pytest.approx(results[1].metrics, abs=1e-6)
 
@@ -183,5 +193,5 @@ def test_preas_own_split_of_movielens(original, shared):
 @pytest.mark.parametrize("training", ["half", "sparse", "forged"])
 def test_the_engines_agree_seed_for_seed_on_movielens(run, shared, training, text):
     reference = reference_problem(shared, training)
-    built_in = BuiltinEngine().run(reference, Algorithm.parse(text), 7, None)
+    built_in = fit_and_predict(BuiltinEngine(), reference, Algorithm.parse(text), 7, None)
     assert np.abs(run(text, on=reference, seed=7).predictions - built_in.predictions).max() < 1e-6

@@ -11,7 +11,7 @@ from preabridge.data.dataset import Split
 from preabridge.data.load import load
 from preabridge.data.synthetic import synthetic
 from preabridge.errors import InputError
-from preabridge.privacy.attacks import check_attack, run_attack
+from preabridge.privacy.attacks import attack_in, run_attack
 from preabridge.privacy.attacks.attributes import classes_of
 from preabridge.privacy.attacks.detect import suspicions
 from preabridge.privacy.perturb import perturb
@@ -112,7 +112,7 @@ def test_an_attack_that_cannot_run_is_refused(small):
     ]
     for name, data, message in refusals:
         with pytest.raises(InputError, match=message):
-            check_attack(name, data)
+            attack_in(name).check(data)
 
 
 def test_on_movielens_direct_forgery_removes_most_risk_but_gender_still_shows(movielens):

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import entropy
 
 from preabridge.privacy.mechanisms.direct import budgets
+from preabridge.privacy.mechanisms.interface import ERRORS
 from preabridge.privacy.perturb import perturb
-from preabridge.privacy.setting import SELECTORS, TARGETS
+from preabridge.privacy.profiles import TARGETS
+from preabridge.privacy.selectors import SELECTORS
 from tests.privacy import plain
 from tests.privacy.cases import random_split, split_of
 
@@ -49,10 +52,19 @@ def test_the_search_stops_when_nothing_helps():
     assert result.summary["realised_risk_reduction"] == 1
 
 
-def test_the_promise_is_what_is_realised(small):
-    summary = perturb(small.split(), "direct-suppression", sigma=0.3).summary
-    assert summary["risk_reduction"] == summary["realised_risk_reduction"] > 0
-    assert np.isnan([summary["rounding_error_suppression"], summary["shortfall_error_forgery"]]).all()
+def test_the_promise_is_the_risk_of_the_ratings_that_are_left(small):
+    split = small.split()
+    result = perturb(split, "direct-suppression", sigma=0.3)
+    flags, target = small.categories.flags, plain.population(split)
+
+    def risks(ratings):
+        return np.array([entropy(flags[plain.rated(ratings, user)].sum(axis=0), target, base=2) for user in range(60)])
+
+    before, after = risks(split.train_matrix), risks(result.split.train_matrix)
+    assert result.users["promised_risk"].tolist() == pytest.approx(after.tolist())
+    assert result.summary["risk_reduction"] == pytest.approx(np.mean(1 - after / before))
+    assert after.mean() < before.mean()
+    assert result.users[list(ERRORS)].isna().all(axis=None)  # there are no quotas to round or to miss
 
 
 def test_budgets_round_down_but_not_for_noise():

@@ -11,8 +11,7 @@ import pytest
 
 from preabridge.errors import InputError
 from preabridge.privacy.perturb import apply, perturb
-from preabridge.privacy.setting import Setting
-from tests.privacy.cases import thesis_example
+from tests.privacy.cases import setting_of, thesis_example
 
 
 def adding(*rows):
@@ -82,7 +81,7 @@ def test_a_mechanism_cannot_spoil_the_split():
 )
 def test_output_is_checked(mechanism, message):
     with pytest.raises(InputError, match=message):
-        apply(thesis_example(), Setting(mechanism, 1, 1), 0)
+        apply(thesis_example(), setting_of(mechanism, 1, 1), 0)
 
 
 @pytest.mark.parametrize(
@@ -97,15 +96,15 @@ def test_output_is_checked(mechanism, message):
 )
 def test_what_is_no_mechanism_is_refused_at_once(given, message):
     with pytest.raises(InputError, match=message):
-        Setting(given)
+        setting_of(given)
 
 
 def test_the_key_follows_the_code_and_its_settings():
     mechanisms = [ForgeAll(4), ForgeAll(5), adding((1, 5, 3)), adding((1, 5, 4)), drop_low, partial(drop_low, below=3)]
-    assert len({Setting(mechanism, 1, 1).key for mechanism in mechanisms}) == len(mechanisms)
-    setting = Setting(ForgeAll(), 1, 1, forge_by="most-voted")
-    assert (setting.name, setting.forges, setting.suppresses) == ("ForgeAll", True, False)
-    assert pickle.loads(pickle.dumps(setting)).key == Setting(ForgeAll, 1).key
+    assert len({setting_of(mechanism, 1, 1).key for mechanism in mechanisms}) == len(mechanisms)
+    setting = setting_of(ForgeAll(), 1, 1, forge_by="most-voted")
+    assert (setting.mechanism.name, setting.uses("rho"), setting.uses("sigma")) == ("ForgeAll", True, False)
+    assert pickle.loads(pickle.dumps(setting)).key == setting_of(ForgeAll, 1).key
 
 
 def test_text_names_a_function_in_the_working_directory(tmp_path, monkeypatch):
@@ -119,11 +118,11 @@ def test_a_file_is_followed_into_its_helpers_and_travels_with_its_code(tmp_path)
     file, keys = tmp_path / "my privacy.py", []
     for count in (1, 2):
         file.write_text(f"def count():\n    return {count}\ndef keep(view, sigma):\n    return view.train[: count()]\n")
-        setting = Setting(f"{file}:keep", sigma=1)
+        setting = setting_of(f"{file}:keep", sigma=1)
         keys.append(setting.key)
     assert keys[0] != keys[1]
     packed = pickle.dumps(setting)
-    del sys.modules[setting.mechanism.function.__module__]
+    del sys.modules[setting.mechanism.function.value.__module__]
     assert apply(thesis_example(), pickle.loads(packed), 0).summary["train_ratings"] == 2
 
 

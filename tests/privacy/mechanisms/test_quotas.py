@@ -8,10 +8,10 @@ from preabridge.privacy import selectors
 from preabridge.privacy.kernels import shuffles
 from preabridge.privacy.perturb import perturb
 from preabridge.privacy.profiles import profiles_of
-from preabridge.privacy.setting import SELECTORS, Setting
+from preabridge.privacy.selectors import SELECTORS
 from preabridge.seeds import stream
 from tests.privacy import plain
-from tests.privacy.cases import assert_same, pairs, random_split, split_of, thesis_example
+from tests.privacy.cases import assert_same, pairs, random_split, setting_of, split_of, thesis_example
 
 
 @pytest.mark.parametrize(
@@ -59,14 +59,14 @@ def orders(split, user, selector, rank_on, seed):
     rank_on=st.sampled_from(["all", "train"]),
 )
 def test_selection_is_that_of_the_plain_loop(selector, seed, mechanism, rate, rank_on):
-    split, setting = random_split(seed), Setting(mechanism)
-    rho, sigma = rate * setting.forges, rate * setting.suppresses
+    split, setting = random_split(seed), setting_of(mechanism)
+    rho, sigma = rate * setting.uses("rho"), rate * setting.uses("sigma")
     options = {"suppress_by": selector, "forge_by": selector, "rank_on": rank_on, "seed": seed}
     result = perturb(split, mechanism, rho=rho, sigma=sigma, **options)
 
     flags, profiles = split.data.categories.flags, profiles_of(split, "population")
     categories_of = [np.flatnonzero(row).tolist() for row in flags]
-    tuples = setting.method.tuples(profiles, rho, sigma)
+    tuples = setting.mechanism.tuples(profiles, rho, sigma)
     expected = {"suppression": set(), "forgery": set()}
     for user in np.flatnonzero(profiles.totals):
         for side, order in zip(expected, orders(split, user, selector, rank_on, seed), strict=True):

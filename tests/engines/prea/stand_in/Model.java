@@ -65,6 +65,9 @@ public class Model {
     }
 
     public EvaluationMetrics evaluate(SparseMatrix test) {
+        if (behaviour.equals("spin-on-many") && test.itemCount() > 1) {
+            spin();
+        }
         SparseMatrix predicted = new SparseMatrix(test.length()[0], test.length()[1]);
         for (var cell : test.cells.keySet()) {
             int user = cell.get(0);

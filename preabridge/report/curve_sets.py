@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from preabridge.privacy.setting import THESIS_MECHANISMS, THESIS_SELECTORS
+from preabridge.privacy.mechanisms.interface import ERRORS
+from preabridge.privacy.mechanisms.quotas import THESIS_MECHANISMS
+from preabridge.privacy.selectors import THESIS_SELECTORS
 from preabridge.report import wording
-from preabridge.study.results import ERRORS, SETTING
+from preabridge.study.results import SETTING, own_parameters
 
 SELECTORS = ["suppress_by", "forge_by"]
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep:
+class CurveSet:
     """The rows of one mechanism that differ only in their selectors and rates."""
 
     rows: pd.DataFrame
@@ -21,7 +23,9 @@ class Sweep:
     @property
     def name(self) -> str:
         first = self.rows.iloc[0]
-        return wording.joined(variant(first["mechanism"], first["forged_values"]), wording.who(first["percentage"]))
+        held = [wording.valued(first, name) for name in _held_parameters(self.rows)]
+        mechanism = variant(first["mechanism"], first["forged_values"])
+        return wording.joined(mechanism, *held, wording.who(first["percentage"]))
 
     @property
     def is_plane(self) -> bool:
@@ -31,11 +35,13 @@ class Sweep:
     def has_tuples(self) -> bool:
         """Only tuples make a promise that the ratings may not keep."""
         perturbed = self.rows[self.rows["rho"] + self.rows["sigma"] > 0]  # rate 0 is one cell for all mechanisms
-        return bool(perturbed[ERRORS].notna().any(axis=None))
+        return bool(perturbed[list(ERRORS)].notna().any(axis=None))
 
     def path(self) -> tuple[pd.DataFrame, str]:
         """The rows along one rate, in a column `rate`, and that axis's label. A plane gives one line through it."""
         rows = self.rows
+        if own := _own_rate(rows):
+            return rows.assign(rate=rows[own]).sort_values("rate", kind="stable"), own
         rhos, sigmas = set(rows["rho"]), set(rows["sigma"])
         rate, other = ("rho", "sigma") if len(rhos) >= len(sigmas) else ("sigma", "rho")
         if rhos == sigmas:
@@ -52,20 +58,32 @@ def variant(mechanism: str, forged_values: str) -> str:
     return mechanism if forged_values in ("", "uniform") else f"{mechanism}, {forged_values} values"
 
 
-def sweeps(rows: pd.DataFrame) -> list[Sweep]:
+def curve_sets(rows: pd.DataFrame) -> list[CurveSet]:
     """Of one algorithm's rows, or of `settings`."""
-    groups = rows.groupby(["mechanism", "forged_values", "percentage"], sort=False)
-    return [Sweep(group) for _, group in groups]
+    groups = [group for _, group in rows.groupby(["mechanism", "forged_values", "percentage"], sort=False)]
+    parts = (group.groupby(["mechanism", *_held_parameters(group)], sort=False) for group in groups)
+    return [CurveSet(part) for grouped in parts for _, part in grouped]
+
+
+def _own_rate(rows: pd.DataFrame) -> str | None:
+    """Of a mechanism without the thesis's rates, the number of its own that takes the most values."""
+    numbers = rows[own_parameters(rows.columns)].select_dtypes("number").nunique()
+    return str(numbers.idxmax()) if numbers.any() and not rows[["rho", "sigma"]].any(axis=None) else None
+
+
+def _held_parameters(rows: pd.DataFrame) -> list[str]:
+    """Those of one mechanism's own that are not its rate. Each of their values has its own curves."""
+    return [name for name in own_parameters(rows.columns) if rows[name].notna().any() and name != _own_rate(rows)]
 
 
 def settings(summary: pd.DataFrame) -> pd.DataFrame:
     """A row for each setting, for the figures that do not depend on the algorithm."""
-    return summary.drop_duplicates(SETTING)
+    return summary.drop_duplicates([*SETTING, *own_parameters(summary.columns)])
 
 
-def privacy_sweeps(summary: pd.DataFrame) -> list[Sweep]:
+def privacy_curve_sets(summary: pd.DataFrame) -> list[CurveSet]:
     """Risk depends on which items are rated, not on their values, so the rules for forged values are merged."""
-    return sweeps(settings(summary.assign(forged_values="")))
+    return curve_sets(settings(summary.assign(forged_values="")))
 
 
 def by_selector(rows: pd.DataFrame) -> Iterator[tuple[tuple[str, str], pd.DataFrame]]:

@@ -9,8 +9,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import preabridge.Cancelled;
 
-/** One run's own copy of PREA's classes, and so of their statics, with the threads that execute them. */
-final class RunLoader extends ClassLoader {
+/** One model's own copy of PREA's classes, and so of their statics, with the threads that execute them. */
+final class ModelLoader extends ClassLoader {
     interface Work {
         void run() throws ReflectiveOperationException;
     }
@@ -19,12 +19,12 @@ final class RunLoader extends ClassLoader {
     private static final long STACK_BYTES = 512L << 20;
     private static final long POLL_MILLISECONDS = 20;
 
-    /** A thread inherits its group and context loader, which is how those that PREA starts are traced to their run. */
+    /** A thread inherits its group and context loader, which is how those that PREA starts are traced to their model. */
     private static final ThreadGroup THREADS = new ThreadGroup("preabridge-prea") {
         @Override
         public void uncaughtException(Thread thread, Throwable error) {
-            if (thread.getContextClassLoader() instanceof RunLoader run) {
-                run.fail(error);
+            if (thread.getContextClassLoader() instanceof ModelLoader loader) {
+                loader.fail(error);
             }
         }
     };
@@ -32,7 +32,7 @@ final class RunLoader extends ClassLoader {
     private final Toolkit toolkit;
     private final AtomicReference<Throwable> failure = new AtomicReference<>();
 
-    RunLoader(Toolkit toolkit) {
+    ModelLoader(Toolkit toolkit) {
         super(ClassLoader.getPlatformClassLoader()); // blind to any PREA on the JVM's own class path
         this.toolkit = toolkit;
     }
@@ -52,11 +52,12 @@ final class RunLoader extends ClassLoader {
     /** Does the work, and returns once every thread that it started has ended: with the first failure, or null. */
     Throwable supervise(Work work, long seed, PrintStream output, AtomicBoolean stop)
             throws ReflectiveOperationException, InterruptedException {
-        Class<?> hooks = loadClass(Hooks.class.getName());
-        AtomicBoolean halt = (AtomicBoolean) hooks.getField("STOP").get(null);
+        AtomicBoolean halt = (AtomicBoolean) loadClass(Hooks.class.getName()).getField("STOP").get(null);
+        halt.set(false);
+        failure.set(null);
         Thread main = new Thread(THREADS, () -> {
             try {
-                hooks.getMethod("begin", long.class, PrintStream.class).invoke(null, seed, output);
+                begin(seed, output);
                 work.run();
             } catch (ReflectiveOperationException error) {
                 fail(error instanceof InvocationTargetException ? error.getCause() : error);
@@ -77,6 +78,11 @@ final class RunLoader extends ClassLoader {
         }
         Cancelled.check(stop);
         return failure.get();
+    }
+
+    /** Gives the calling thread a new stream of random numbers. */
+    void begin(long seed, PrintStream output) throws ReflectiveOperationException {
+        loadClass(Hooks.class.getName()).getMethod("begin", long.class, PrintStream.class).invoke(null, seed, output);
     }
 
     private void fail(Throwable error) {

@@ -9,14 +9,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kept_with_first_argument(function: Function) -> Function:
-    """Caches by positional arguments. The result must not refer to the first, or neither is ever freed."""
+    """Caches by positional arguments alone. The result must not refer to the first, or neither is ever freed."""
     kept: WeakKeyDictionary[Any, dict[tuple[Any, ...], Any]] = WeakKeyDictionary()
 
     @wraps(function)
-    def cached(owner: Any, /, *others: Any) -> Any:
+    def cached(owner: Any, /, *others: Any, **unkeyed: Any) -> Any:
         results = kept.setdefault(owner, {})
-        if others not in results:
-            results[others] = function(owner, *others)
-        return results[others]
+        # Two threads may both do the work, but they get one result, and neither waits.
+        return results[others] if others in results else results.setdefault(others, function(owner, *others, **unkeyed))
 
     return cast(Function, cached)

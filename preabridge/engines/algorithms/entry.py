@@ -1,0 +1,87 @@
+"""What an algorithm declares: its parameters, its cautions, and how each engine that has it fits it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from preabridge.arrays import Floats
+from preabridge.engines.interface import Model, Problem, Undefined
+from preabridge.parameters import JAVA_INT_MAX, Parameter, Values
+
+MOST_FACTORS = 10_000
+KEPT_FROM_VALIDATION = 5  # PREA only draws validation ratings from users who have more than this
+# Arguments of PREA's constructors that exist only on the Java side.
+USER_MEANS, ITEM_MEANS, TEST, ANCHOR = "@user-means", "@item-means", "@test", "@anchor"
+
+InPython = Callable[[Problem, Values, int], Model]  # the last is the seed
+
+
+@dataclass(frozen=True)
+class InJava:
+    """A class of java/preabridge/engine, or a factory as `Class.method`."""
+
+    maker: str
+    arguments: tuple[str, ...] = ()  # after the problem and the stop flag: the names of values, or "seed"
+    limit: Callable[[Values], str | None] = lambda values: None  # all that it has, if these values ask for more
+
+
+@dataclass(frozen=True)
+class InPrea:
+    """One of the original's classes, and what the bridge must know to run it safely."""
+
+    class_name: str  # under prea.recommender
+    arguments: tuple[object, ...] = ()  # after the counts and the scale. A name in braces is a value's
+    anchor: Callable[[Values], str] | None = None  # the algorithm that is fitted first, for the argument ANCHOR
+    needs_ujmp: bool = False
+    counts_rounds: bool = False  # whether, if verbose, it prints a line after each round
+    # How it must be asked for pairs that were not held out, so that no answer depends on the others.
+    other_pairs: Literal["together", "singly", "never"] = "together"
+    faults: Mapping[str, str] = field(default_factory=dict)  # cautions, by the version that they concern
+    refusal: Callable[[Values], str | None] = lambda values: None  # why it cannot run on any ratings
+    least_doubles: Callable[[Problem], int] = lambda problem: 0  # in its dense tables
+    # Notes on the predictions. It takes from the printed lines those that it explains.
+    review: Callable[[Floats, list[str], Problem], list[str]] = lambda predictions, printed, problem: []
+
+
+@dataclass(frozen=True)
+class Entry:
+    summary: str
+    parameters: tuple[Parameter, ...] = ()
+    builtin: InJava | InPython | None = None
+    original: InPrea | None = None
+    caution: Callable[[Values], str | None] = lambda values: None
+    # The values that depend on the ratings. It raises Undefined where the algorithm has no result on them.
+    prepare: Callable[[Values, Problem], Values] = lambda values, problem: {}
+
+
+class Rating(Parameter):
+    """A value on the user's scale, which is mapped with the ratings."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, float, None, -JAVA_INT_MAX)
+
+
+def count(name: str, default: int, most: int = JAVA_INT_MAX) -> Parameter:
+    return Parameter(name, int, default, 1, most)
+
+
+def real(name: str, default: float, most: float = JAVA_INT_MAX) -> Parameter:
+    return Parameter(name, float, float(default), 0, most)
+
+
+def zero_width(values: Values) -> str | None:
+    return None if values["width"] else "width must be above 0, as PREA divides by it"
+
+
+def validation_size(name: str, values: Values, problem: Problem) -> int:
+    """PREA would look for ever for a validation set that cannot be drawn."""
+    wanted = int(len(problem.train) * values["validation"])
+    spare = int(np.maximum(problem.train.user_counts - KEPT_FROM_VALIDATION, 0).sum())
+    if wanted > spare:
+        raise Undefined(
+            f"{name} holds out {wanted:,} training ratings for validation, but only {spare:,} can be drawn, "
+            f"as each user keeps {KEPT_FROM_VALIDATION}. Lower its share, as in {name}:validation=0."
+        )
+    return wanted

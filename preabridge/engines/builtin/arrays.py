@@ -1,0 +1,35 @@
+"""Whole arrays across the bridge. What is made from a matrix or a problem is kept for as long as that lives."""
+
+from typing import Any
+
+import jpype
+import numpy as np
+
+from preabridge.arrays import Floats
+from preabridge.cache import kept_with_first_argument
+from preabridge.data.matrix import Matrix
+from preabridge.engines import jvm
+from preabridge.engines.interface import Problem
+
+
+def engine_class(name: str) -> Any:
+    return jvm.java_class(f"preabridge.engine.{name}")
+
+
+def to_java(values: Floats) -> Any:
+    return jpype.JDouble[:](np.ascontiguousarray(values, np.float64))
+
+
+def from_java(values: Any) -> Floats:
+    return np.array(values, np.float64)
+
+
+@kept_with_first_argument
+def java_rows(matrix: Matrix) -> Any:
+    starts, items = (jpype.JInt[:](np.ascontiguousarray(part, np.int32)) for part in (matrix.starts, matrix.items))
+    return engine_class("Rows")(starts, items, to_java(matrix.values), int(matrix.shape[1]))
+
+
+@kept_with_first_argument
+def java_problem(problem: Problem) -> Any:
+    return engine_class("Problem")(java_rows(problem.train), java_rows(problem.held_out), problem.low, problem.high)

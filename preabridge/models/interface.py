@@ -1,0 +1,31 @@
+"""Anything that can be fitted. The table's algorithms and users' own models both enter through this."""
+
+from contextlib import AbstractContextManager
+from typing import Any, ClassVar, Protocol
+
+from preabridge.data.dataset import Split
+from preabridge.engines.choice import Engine
+from preabridge.engines.interface import Model, Stop
+
+
+class Recommender(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, Any]]  # so that `replace` can give it another label
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def identity(self) -> str:
+        """What it is, whatever its label: the same in every process, and another once its settings or code change."""
+
+    def engine_name(self, engine: Engine) -> str:
+        """What its results name as their engine, where the user chose `engine`."""
+
+    def check(self, engine: Engine) -> list[str]:
+        """Raise InputError if it cannot run; otherwise give any cautions."""
+
+    def turn(self) -> AbstractContextManager[object]:
+        """Held from a fit until its predictions are made, by those who fit in several threads."""
+
+    def fit(self, split: Split, engine: Engine, seed: int, stop: Stop = None) -> Model:
+        """Fit on the training ratings, holding out the test ratings. The model predicts on the user's scale."""

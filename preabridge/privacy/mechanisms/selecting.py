@@ -1,0 +1,26 @@
+"""What the mechanisms share that forge and suppress whole items, in a selector's order."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from preabridge.parameters import Parameter, Values
+from preabridge.privacy.mechanisms.interface import Mechanism
+from preabridge.privacy.options import FORGE_BY, RHO, SIGMA, SUPPRESS_BY, VALUE_RULE
+from preabridge.privacy.selectors import SELECTORS
+
+FORGERY, SUPPRESSION = (RHO, FORGE_BY, VALUE_RULE), (SIGMA, SUPPRESS_BY)
+
+
+@dataclass(frozen=True)
+class Selecting(Mechanism):
+    name: str
+    parameters: Sequence[Parameter] = field(compare=False, repr=False)
+    # Of one that does both steps: what it comes to at a rate of 0, by that rate.
+    without: dict[str, Mechanism] = field(default_factory=dict, compare=False, repr=False, kw_only=True)
+
+    def simplest(self, values: Values) -> tuple[Mechanism, Values]:
+        mechanism = next((rest for rate, rest in self.without.items() if not values[rate]), self)
+        suppress_by = SELECTORS[values["suppress_by"]].suppresses_as or values["suppress_by"]
+        return mechanism, {**values, "suppress_by": suppress_by}

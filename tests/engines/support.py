@@ -1,0 +1,14 @@
+"""Fitting and predicting in one go, as most tests of the engines do."""
+
+from types import SimpleNamespace
+
+from preabridge.engines.algorithms import Algorithm
+from preabridge.evaluation.metrics import METRICS
+
+
+def fit_and_predict(engine, problem, algorithm, seed=0, stop=None):
+    """The predictions of the held-out ratings, with the original's own metrics where it is the engine."""
+    model = engine.fit(problem, Algorithm.parse(algorithm) if isinstance(algorithm, str) else algorithm, seed, stop)
+    found = model.predict(problem.held_out, stop)
+    metrics = {name: found.by_getter[one.getter] for name, one in METRICS.items() if one.getter in found.by_getter}
+    return SimpleNamespace(predictions=found.values, metrics=metrics, rounds=model.rounds, **vars(found))

@@ -1,0 +1,120 @@
+"""What every recommender must do: each algorithm of the table on each engine that has it, and a user's own."""
+
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from preabridge.data.dataset import Split
+from preabridge.data.matrix import Matrix
+from preabridge.data.scale import Scale
+from preabridge.data.synthetic import synthetic
+from preabridge.engines.algorithms import ALGORITHMS
+from preabridge.engines.choice import open_engine
+from preabridge.engines.interface import Undefined
+from preabridge.errors import InputError
+from preabridge.models.choice import recommender
+from tests.engines.prea.test_original import SHORTENED
+
+SPLIT = synthetic(users=25, items=40, ratings=400, seed=2).split(0.7, seed=2)
+
+
+class ItemMeans:
+    def fit(self, train):
+        self.means = train.groupby("item")["rating"].mean()
+
+    def predict(self, users, items):
+        return self.means.reindex(items).fillna(3)
+
+
+CASES = [
+    *((name, "builtin") for name, entry in ALGORITHMS.items() if entry.builtin),
+    *((name, "prea") for name, entry in ALGORITHMS.items() if entry.original),
+    (ItemMeans, "builtin"),
+]
+
+
+@pytest.fixture(params=CASES, ids=lambda case: f"{getattr(case[0], '__name__', case[0])}-{case[1]}")
+def fit(request):
+    given, engine_name = request.param
+    if engine_name == "prea":
+        request.getfixturevalue("prea_home")
+    chosen, engine = pickle.loads(pickle.dumps((recommender(SHORTENED.get(given, given)), open_engine(engine_name))))
+    try:
+        chosen.check(engine)
+    except InputError as refusal:
+        pytest.skip(str(refusal))
+
+    def fitted(split=SPLIT):
+        return chosen.fit(split, engine, 5)
+
+    fitted.only_held_out = engine_name == "prea" and ALGORITHMS[given].original.other_pairs == "never"
+    return fitted
+
+
+def every_pair(users):
+    """Of the first users: trained on, held out and unrated. They come with no values."""
+    rows, columns = np.indices((users, SPLIT.train_matrix.shape[1])).reshape(2, -1)
+    return Matrix.of(rows, columns, np.full(len(rows), np.nan), SPLIT.train_matrix.shape)
+
+
+def test_every_entry_has_an_engine():
+    assert {name for name, _ in CASES} >= set(ALGORITHMS)
+
+
+def test_a_prediction_never_depends_on_what_else_is_asked(fit):
+    model, test = fit(), SPLIT.test_matrix
+    pairs = test.with_values(np.full(len(test), np.nan)) if fit.only_held_out else every_pair(6)
+    together = model.predict(pairs).values
+    assert np.isfinite(together).all()
+    held_out = model.predict(test).values
+    assert (
+        together[np.isin(pairs.pairs(), test.pairs())].tolist()
+        == held_out[np.isin(test.pairs(), pairs.pairs())].tolist()
+    )
+    random = np.random.default_rng(0)
+    for share in (0.02, 0.1, 0.5):
+        some = random.random(len(pairs)) < share
+        assert model.predict(pairs.where(some)).values.tolist() == together[some].tolist()
+
+
+def test_a_model_answers_alike_when_asked_again_from_threads_or_fitted_again(fit):
+    model = fit()
+    with ThreadPoolExecutor(3) as pool:
+        answers = list(pool.map(lambda one: one.predict(SPLIT.test_matrix).values.tolist(), [model] * 3 + [fit()]))
+    assert answers == [answers[0]] * 4
+
+
+def test_nothing_need_be_held_out(fit):
+    whole = Split(SPLIT.data, SPLIT.data.matrix, SPLIT.test_matrix.where(SPLIT.test_matrix.users < 0))
+    if fit.only_held_out:
+        with pytest.raises(Undefined, match="only the pairs held out"):
+            fit().predict(every_pair(1))
+    else:
+        assert np.isfinite(fit(whole).predict(every_pair(2)).values).all()
+
+
+def test_predictions_are_on_the_users_scale(fit):
+    def doubled(ratings):
+        return ratings.with_values(2 * ratings.values - 20)
+
+    data = replace(SPLIT.data, matrix=doubled(SPLIT.data.matrix), scale=Scale(-18, -10, 2))
+    moved = Split(data, doubled(SPLIT.train_matrix), doubled(SPLIT.test_matrix))
+    plain = fit().predict(SPLIT.test_matrix).values
+    rated = SPLIT.train_matrix.item_counts[SPLIT.test_matrix.items] > 0
+    assert fit(moved).predict(moved.test_matrix).values[rated] == pytest.approx(2 * plain[rated] - 20)
+
+
+@pytest.mark.parametrize("name", [name for name, entry in ALGORITHMS.items() if entry.builtin and entry.original])
+def test_the_engines_agree_on_any_pair(prea_home, name):
+    chosen, original = recommender(SHORTENED.get(name, name)), open_engine("prea")
+    try:
+        chosen.check(original)
+    except InputError as refusal:
+        pytest.skip(str(refusal))
+    ours, theirs = (
+        chosen.fit(SPLIT, engine, 5).predict(every_pair(6)) for engine in (open_engine("builtin"), original)
+    )
+    assert ours.values == pytest.approx(theirs.values, abs=1e-9)

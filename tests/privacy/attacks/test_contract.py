@@ -1,0 +1,35 @@
+"""What every attack of the table must do."""
+
+import numpy as np
+import pytest
+
+from preabridge.data.dataset import Split
+from preabridge.privacy.attacks import ATTACKS, attack_in, run_attack
+from preabridge.privacy.perturb import perturb
+from preabridge.study.results import DETAILS, MEASURED, SETTING
+
+each_attack = pytest.mark.parametrize("text", [kind.usage.replace("COLUMN", "group") for kind in ATTACKS.values()])
+
+
+def forged(split):
+    return perturb(split, "optimal-forgery", rho=0.3, rank_on="train")
+
+
+@each_attack
+def test_it_fills_exactly_the_columns_that_it_declares(small, text):
+    attack = attack_in(text)
+    attack.check(small)
+    figures = run_attack(text, forged(small.split()), 0)
+    assert list(figures) == [name for gauge in attack.gauges for name in (gauge.auc, gauge.column) if name]
+    assert not set(figures) & {*MEASURED, *SETTING, *DETAILS}
+    assert np.isfinite(list(figures.values())).all()
+    for gauge in attack.gauges:
+        if gauge.auc:
+            assert (figures[gauge.column], gauge.higher_is_safer) == (abs(figures[gauge.auc] - 0.5), False)
+
+
+@each_attack
+def test_the_seed_decides_and_no_test_rating_is_seen(small, text):
+    split = small.split()
+    flipped = Split(small, split.train_matrix, split.test_matrix.with_values(6 - split.test_matrix.values))
+    assert run_attack(text, forged(split), 1) == run_attack(text, forged(flipped), 1)

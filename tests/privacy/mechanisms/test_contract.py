@@ -1,0 +1,91 @@
+"""What every mechanism must do: each of the table, and a user's own."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from preabridge.errors import InputError
+from preabridge.privacy.mechanisms import MECHANISMS
+from preabridge.privacy.mechanisms.interface import Changes
+from preabridge.privacy.options import Strength
+from preabridge.privacy.perturb import apply
+from preabridge.privacy.setting import Setting
+from preabridge.study.results import DETAILS, MEASURED
+from tests.privacy.cases import assert_same, pairs, thesis_example
+
+
+def own(view, rho, sigma):
+    users = view.profiles.index[view.random.random(len(view.profiles)) < rho]
+    forged = pd.DataFrame({"user": users, "item": [view.candidates(user)[0] for user in users]})
+    return pd.concat([view.train[view.random.random(len(view.train)) >= sigma], forged])
+
+
+@pytest.fixture(params=[*MECHANISMS, own])
+def at_rest(request):
+    return Setting.parse(request.param)
+
+
+@pytest.fixture
+def at_work(at_rest):
+    strengths = [one for one in at_rest.mechanism.parameters if isinstance(one, Strength)]
+    return Setting.of(at_rest.mechanism, {one.name: one.grid[len(one.grid) // 2] for one in strengths})
+
+
+def rated(matrix):
+    return set(zip(matrix.users.tolist(), matrix.items.tolist(), matrix.values.tolist(), strict=True))
+
+
+def test_it_declares_a_strength_and_its_parameters_check_their_values(at_rest):
+    parameters = at_rest.mechanism.parameters
+    assert any(isinstance(one, Strength) for one in parameters)
+    for one in parameters:
+        assert one.name not in (*MEASURED, *DETAILS, "repeat", "mechanism", "algorithm", "engine")
+        usual = [one.default, *getattr(one, "grid", ())]
+        assert [one.parse(value, "it") for value in usual] == usual
+        with pytest.raises(InputError):
+            one.parse(one.most + 1, "it")
+
+
+def test_its_defaults_change_nothing(small, at_rest):
+    train = small.split().train_matrix
+    changes = at_rest.mechanism.changes(small.split(), at_rest.values, 60, 0)
+    assert not changes.suppressed.any()
+    assert not len(changes.forged)
+    assert changes.values is None or changes.values.tolist() == train.values.tolist()
+
+
+def test_it_publishes_ratings_on_the_scale_and_no_test_pair_and_is_counted_truly(small, at_work):
+    split = small.split()
+    result = apply(split, at_work, 0)
+    before, after = split.train_matrix, result.split.train_matrix
+    assert len(pairs(after)) == len(after)
+    assert not pairs(after) & pairs(split.test_matrix)
+    assert small.scale.minimum <= after.values.min() <= after.values.max() <= small.scale.maximum
+    changed = {(user, item) for user, item, _ in rated(before) ^ rated(after)}
+    assert result.summary["changed_share"] == len(changed) / len(before) > 0
+
+
+def test_only_the_users_who_take_part_change_anything(small, at_work):
+    split = small.split()
+    after = apply(split, replace(at_work, values=at_work.values | {"percentage": 0.5}), 0).split.train_matrix
+    assert 0 < max(user for user, *_ in rated(split.train_matrix) ^ rated(after)) < 30
+
+
+def test_the_seed_alone_decides_also_on_a_cluster(small, at_work):
+    sent = pickle.loads(pickle.dumps(at_work))
+    assert sent.key == at_work.key != "none"
+    assert_same(apply(small.split(), at_work, 3), apply(small.split(), sent, 3))
+
+
+def test_changes_may_add_drop_and_alter():
+    train = thesis_example().train_matrix
+    added = replace(train, items=train.items + 1).where(np.arange(6) == 0)
+    published = train.with_values(train.values + (train.users == 1)).where(np.arange(6) != 5).union(added)
+    changes = Changes.between(train, published)
+    assert changes.suppressed.tolist() == [False] * 5 + [True]
+    assert rated(changes.forged) == {(0, 1, 2)}
+    assert changes.values.tolist() == [2, 1, 5, 5, 1, 3]
+    assert changes.by_first(1, train).values.tolist() == train.values.tolist()

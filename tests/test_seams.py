@@ -1,0 +1,193 @@
+"""A new entry is one file, named in its table. In a copy of the package, each seam gains one and nothing else."""
+
+import io
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import preabridge as pb
+
+ALGORITHM = """
+from dataclasses import dataclass
+import numpy as np
+from preabridge.engines.algorithms.entry import Entry, real
+from preabridge.engines.interface import Predictions
+
+@dataclass
+class Flat:
+    value: float
+    rounds, fit_seconds = None, 0.0
+
+    def predict(self, pairs, stop=None):
+        return Predictions(np.full(len(pairs), self.value))
+
+NEW = Entry(
+    "A quantile of the training ratings",
+    (real("at", 0.5, 1),),
+    builtin=lambda problem, values, seed: Flat(np.quantile(problem.train.values, values["at"])),
+    caution=lambda values: "It ignores who asks.",
+)
+"""
+METRIC = """
+import numpy as np
+
+def NEW(answers):
+    near = np.abs(answers.predictions - answers.test.values) < 0.5
+    return np.bincount(answers.test.users, near, answers.test.shape[0]) / answers.test.user_counts, float(near.mean())
+"""
+MECHANISM = """
+import numpy as np
+from preabridge.privacy.mechanisms.interface import Changes, Mechanism
+from preabridge.privacy.options import Strength
+
+class Flatten(Mechanism):
+    name = "flatten"
+    parameters = (Strength("pull", float, 0.0, most=1, grid=(0.5, 1.0)),)
+
+    def changes(self, split, values, users, seed):
+        train = split.train_matrix
+        return Changes.between(train, train.with_values(train.values + values["pull"] * (3 - train.values)))
+
+NEW = Flatten()
+"""
+ATTACK = """
+from preabridge.privacy.attacks.interface import Attack, Gauge
+
+class NEW(Attack):
+    usage = "count"
+    gauges = (Gauge("count_seen", "Ratings seen", "What is seen", "Seen (%)", False, True, "The share that is seen"),)
+
+    def run(self, perturbation, random):
+        return {"count_seen": len(perturbation.split.train_matrix) / len(perturbation.original.train_matrix)}
+"""
+SPLITTER = """
+from preabridge.parameters import Parameter
+
+class ByItem:
+    parameters = (Parameter("every", int, 2, 2),)
+
+    def tested(self, ratings, train_ratio, values, seed):
+        return ratings.items % values["every"] == 0
+
+    def describe(self, train_ratio, values):
+        return f"one item in {values['every']} is tested"
+
+NEW = ByItem()
+"""
+DATA = ("demo", "--first-users", 40)
+STUDY = ("run", "--data", *DATA, "--repeats", 1, "--out", "out")
+SUPPRESSING = ("--mechanism", "RSTA", "--sigma", 0.5)
+
+
+@pytest.fixture
+def with_entry(tmp_path):
+    """Adds the file beside the table and the line to it, and gives a function that runs the command."""
+    package = shutil.copytree(Path(pb.__file__).parent, tmp_path / "preabridge")
+
+    def command(*arguments):
+        line = [sys.executable, "-m", "preabridge", *map(str, arguments)]
+        done = subprocess.run(line, cwd=tmp_path, env=os.environ | {"COLUMNS": "500"}, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def add(source, table_file, after, line):
+        table = package / table_file
+        table.with_name("new.py").write_text(source)
+        module = ".".join(table.relative_to(tmp_path).parent.parts)
+        text = table.read_text().replace("\nfrom preabridge", f"\nfrom {module}.new import NEW\nfrom preabridge", 1)
+        assert text.count(after) == 1
+        table.write_text(text.replace(after, after + line))
+        return command
+
+    return add
+
+
+@pytest.fixture(scope="module")
+def data():
+    return pb.load("demo", first_users=40)
+
+
+def study_in(folder):
+    return pd.read_csv(folder / "out" / "results.csv"), (folder / "out" / "report.html").read_text(encoding="utf-8")
+
+
+def evaluated(command, *arguments):
+    return pd.read_csv(io.StringIO(command("evaluate", *DATA, "--format", "csv", *arguments)))
+
+
+def test_an_algorithm(with_entry, data, tmp_path):
+    command = with_entry(ALGORITHM, "engines/algorithms/__init__.py", "llorma.SPLLORMA,", '"quantile": NEW,')
+    assert "pmf, quantile" in command("evaluate", "--help")
+    row = evaluated(command, "--algorithm", "quantile:at=1").iloc[0]
+    assert row["mae"] == pytest.approx(5 - data.split().test["rating"].mean())
+    assert "It ignores who asks." in row["notes"]
+    command(*STUDY, *SUPPRESSING, "--algorithm", "quantile:at=1")
+    results, page = study_in(tmp_path)
+    assert results[["algorithm", "mae"]].to_numpy().tolist() == [["quantile:at=1", pytest.approx(row["mae"])]] * 2
+    assert "quantile:at=1 under random-suppression" in page
+
+
+def test_a_metric(with_entry, data, tmp_path):
+    line = '"hits": Metric("Hits", NEW, higher_is_better=True, has_loss=True),'
+    command = with_entry(METRIC, "evaluation/metrics.py", "METRICS: dict[str, Metric] = {", line)
+    assert "Metrics: hits, mae" in command("evaluate", "--help")
+    both = ("--algorithm", "const", "--algorithm", "userbased", "--baseline", "const")
+    table = evaluated(command, *both)
+    assert table["hits"][0] == pytest.approx((data.split().test["rating"] == 3).mean())
+    assert 0 <= table["hits_p_holm"][1] <= 1
+    assert "Higher is better only for Hits, HLU" in command("evaluate", *DATA, *both)
+    command(*STUDY, *SUPPRESSING)
+    results, _ = study_in(tmp_path)
+    assert results["hits"][0] == pytest.approx(table["hits"][1])
+    assert results["hits_loss"][1] == pytest.approx(1 - results["hits"][1] / results["hits"][0])
+    assert "Hits loss (%)" in (tmp_path / "out/figures/loss-userbased-random-suppression.svg").read_text("utf-8")
+
+
+def test_a_mechanism_with_a_parameter_of_its_own_that_alters_values(with_entry, data, tmp_path):
+    command = with_entry(MECHANISM, "privacy/mechanisms/__init__.py", "direct.BOTH,", "NEW,")
+    assert "direct-both, flatten:pull=0.0" in command("run", "--help")
+    command(*STUDY, *SUPPRESSING, "--mechanism", "flatten", "--mechanism", "flatten:pull=0.25", "--algorithm", "avg")
+    results, page = study_in(tmp_path)
+    assert results.query("mechanism != 'flatten'")["pull"].isna().all()
+    rows, split = results.query("mechanism == 'flatten'"), data.split()
+    assert rows["cell"].tolist() == ["none", "flatten pull=0.5", "flatten pull=1.0", "flatten pull=0.25"]
+    means = (1 - rows["pull"]) * split.train["rating"].mean() + 3 * rows["pull"]
+    assert rows["mae"].tolist() == pytest.approx([(split.test["rating"] - mean).abs().mean() for mean in means])
+    assert rows["changed_share"].iloc[1] == pytest.approx((split.train["rating"] != 3).mean())
+    assert pd.read_csv(tmp_path / "out" / "summary.csv")["pull"].count() == 4
+    assert "avg under flatten" in page
+    assert ">pull<" in (tmp_path / "out" / "figures" / "loss-avg-flatten.svg").read_text(encoding="utf-8")
+    command("perturb", *DATA, "--mechanism", "flatten:pull=1", "--out", "flat")
+    assert set(pd.read_csv(tmp_path / "flat" / "train.csv")["rating"]) == {3}
+
+
+def test_an_attack(with_entry, tmp_path):
+    command = with_entry(ATTACK, "privacy/attacks/__init__.py", '"infer": infer.Infer', ', "count": NEW')
+    assert "infer:COLUMN, or count" in command("run", "--help")
+    printed = command(*STUDY, *SUPPRESSING, "--attack", "count")
+    results, page = study_in(tmp_path)
+    seen = results["train_ratings"] / results["original_ratings"]
+    assert results["count_seen"].tolist() == pytest.approx(seen.tolist())
+    assert f"The share that is seen is {seen[1]:.1%}; it is 100.0% unperturbed" in printed
+    assert "Ratings seen" in page
+    assert "What is seen" in (tmp_path / "out" / "figures" / "attacks.svg").read_text(encoding="utf-8")
+
+
+def test_a_splitter(with_entry, data, tmp_path):
+    command = with_entry(SPLITTER, "data/splitters/__init__.py", '"random": AtRandom()', ', "item": NEW')
+    assert all("random, item:every=2" in command(name, "--help") for name in ("evaluate", "run"))
+    row = evaluated(command, "--split-by", "item:every=5", "--algorithm", "avg").iloc[0]
+    assert row["test_ratings"] == np.count_nonzero(data.matrix.items % 5 == 0)
+    assert "one item in 5 is tested" in row["design"]
+    command(*STUDY, *SUPPRESSING, "--split-by", "item:every=5", "--algorithm", "avg")
+    results, page = study_in(tmp_path)
+    assert results["mae"][0] == pytest.approx(row["mae"])
+    assert "item:every=5" in page
+    with pytest.raises(AssertionError, match="differs in: split_by"):
+        command(*STUDY, *SUPPRESSING, "--algorithm", "avg")
