@@ -1,7 +1,9 @@
 """`preabridge policy`: fit, suggest, show and evaluate."""
 
+import inspect
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,18 +14,15 @@ from typer.core import TyperCommand
 from preabridge import policy
 from preabridge.cli.console import note, print_table
 from preabridge.errors import InputError
+from preabridge.files import spare_inputs
 from preabridge.policy.collection import DEMO
-from preabridge.policy.model import write_whole
-from preabridge.policy.settings import PURITY
 from preabridge.policy.text import printable
 from preabridge.policy.words import percent
-from preabridge.tabular.spreadsheet import csv_text
+from preabridge.tabular.spreadsheet import csv_text, write_csv
 
 app = typer.Typer(
     name="policy", help="Suggest privacy policies to a new user, from demographics.", no_args_is_help=True
 )
-
-LIST_OPTIONS = ("--policy", "--ignore", "--categorical", "--order", "--attribute")
 
 
 class SeveralNames(TyperCommand):
@@ -32,57 +31,59 @@ class SeveralNames(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if not args or args[0].startswith("-"):
             return super().parse_args(ctx, args)
+        repeatable = {flag for parameter in self.params if parameter.multiple for flag in parameter.opts}
         spread: list[str] = []
         option = ""
         for word in args:
             if word.startswith("-"):
                 option = word.partition("=")[0]
-            elif option in LIST_OPTIONS and spread[-1] != option:
+            elif option in repeatable and spread[-1] != option:
                 spread.append(option)
             spread.append(word)
         return super().parse_args(ctx, spread)
+
+
+def _names(flag: str, metavar: str, text: str) -> Any:
+    return typer.Option(flag, metavar=f"{metavar}...", help=text)
 
 
 def _growing(flag: str, text: str) -> Any:
     return typer.Option(flag, help=text, rich_help_panel="Growing the trees")
 
 
-Table = Annotated[
-    str,
-    typer.Argument(
-        metavar="TABLE", help="A CSV or ARFF file with a row for each user, or demo for the synthetic example."
-    ),
-]
+TABLE_HELP = "A CSV or ARFF file with a row for each user, or demo for the synthetic example."
+Table = Annotated[str, typer.Argument(metavar="TABLE", help=TABLE_HELP)]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `policy fit` wrote.")]
-Policies = Annotated[
-    list[str] | None, typer.Option("--policy", metavar="COLUMN...", help="The columns that hold policies.")
-]
-Ignore = Annotated[
-    list[str] | None, typer.Option("--ignore", metavar="COLUMN...", help="Columns that are not demographics.")
-]
-Categorical = Annotated[
-    list[str] | None,
-    typer.Option("--categorical", metavar="COLUMN...", help="Columns whose numbers are labels, as zip codes."),
-]
-Order = Annotated[
-    list[str] | None,
-    typer.Option("--order", metavar="POLICY...", help="Every policy, the most private first. It settles ties."),
-]
+Names = list[str] | None
+Policies = Annotated[Names, _names("--policy", "COLUMN", "The columns that hold policies.")]
 Encoding = Annotated[str | None, typer.Option("--encoding", help="The table's encoding. Default: UTF-8.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Criterion = Annotated[str, _growing("--criterion", "gain-ratio, or gain for plain information gain.")]
-Prune = Annotated[bool, _growing("--prune/--no-prune", "Remove branches that only fit noise.")]
-MinBranch = Annotated[
-    int | None, _growing("--min-branch", "The fewest users on a branch. Default: 2; 1 for unpruned plain gain.")
-]
-Purity = Annotated[float, _growing("--purity", "Stop where this fraction of the users agree.")]
-MaxDepth = Annotated[int | None, _growing("--max-depth", "The most tests from root to leaf. Default: 100.")]
+
+# The option for each keyword argument of `policy.fit`. `policy.evaluate` takes them all too.
+LEARNING_OPTIONS = {
+    "ignore": Annotated[Names, _names("--ignore", "COLUMN", "Columns that are not demographics.")],
+    "categorical": Annotated[
+        Names, _names("--categorical", "COLUMN", "Columns whose numbers are labels, as zip codes.")
+    ],
+    "order": Annotated[Names, _names("--order", "POLICY", "Every policy, the most private first. It settles ties.")],
+    "criterion": Annotated[str, _growing("--criterion", "gain-ratio, or gain for plain information gain.")],
+    "prune": Annotated[bool, _growing("--prune/--no-prune", "Remove branches that only fit noise.")],
+    "min_branch": Annotated[
+        int | None, _growing("--min-branch", "The fewest users on a branch. Default: 2; 1 for unpruned plain gain.")
+    ],
+    "purity": Annotated[float, _growing("--purity", "Stop where this fraction of the users agree.")],
+    "max_depth": Annotated[int | None, _growing("--max-depth", "The most tests from root to leaf. Default: 100.")],
+    "encoding": Encoding,
+}
 
 
-def _spare_inputs(out: Path | None, *inputs: str | Path) -> None:
-    for given in (Path(path).expanduser() for path in inputs):
-        if out and out.expanduser().exists() and given.exists() and out.expanduser().samefile(given):
-            raise InputError(f"--out would overwrite {given}. Name another file.")
+def _with_learning_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer those options, with the defaults of `policy.fit`, in place of the command's `**learning`."""
+    *own, _ = inspect.signature(command).parameters.values()
+    keywords = inspect.signature(policy.fit).parameters
+    shared = [keywords[name].replace(annotation=option) for name, option in LEARNING_OPTIONS.items()]
+    command.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+    return command
 
 
 def _say_if_synthetic(table: str) -> None:
@@ -95,36 +96,17 @@ def _print_json(rows: pd.DataFrame) -> None:
 
 
 @app.command("fit", cls=SeveralNames)
+@_with_learning_options
 def fit(
     table: Table,
     out: Annotated[Path, typer.Option("--out", metavar="MODEL", help="The JSON file to write.")],
     policies: Policies = None,
-    ignore: Ignore = None,
-    categorical: Categorical = None,
-    order: Order = None,
-    criterion: Criterion = "gain-ratio",
-    prune: Prune = True,
-    min_branch: MinBranch = None,
-    purity: Purity = PURITY,
-    max_depth: MaxDepth = None,
-    encoding: Encoding = None,
+    **learning: Any,
 ) -> None:
     """Learn a decision tree for each policy column from the other columns."""
-    _spare_inputs(out, table)
+    spare_inputs("--out", out, [table])
     _say_if_synthetic(table)
-    advisor = policy.fit(
-        table,
-        policies,
-        ignore=ignore,
-        categorical=categorical,
-        order=order,
-        criterion=criterion,
-        prune=prune,
-        min_branch=min_branch,
-        purity=purity,
-        max_depth=max_depth,
-        encoding=encoding,
-    )
+    advisor = policy.fit(table, policies, **learning)
     advisor.save(out)
     print(advisor)
     note(f"Wrote {out}")
@@ -158,12 +140,12 @@ def suggest(
     """Suggest a policy for each attribute. A table of new users gives CSV."""
     is_file = os.path.isfile(words[0])  # noqa: PTH113 (Path's own raises on a long word)
     is_table = len(words) == 1 and ("=" not in words[0] or is_file)
-    _spare_inputs(out, model, *(words if is_table else []))
+    spare_inputs("--out", out, [model, words[0] if is_table else None])
     if out and out.suffix.lower() == ".json":
         raise InputError("--out writes CSV. For JSON, use --json and redirect the output.")
     rows = policy.load(model).suggest(words[0] if is_table else _user(words), encoding=encoding)
     if out:
-        write_whole(out.expanduser(), csv_text(rows).encode())
+        write_csv(rows, out.expanduser())
         note(f"Wrote {out}")
     if as_json:
         _print_json(rows)
@@ -180,14 +162,12 @@ def suggest(
 @app.command("show", cls=SeveralNames)
 def show(
     model: ModelFile,
-    attributes: Annotated[
-        list[str] | None, typer.Option("--attribute", metavar="NAME...", help="Default: all of them.")
-    ] = None,
+    attributes: Annotated[Names, _names("--attribute", "NAME", "Default: all of them.")] = None,
     out: Annotated[Path | None, typer.Option("--out", help="Draw into this .png or .svg file.")] = None,
     depth: Annotated[int | None, typer.Option("--depth", help="Sum up what lies deeper than this.")] = None,
 ) -> None:
     """Print the trees, or draw them."""
-    _spare_inputs(out, model)
+    spare_inputs("--out", out, [model])
     advisor = policy.load(model)
     if out:
         advisor.draw(out, attributes, depth=depth)
@@ -197,39 +177,18 @@ def show(
 
 
 @app.command("evaluate", cls=SeveralNames)
+@_with_learning_options
 def evaluate(
     table: Table,
     policies: Policies = None,
     folds: Annotated[int, typer.Option("--folds", help="The number of folds.")] = 10,
     seed: Annotated[int, typer.Option("--seed", help="The same seed gives the same folds.")] = 0,
     as_json: AsJson = False,
-    ignore: Ignore = None,
-    categorical: Categorical = None,
-    order: Order = None,
-    criterion: Criterion = "gain-ratio",
-    prune: Prune = True,
-    min_branch: MinBranch = None,
-    purity: Purity = PURITY,
-    max_depth: MaxDepth = None,
-    encoding: Encoding = None,
+    **learning: Any,
 ) -> None:
     """Measure each attribute's accuracy by stratified cross-validation."""
     _say_if_synthetic(table)
-    scores = policy.evaluate(
-        table,
-        policies,
-        folds=folds,
-        seed=seed,
-        ignore=ignore,
-        categorical=categorical,
-        order=order,
-        criterion=criterion,
-        prune=prune,
-        min_branch=min_branch,
-        purity=purity,
-        max_depth=max_depth,
-        encoding=encoding,
-    )
+    scores = policy.evaluate(table, policies, folds=folds, seed=seed, **learning)
     if as_json:
         _print_json(scores)
     else:

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from preabridge.errors import whole_number
+from preabridge.policy.coding import BLANK
 from preabridge.policy.collection import collect
 from preabridge.policy.grow import grow
 from preabridge.policy.model import Model, read_model, write_model
 from preabridge.policy.newcomers import many_users, one_user
 from preabridge.policy.settings import PURITY, checked_settings
-from preabridge.policy.splits import BLANK
 from preabridge.policy.text import Names, find_names
-from preabridge.policy.tree import Feature, Tree, Value
+from preabridge.policy.tree import Feature, Tree, User
 from preabridge.policy.words import Suggestion, fallbacks, outline, suggestion, summary
 from preabridge.tabular.table import TableSource
 
@@ -76,7 +76,7 @@ class Advisor:
         trees = {tree.attribute: tree for tree in self._model.trees}
         return [trees[name] for name in find_names("attribute", attributes, list(trees)) or trees]
 
-    def _suggestions(self, users: Sequence[tuple[Value, ...]]) -> pd.DataFrame:
+    def _suggestions(self, users: Sequence[User]) -> pd.DataFrame:
         worded: dict[object, Suggestion] = {}  # most users share a route with many others
         rows = []
         for user in users:

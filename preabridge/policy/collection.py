@@ -9,11 +9,10 @@ import pandas as pd
 
 from preabridge.errors import InputError
 from preabridge.policy import synthetic
-from preabridge.policy.cells import NO_NUMBER, category_column, feature_column, reordered
-from preabridge.policy.grow import Column
-from preabridge.policy.splits import BLANK
-from preabridge.policy.text import Names, find_names, folded, separate_names
+from preabridge.policy.coding import BLANK, NO_NUMBER, CodedColumn, category_column, feature_column
+from preabridge.policy.text import Names, find_names, separate_names
 from preabridge.tabular.columns import listed, shown
+from preabridge.tabular.spelling import folded
 from preabridge.tabular.table import TableSource, read_table
 
 DEMO = "demo"
@@ -24,15 +23,14 @@ _ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uid|user|row|index)|userid|column 1|un
 
 @dataclass(frozen=True)
 class Collection:
-    source: str
-    features: list[Column]
-    attributes: list[Column]  # each one's policies are in the order that settles ties
+    features: list[CodedColumn]
+    attributes: list[CodedColumn]  # each one's policies are in the order that settles ties
     ignored: list[str]
     order: list[str]
 
 
 def users_table(source: TableSource, encoding: str | None) -> pd.DataFrame:
-    """The table's text, in which `?` is missing too."""
+    """The table's text, in which `?` is missing too. Its `attrs` let messages name the source and the row."""
     demo = isinstance(source, str) and source == DEMO
     table = read_table(synthetic.synthetic()) if demo else read_table(source, encoding=encoding)
     attributes = table.attrs | ({"source": "The synthetic example"} if demo else {})
@@ -76,21 +74,21 @@ def collect(
         elif name in nominal:
             features.append(category_column(table[name]))
         else:
-            features.append(feature_column(table[name], table.attrs["unit"]))
+            features.append(feature_column(table[name]))
             if _counts_the_rows(features[-1]):
                 warnings.warn(f"{shown(name)} numbers the rows. If it is an id, --ignore it.", stacklevel=3)
     if not features:
         raise InputError(f"{where} has no demographic column left to learn from.")
-    return Collection(where, features, [_ranked(column, ranking) for column in attributes], ignored, ranking)
+    return Collection(features, [_ranked(column, ranking) for column in attributes], ignored, ranking)
 
 
-def _counts_the_rows(column: Column) -> bool:
+def _counts_the_rows(column: CodedColumn) -> bool:
     rows = len(column.codes)
     in_order = rows >= 20 and np.array_equal(column.codes, np.arange(rows))
     return column.numeric and in_order and bool((np.diff(column.values) == 1).all())
 
 
-def _policy_column(column: Column) -> Column:
+def _policy_column(column: CodedColumn) -> CodedColumn:
     if not column.values:
         raise InputError(f"No user has a policy for {shown(column.name)}.")
     if len(column.values) > MOST_POLICIES:
@@ -101,7 +99,7 @@ def _policy_column(column: Column) -> Column:
     return column
 
 
-def _ranked(column: Column, order: list[str]) -> Column:
+def _ranked(column: CodedColumn, order: list[str]) -> CodedColumn:
     """The most private policy first or, with no order, the commonest."""
     policies = [str(value) for value in column.values]
     if not order:
@@ -112,7 +110,7 @@ def _ranked(column: Column, order: list[str]) -> Column:
                 stacklevel=4,
             )
         users = np.bincount(column.codes[column.codes != BLANK])
-        return reordered(column, [policies[code] for code in np.argsort(-users, kind="stable")])
+        return column.reordered([policies[code] for code in np.argsort(-users, kind="stable")])
     rank = {folded(policy): position for position, policy in enumerate(order)}
     if len(rank) < len(order):
         raise InputError(f"The order of policies names one twice: {listed(order, MOST_POLICIES)}.")
@@ -121,4 +119,4 @@ def _ranked(column: Column, order: list[str]) -> Column:
             f"The order of policies omits {listed(omitted)}, found in {shown(column.name)}. "
             "List every policy, the most private first."
         )
-    return reordered(column, sorted(policies, key=lambda policy: rank[folded(policy)]))
+    return column.reordered(sorted(policies, key=lambda policy: rank[folded(policy)]))

@@ -1,7 +1,6 @@
 """Draws trees from left to right, a row for each leaf, on a page that grows so that the text need not shrink."""
 
 import heapq
-import io
 import textwrap
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,10 +14,12 @@ from matplotlib.patches import FancyBboxPatch
 from matplotlib.textpath import text_to_path
 
 from preabridge.errors import InputError
-from preabridge.policy.model import Model, write_whole
-from preabridge.policy.text import plural, printable
+from preabridge.files import written_whole
+from preabridge.policy.model import Model
+from preabridge.policy.text import printable
 from preabridge.policy.tree import Tree
 from preabridge.policy.words import condition, outcome, rules_below
+from preabridge.wording import counted
 
 MOST_TREES, MOST_ROWS, MOST_BRANCHES, USUAL_DEPTH, MOST_DEPTH = 12, 40, 8, 6, 12
 LETTERS_A_LINE, MOST_LINES = 34, 3
@@ -93,9 +94,9 @@ def _boxes(model: Model, tree: Tree, depth: int) -> list[Box]:
             return [Box(_wrapped(heading), details, level, policy, cut=bool(node.branches))]
         parts = [branch(child, condition(model, node, tree.parents[child][1]), level + 1) for child in opened[position]]
         if hidden := set(node.branches.values()) - set(opened[position]):
-            users = plural(sum(tree.nodes[child].users for child in hidden), "user")
-            parts.append([Box([plural(len(hidden), "rarer value")], [users], level + 1, cut=True)])
-        box = Box(_wrapped(heading), [plural(node.users, "user")], level, children=[part[0] for part in parts])
+            users = counted(sum(tree.nodes[child].users for child in hidden), "user")
+            parts.append([Box([counted(len(hidden), "rarer value")], [users], level + 1, cut=True)])
+        box = Box(_wrapped(heading), [counted(node.users, "user")], level, children=[part[0] for part in parts])
         return [box, *(below for part in parts for below in part)]
 
     return branch(0, "all users", 0)
@@ -150,7 +151,7 @@ def draw(model: Model, trees: list[Tree], path: Path, depth: int | None) -> None
         axes.set_axis_off()
         width = height = 0.0
         for tree, boxes in zip(trees, pages, strict=True):
-            title = f"{' '.join(_wrapped(tree.attribute))}: {plural(rules_below(tree)[0], 'rule')}"
+            title = f"{' '.join(_wrapped(tree.attribute))}: {counted(rules_below(tree)[0], 'rule')}"
             title += " (dashed boxes sum up what is not drawn)" if any(box.cut for box in boxes) else ""
             axes.text(MARGIN, height + TITLE - 8, title, size=FONT + 3, weight="bold")
             right, height = _draw_tree(axes, boxes, height + TITLE, colours)
@@ -158,6 +159,5 @@ def draw(model: Model, trees: list[Tree], path: Path, depth: int | None) -> None
         width, height = width + MARGIN, height + MARGIN
         axes.set(xlim=(0, width), ylim=(height, 0))
         figure.set_size_inches(width / 72, height / 72)
-        content = io.BytesIO()
-        figure.savefig(content, format=kind, dpi=110, metadata={"Date": None} if kind == "svg" else None)
-    write_whole(path, content.getvalue())
+        with written_whole(path) as (draft,):
+            figure.savefig(draft, format=kind, dpi=110, metadata={"Date": None} if kind == "svg" else None)

@@ -2,27 +2,17 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from preabridge.arrays import Counts
+from preabridge.policy.coding import BLANK, CodedColumn
 from preabridge.policy.prune import pruned
 from preabridge.policy.settings import DEPTH_LIMIT, Settings
-from preabridge.policy.splits import BLANK, Level, Scores, score
+from preabridge.policy.splits import Level, Scores, score
 from preabridge.policy.tree import ABOVE, AT_MOST, Node, Tree
 
 NO_GAIN = 1e-7  # what rounding can leave of a gain of nothing
-
-
-@dataclass(frozen=True)
-class Column:
-    """Each user's value as a position in `values`, or BLANK. Numbers are in rising order."""
-
-    name: str
-    numeric: bool
-    values: Sequence[str] | Sequence[float]
-    codes: Counts
 
 
 def _choose(scores: list[Scores], settings: Settings) -> Counts:
@@ -39,14 +29,14 @@ def _choose(scores: list[Scores], settings: Settings) -> Counts:
     return np.where(useful.any(axis=0), best.argmax(axis=0), -1)
 
 
-def _branch_name(column: Column, branch: int) -> str | None:
+def _branch_name(column: CodedColumn, branch: int) -> str | None:
     if branch == BLANK:
         return None
     return (AT_MOST, ABOVE)[branch] if column.numeric else str(column.values[branch])
 
 
 def _split(
-    level: Level, users: Counts, parents: list[Node], columns: Sequence[Column], settings: Settings, first: int
+    level: Level, users: Counts, parents: list[Node], columns: Sequence[CodedColumn], settings: Settings, first: int
 ) -> tuple[Counts, Counts]:
     """Give the parents their branches, to children numbered from `first`.
 
@@ -78,7 +68,7 @@ def _split(
     return users[goes][kept], (np.cumsum(large) - 1)[group[kept]]
 
 
-def grow(columns: Sequence[Column], target: Column, users: Counts, settings: Settings) -> Tree:
+def grow(columns: Sequence[CodedColumn], target: CodedColumn, users: Counts, settings: Settings) -> Tree:
     """The tree that learns `target` from `users`, who all have a policy."""
     policies = len(target.values)
     sizes = np.arange(len(users) + 1)

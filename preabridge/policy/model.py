@@ -2,15 +2,15 @@
 
 import json
 import math
-import os
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 from preabridge.errors import InputError, MissingFileError
+from preabridge.files import write_whole
 from preabridge.policy.settings import Settings, checked_settings
-from preabridge.policy.text import folded
 from preabridge.policy.tree import ABOVE, AT_MOST, Feature, Node, Tree
+from preabridge.tabular.spelling import folded
 
 FORMAT, VERSION = "preabridge-policy", 1
 MOST_BYTES = 2**30
@@ -26,18 +26,6 @@ class Model:
     order: list[str]  # the most private policy first; empty if none was given
     settings: Settings
     trees: list[Tree]
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def write_model(model: Model, path: Path) -> None:

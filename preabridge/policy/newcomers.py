@@ -3,30 +3,19 @@
 import difflib
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from preabridge.errors import InputError, unknown_name
-from preabridge.policy.cells import NO_NUMBER, numbers_and_strays, stray_error
+from preabridge.policy.coding import NO_NUMBER, CodedColumn, numbers_and_words, refuse_words
 from preabridge.policy.collection import users_table
-from preabridge.policy.grow import Column
 from preabridge.policy.model import Model
-from preabridge.policy.text import find_name, folded, printable
-from preabridge.policy.tree import Value
+from preabridge.policy.text import find_name, printable
+from preabridge.policy.tree import User, Value
 from preabridge.tabular.columns import as_text, listed, shown
+from preabridge.tabular.spelling import folded
 from preabridge.tabular.table import TableSource, to_numbers
-
-
-class Newcomers(NamedTuple):
-    values: list[tuple[Value, ...]]  # for each user, in the order of the model's features
-    others: pd.DataFrame  # the columns that say who each is
-
-
-def values_of(column: Column) -> list[Value]:
-    values = [*(folded(value) if isinstance(value, str) else value for value in column.values), None]
-    return [values[code] for code in column.codes.tolist()]
 
 
 def _match(names: Iterable[object], model: Model) -> tuple[dict[str, object], list[object]]:
@@ -42,7 +31,7 @@ def _match(names: Iterable[object], model: Model) -> tuple[dict[str, object], li
     return given, others
 
 
-def one_user(user: Mapping[object, object], model: Model) -> tuple[Value, ...]:
+def one_user(user: Mapping[object, object], model: Model) -> User:
     given, others = _match(user, model)
     for name in others:
         if not find_name(name, model.ignored):
@@ -67,7 +56,8 @@ def _number(name: str, text: str) -> float:
     return number
 
 
-def many_users(source: TableSource, model: Model, encoding: str | None) -> Newcomers:
+def many_users(source: TableSource, model: Model, encoding: str | None) -> tuple[list[User], pd.DataFrame]:
+    """The users, and the columns that say who each is."""
     table = users_table(source, encoding)
     where = table.attrs["source"]
     given, rest = _match(table.columns, model)
@@ -88,12 +78,10 @@ def many_users(source: TableSource, model: Model, encoding: str | None) -> Newco
     for feature in model.features:
         if feature.name not in given:
             columns.append([None] * len(table))
-        elif feature.numeric:
-            numbers, strays = numbers_and_strays(table[str(given[feature.name])])
-            if len(strays):
-                raise stray_error(strays, table.attrs["unit"])
-            columns.append([None if np.isnan(number) else number for number in numbers.tolist()])
-        else:
-            codes, texts = pd.factorize(table[str(given[feature.name])].to_numpy())
-            columns.append(values_of(Column(feature.name, False, texts.tolist(), codes.astype(np.int64))))
-    return Newcomers(list(zip(*columns, strict=True)), table[others])
+            continue
+        cells = table[str(given[feature.name])]
+        if feature.numeric:
+            cells, words = numbers_and_words(cells)
+            refuse_words(words)
+        columns.append(CodedColumn.of(cells, feature.numeric).by_user())
+    return list(zip(*columns, strict=True)), table[others]

@@ -19,11 +19,7 @@ class Settings:
 
 
 def checked_settings(
-    criterion: str = "gain-ratio",
-    prune: bool = True,
-    min_branch: int | None = None,
-    purity: float = PURITY,
-    max_depth: int | None = None,
+    criterion: str, prune: bool, min_branch: int | None, purity: float, max_depth: int | None
 ) -> Settings:
     name = str(criterion).strip().lower().replace("_", "-").replace(" ", "-")
     if name not in CRITERIA:

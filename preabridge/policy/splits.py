@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from preabridge.arrays import Counts, Floats, Mask
+from preabridge.policy.coding import BLANK
 from preabridge.policy.settings import Settings
 
-BLANK = -1  # the code of a missing value
 # Under gain ratio each side of a threshold holds a tenth of the users to a policy, up to this many.
 SIDE_CAP = 25
 

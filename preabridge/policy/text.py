@@ -1,18 +1,13 @@
-"""Users' text: comparing it, finding names in it, and showing it."""
+"""Users' text: finding names in it, and showing it."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 from preabridge.errors import unknown_name
+from preabridge.tabular.spelling import folded
 
 Names = str | Iterable[str] | None
-
-
-def folded(text: str) -> str:
-    """What two spellings of one value share: case and runs of spaces do not count, nor the end of 3.0."""
-    plain = " ".join(unicodedata.normalize("NFC", text).casefold().split())
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", plain)
 
 
 def _folded_name(name: str) -> str:
@@ -51,7 +46,3 @@ def printable(text: str) -> str:
     return "".join(
         repr(letter)[1:-1] if unicodedata.category(letter) in ("Cc", "Cs", "Cn") else letter for letter in text
     )
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

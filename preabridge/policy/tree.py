@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from preabridge.arrays import Floats
-from preabridge.policy.text import folded
+from preabridge.tabular.spelling import folded
 
 # The two branches of a threshold. None is the branch of users who left the feature blank.
 AT_MOST, ABOVE = "<=", ">"
@@ -16,6 +16,7 @@ TIE = 1e-9
 
 # A user's value of a feature: a number, a folded category, or None where it is missing.
 Value = float | str | None
+User = tuple[Value, ...]  # in the order of the model's features
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Tree:
             child: (parent, branch) for parent, node in enumerate(self.nodes) for branch, child in node.branches.items()
         }
 
-    def route(self, user: Sequence[Value]) -> Route:
+    def route(self, user: User) -> Route:
         """Where no branch fits, the user takes them all, so that the features further down still count."""
         leaves, skipped, waiting = [], [], [0]
         while waiting:

@@ -1,23 +1,22 @@
 """Accuracy by stratified cross-validation."""
 
 import warnings
-from collections import defaultdict
 
 import numpy as np
 import pandas as pd
 
 from preabridge.arrays import Counts
 from preabridge.errors import InputError, whole_number
+from preabridge.policy.coding import BLANK, CodedColumn
 from preabridge.policy.collection import collect
-from preabridge.policy.grow import Column, grow
-from preabridge.policy.newcomers import values_of
+from preabridge.policy.grow import grow
 from preabridge.policy.settings import PURITY, Settings, checked_settings
-from preabridge.policy.splits import BLANK
-from preabridge.policy.text import Names, plural
-from preabridge.policy.tree import Route, Value, leaders
+from preabridge.policy.text import Names
+from preabridge.policy.tree import User, leaders
 from preabridge.seeds import stream
 from preabridge.tabular.columns import listed, shown
 from preabridge.tabular.table import TableSource
+from preabridge.wording import counted
 
 
 def evaluate(
@@ -45,19 +44,20 @@ def evaluate(
     folds, seed = whole_number("The number of folds", folds, 2), whole_number("seed", seed, 0)
     collection = collect(table, policies, ignore, categorical, order, encoding)
     dealt = [stratified_folds(target, folds, seed) for target in collection.attributes]
-    users = list(zip(*map(values_of, collection.features), strict=True))
-    return pd.DataFrame(
+    users = list(zip(*(column.by_user() for column in collection.features), strict=True))
+    rows = [
         _cross_validate(collection.features, users, target, fold, settings)
         for target, fold in zip(collection.attributes, dealt, strict=True)
-    )
+    ]
+    return pd.DataFrame(rows, columns=["attribute", "accuracy", "majority_accuracy", "users", "folds"])
 
 
-def stratified_folds(target: Column, folds: int, seed: int) -> Counts:
+def stratified_folds(target: CodedColumn, folds: int, seed: int) -> Counts:
     """Each user's fold, or BLANK without a policy. Each policy's users are shuffled and dealt out in turn."""
     users = stream(seed, "policy folds").permutation(np.flatnonzero(target.codes != BLANK))
     if len(users) < folds:
         raise InputError(
-            f"{shown(target.name)} has {plural(len(users), 'user')} with a policy, too few for {folds:,} folds."
+            f"{shown(target.name)} has {counted(len(users), 'user')} with a policy, too few for {folds:,} folds."
         )
     sizes = np.bincount(target.codes[users])
     if rare := [str(policy) for policy, size in zip(target.values, sizes, strict=True) if size < folds]:
@@ -71,24 +71,16 @@ def stratified_folds(target: Column, folds: int, seed: int) -> Counts:
 
 
 def _cross_validate(
-    features: list[Column], users: list[tuple[Value, ...]], target: Column, fold: Counts, settings: Settings
-) -> dict[str, object]:
-    right = majority_right = 0
+    features: list[CodedColumn], users: list[User], target: CodedColumn, fold: Counts, settings: Settings
+) -> tuple[str, float, float, int, int]:
     folds, known = int(fold.max()) + 1, fold != BLANK
-    for held_out in range(folds):
-        tree = grow(features, target, np.flatnonzero(known & (fold != held_out)), settings)
-        majority = leaders(tree.nodes[0].counts)[0]
-        chosen: dict[Route, list[int]] = defaultdict(list)
-        for user in np.flatnonzero(fold == held_out).tolist():
-            chosen[tree.route(users[user])].append(int(target.codes[user]))
-        for route, policies in chosen.items():
-            right += policies.count(leaders(tree.shares(route))[0])
-            majority_right += policies.count(majority)
-    total = int(known.sum())
-    return {
-        "attribute": target.name,
-        "accuracy": right / total,
-        "majority_accuracy": majority_right / total,
-        "users": total,
-        "folds": folds,
-    }
+    suggested, commonest = np.full((2, len(users)), BLANK)
+    for number in range(folds):
+        tree = grow(features, target, np.flatnonzero(known & (fold != number)), settings)
+        held_out = np.flatnonzero(fold == number)
+        routes = [tree.route(users[user]) for user in held_out.tolist()]
+        policies = {route: leaders(tree.shares(route))[0] for route in set(routes)}
+        suggested[held_out] = [policies[route] for route in routes]
+        commonest[held_out] = leaders(tree.nodes[0].counts)[0]
+    accuracy, majority_accuracy = ((guess == target.codes)[known].mean() for guess in (suggested, commonest))
+    return target.name, accuracy, majority_accuracy, int(known.sum()), folds

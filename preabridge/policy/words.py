@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from preabridge.policy.model import Model
-from preabridge.policy.text import plural, printable
-from preabridge.policy.tree import AT_MOST, Node, Route, Tree, Value, leaders
+from preabridge.policy.text import printable
+from preabridge.policy.tree import AT_MOST, Node, Route, Tree, User, Value, leaders
+from preabridge.wording import counted
 
 
 class Suggestion(NamedTuple):
@@ -33,7 +34,7 @@ def condition(model: Model, node: Node, branch: str | None) -> str:
 def outcome(tree: Tree, node: Node) -> tuple[str, str]:
     """The node's policy, and the support for it."""
     best = leaders(node.counts)[0]
-    return tree.policies[best], f"{percent(node.counts[best] / node.users)} of {plural(node.users, 'user')}"
+    return tree.policies[best], f"{percent(node.counts[best] / node.users)} of {counted(node.users, 'user')}"
 
 
 def percent(share: float) -> str:
@@ -89,7 +90,7 @@ def _phrase(name: str, value: _Range | str | None) -> str:
     return f"{'' if math.isinf(value.low) else f'{_number(value.low)} < '}{name} <= {_number(value.high)}"
 
 
-def fallbacks(tree: Tree, route: Route, user: Sequence[Value]) -> tuple[tuple[int, Value], ...]:
+def fallbacks(tree: Tree, route: Route, user: User) -> tuple[tuple[int, Value], ...]:
     """The features for which some node had no branch, each with the user's value."""
     features = dict.fromkeys(tree.nodes[position].feature or 0 for position in route.skipped)
     return tuple((feature, user[feature]) for feature in features)
@@ -124,7 +125,7 @@ def rules_below(tree: Tree) -> list[int]:
 
 def _headline(tree: Tree) -> str:
     policy, support = outcome(tree, tree.nodes[0])
-    return printable(f"{tree.attribute}: {plural(rules_below(tree)[0], 'rule')}; overall {policy} ({support})")
+    return printable(f"{tree.attribute}: {counted(rules_below(tree)[0], 'rule')}; overall {policy} ({support})")
 
 
 def summary(model: Model) -> Iterator[str]:

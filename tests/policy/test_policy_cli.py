@@ -82,7 +82,7 @@ def test_a_table_of_new_users_gives_csv_or_json(cli, folder):
         ("fit users.csv --out m.json", "Name the policy columns"),
         ("fit users.csv --policy photos --out ./users.csv", "would overwrite"),
         ("fit absent.csv --policy photos --out m.json", "no file"),
-        ("fit demo --out .", "is a folder"),
+        ("fit demo --out .", "a folder has that name"),
         ("suggest demo.json users.csv --out users.csv", "would overwrite"),
         ("suggest demo.json age=27 F", "Expected FEATURE=VALUE"),
         ("suggest demo.json age=27 age=28", "given twice"),

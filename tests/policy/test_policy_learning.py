@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from preabridge import policy
 from preabridge.errors import InputError
-from preabridge.policy.grow import Column
+from preabridge.policy.coding import CodedColumn
 from preabridge.policy.synthetic import synthetic
 from preabridge.policy.validation import stratified_folds
 from tests.policy.tables import advice, rules, table
@@ -146,7 +146,7 @@ def test_a_tree_deeper_than_the_recursion_limit(tmp_path):
 @given(st.lists(st.integers(-1, 3), max_size=60), st.integers(2, 4), st.integers(0, 9))
 def test_folds_are_even_within_each_policy(codes, folds, seed):
     codes = np.array([0, 1, 2, 3, *codes])
-    fold = stratified_folds(Column("p", False, list("abcd"), codes), folds, seed)
+    fold = stratified_folds(CodedColumn("p", False, list("abcd"), codes), folds, seed)
     assert np.array_equal(fold == -1, codes == -1)
     for members in [codes >= 0, *(codes == code for code in range(4))]:
         assert np.ptp(np.bincount(fold[members], minlength=folds)) <= 1
