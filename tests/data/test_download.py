@@ -55,7 +55,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         self.send_response(200)
-        self.send_header("Content-Length", str(len(body) + self.server.missing_bytes))
+        if self.server.missing_bytes is not None:  # None keeps the size a secret
+            self.send_header("Content-Length", str(len(body) + self.server.missing_bytes))
         self.end_headers()
         self.wfile.write(body)
 
@@ -193,7 +194,8 @@ def tls_server(tmp_path):
 def test_a_bad_source_does_not_harm_the_cached_copy(tmp_path):
     path = download.fetch("ml-100k")
     (tmp_path / "other.zip").write_bytes(LATEST)
-    with pytest.raises(InputError, match="checksum"):
+    found, expected = (hashlib.md5(content).hexdigest() for content in (LATEST, RELEASE))
+    with pytest.raises(InputError, match=f"checksum is md5:{found}, but that of ml-100k.zip is md5:{expected}"):
         download.fetch("ml-100k", tmp_path / "other.zip")
     assert path.read_bytes() == RELEASE
 
@@ -206,7 +208,9 @@ def test_a_damaged_cached_copy_is_fetched_again():
 
 def test_a_release_with_no_checksum_says_so_and_must_be_a_whole_zip(server, capsys):
     assert download.fetch("ml-latest-small").read_bytes() == LATEST
-    assert "no checksum" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "no checksum" in said
+    assert f"sha256:{hashlib.sha256(LATEST).hexdigest()}" in said
     for body in (LATEST[:-30], LATEST.replace(b"userId", b"userID"), RELEASE):
         server.files["/bad"] = body
         with pytest.raises(InputError, match="not a whole zip"):
@@ -217,6 +221,16 @@ def test_a_download_past_the_limit_is_refused_at_once(server, cache):
     server.missing_bytes = download.MOST_BYTES
     with pytest.raises(InputError, match="limit of 1,024 MB"):
         download.fetch("ml-100k")
+    assert list(cache.iterdir()) == []
+
+
+def test_the_limit_holds_for_a_local_file_and_a_download_of_unknown_size(server, cache, tmp_path, monkeypatch):
+    monkeypatch.setattr(download, "MOST_BYTES", len(RELEASE) // 2)
+    server.missing_bytes = None
+    (tmp_path / "large.zip").write_bytes(RELEASE)
+    for source in (None, tmp_path / "large.zip"):
+        with pytest.raises(InputError, match="over the limit"):
+            download.fetch("ml-100k", source)
     assert list(cache.iterdir()) == []
 
 
