@@ -22,7 +22,22 @@ from preabridge.tabular.table import TableSource
 
 
 class Advisor:
-    """A decision tree for each profile attribute. `fit` and `load` make one."""
+    """A decision tree for each profile attribute, which suggests policies to new users.
+
+    Make one with `fit` or `load`. Printing it shows how the columns were read, and a line for each tree.
+
+    Args:
+        model: The fitted trees, in a private form that `fit` and `load` supply.
+
+    Example:
+        >>> import preabridge as pb
+        >>> print(pb.policy.fit("demo", "phone"))
+        Numeric features: age
+        Categorical features: gender, education, married, region
+        Ignored: photos, birthday
+        Policies, the most private first: only me, friends, public
+        phone: 3 rules; overall only me (68% of 1,899 users)
+    """
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -35,19 +50,61 @@ class Advisor:
 
     @property
     def attributes(self) -> list[str]:
+        """The profile attributes that have a tree.
+
+        Returns:
+            The names of the policy columns, in the order in which they were given to `fit`.
+
+        Example:
+            >>> import preabridge as pb
+            >>> pb.policy.fit("demo").attributes
+            ['photos', 'birthday', 'phone']
+        """
         return [tree.attribute for tree in self._model.trees]
 
     @property
     def features(self) -> list[str]:
+        """The demographics that a new user may give.
+
+        Returns:
+            The names of the columns that the trees were free to test, in the table's order.
+
+        Example:
+            >>> import preabridge as pb
+            >>> pb.policy.fit("demo").features
+            ['age', 'gender', 'education', 'married', 'region']
+        """
         return [feature.name for feature in self._model.features]
 
     def suggest(
         self, users: "Mapping[Any, Any] | pd.Series[Any] | TableSource", *, encoding: str | None = None
     ) -> pd.DataFrame:
-        """A row for each attribute: `attribute`, `policy`, `share`, `users`, `rule` and `note`.
+        """Suggest a policy for each attribute, to one new user or to a table of them.
 
-        `users` is one user's features by name, or a table. A table gives such rows for each of its users,
-        led by `row` (the file's line, or the DataFrame's index) and by the columns that are not features.
+        A feature may be left out. Where a tree has no branch for a value, it blends its branches by their
+        numbers of users, and the note says so.
+
+        Args:
+            users: One user's features by name, as a dict or a Series. Or a table with a row for each user: the
+                path of a CSV or ARFF file, a DataFrame, or "demo" for the synthetic example.
+            encoding: The file's encoding, if it is not UTF-8.
+
+        Returns:
+            A row for each attribute, with its `attribute`, the suggested `policy`, the `share` of similar users
+            who chose that, the number of those `users`, the `rule` that they meet, and a `note` on any blend or
+            tie. A table gives such rows for each of its users. They are led by `row`, which is the file's line
+            or the DataFrame's index, and by the columns that are neither features nor attributes.
+
+        Raises:
+            InputError: A feature is misspelt or given twice, a numeric one is not a number, or the table cannot
+                be read or has none of the features.
+
+        Example:
+            >>> import preabridge as pb
+            >>> advisor = pb.policy.fit("demo", "photos")
+            >>> advice = advisor.suggest({"age": 27, "gender": "F", "married": "no"}).iloc[0]
+            >>> advice["policy"], advice["rule"]
+            ('friends', 'married = no and age <= 30 and gender = F')
         """
         if isinstance(users, Mapping | pd.Series):
             return self._suggestions([one_user(dict(users), self._model)])
@@ -58,18 +115,66 @@ class Advisor:
         return pd.concat([repeated, self._suggestions(values)], axis=1)
 
     def show(self, attributes: Names = None, *, depth: int | None = None) -> str:
-        """The trees as text, down to `depth` conditions."""
+        """Give the trees as indented text.
+
+        Args:
+            attributes: The trees to show, as a name or a list of names. None shows them all.
+            depth: The most conditions to follow from the root. What lies deeper is summed up. None shows it all.
+
+        Returns:
+            For each tree a headline, and then a line for each branch.
+
+        Raises:
+            InputError: An attribute is unknown, or `depth` is not a whole number of 1 or more.
+
+        Example:
+            >>> import preabridge as pb
+            >>> print(pb.policy.fit("demo").show("phone"))
+            phone: 3 rules; overall only me (68% of 1,899 users)
+            gender = F: only me (90% of 886 users)
+            gender = M
+            |   married = no: friends (90% of 450 users)
+            |   married = yes: only me (91% of 424 users)
+        """
         trees, depth = self._chosen(attributes), _checked_depth(depth)
         return "\n\n".join("\n".join(outline(self._model, tree, depth)) for tree in trees)
 
     def draw(self, path: str | os.PathLike[str], attributes: Names = None, *, depth: int | None = None) -> None:
-        """Draw the trees into a .png or .svg file. Branches that would not be legible are summed up."""
+        """Draw the trees into a file. Dashed boxes sum up the branches that would not be legible.
+
+        Args:
+            path: The file to write, whose name ends in .png or .svg. Its folder is made if need be.
+            attributes: Up to 12 trees to draw, as a name or a list of names. None draws them all.
+            depth: The most conditions to follow from the root, from 1 to 12. None means 6.
+
+        Raises:
+            InputError: `path` has another ending or is a folder, an attribute is unknown, there are more than
+                12 trees, or `depth` is out of range.
+
+        Example:
+            >>> import preabridge as pb
+            >>> pb.policy.fit("demo").draw("photos.svg", "photos", depth=2)
+        """
         from preabridge.policy.drawing import draw
 
         draw(self._model, self._chosen(attributes), Path(path).expanduser(), _checked_depth(depth))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON, whole or not at all."""
+        """Write the model as JSON, whole or not at all, for `load` to open.
+
+        The file holds no user's row, but a small leaf describes a few real people. Fit with a larger
+        `min_branch` before you share it.
+
+        Args:
+            path: The file to write or replace. Its folder is made if need be.
+
+        Raises:
+            InputError: `path` is a folder.
+
+        Example:
+            >>> import preabridge as pb
+            >>> pb.policy.fit("demo", min_branch=20).save("advisor.json")
+        """
         write_model(self._model, Path(path).expanduser())
 
     def _chosen(self, attributes: Names) -> list[Tree]:
@@ -107,11 +212,41 @@ def fit(
     max_depth: int | None = None,
     encoding: str | None = None,
 ) -> Advisor:
-    """Learn each of the `policies` columns from the table's other columns, but for those to `ignore`.
+    """Learn a decision tree for each policy column, from the table's other columns.
 
-    `table` has a row for each user: a CSV or ARFF file, a DataFrame, or "demo" for the synthetic example.
-    `categorical` names columns whose numbers are only labels. `order` lists the policies, the most private
-    first, to settle ties. `criterion="gain", prune=False` is ID3.
+    Columns and policies may be given as a list, as one name, or as names joined by commas. Case and spacing
+    do not count. `criterion="gain", prune=False` is ID3.
+
+    Args:
+        table: A row for each existing user: the path of a CSV or ARFF file, a DataFrame, or "demo" for 2,000
+            synthetic users. Empty cells and `?` are missing.
+        policies: The columns that hold policies. Only "demo" may leave them out.
+        ignore: Columns that are not demographics, such as names or policies that you are not fitting.
+        categorical: Columns whose numbers are only labels, such as zip codes.
+        order: Every policy, the most private first. A tie then goes to the more private policy. With no order
+            it goes to the commoner one.
+        criterion: How a node's feature is chosen: "gain-ratio", or "gain" for plain information gain.
+        prune: Whether to remove the branches that only fit noise.
+        min_branch: The fewest users on a branch. None means 2, or 1 for unpruned plain gain.
+        purity: A node is not split once this fraction of its users agree.
+        max_depth: The most tests from the root to a leaf. None means 100, with a warning if that is reached.
+        encoding: The file's encoding, if it is not UTF-8.
+
+    Returns:
+        The fitted `Advisor`.
+
+    Raises:
+        InputError: The table cannot be read, a column is unknown, a numeric column holds a word, `order` omits
+            a policy, or a setting is out of range.
+
+    Example:
+        >>> import pandas as pd
+        >>> import preabridge as pb
+        >>> users = pd.DataFrame({"age": [18, 21, 25, 48, 52, 60], "photos": ["public"] * 3 + ["friends"] * 3})
+        >>> print(pb.policy.fit(users, "photos", order=["friends", "public"]).show())
+        photos: 2 rules; overall friends (50% of 6 users)
+        age <= 25: public (100% of 3 users)
+        age > 25: friends (100% of 3 users)
     """
     settings = checked_settings(criterion, prune, min_branch, purity, max_depth)
     users = collect(table, policies, ignore, categorical, order, encoding)
@@ -123,5 +258,21 @@ def fit(
 
 
 def load(path: str | os.PathLike[str]) -> Advisor:
-    """Open a model that `Advisor.save` or `preabridge policy fit` wrote."""
+    """Open a model that `Advisor.save` or `preabridge policy fit` wrote.
+
+    Args:
+        path: The model's JSON file. Every field in it is checked, and no code in it is run.
+
+    Returns:
+        An `Advisor` that suggests what the saved one did.
+
+    Raises:
+        InputError: The file is missing or damaged, is not a policy model, or is from a later preabridge.
+
+    Example:
+        >>> import preabridge as pb
+        >>> pb.policy.fit("demo", "photos").save("photos.json")
+        >>> pb.policy.load("photos.json").attributes
+        ['photos']
+    """
     return Advisor(read_model(Path(path).expanduser()))

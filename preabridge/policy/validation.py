@@ -35,10 +35,39 @@ def evaluate(
     max_depth: int | None = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:
-    """A row for each attribute: `attribute`, `accuracy`, `majority_accuracy`, `users` and `folds`.
+    """Measure by stratified cross-validation how often the advisor suggests a user's own policy.
 
-    `majority_accuracy` is that of always suggesting the training folds' commonest policy.
-    The other arguments are those of `fit`.
+    But for `folds` and `seed`, the arguments are those of `fit`, which says more about them.
+
+    Args:
+        table: A row for each existing user: the path of a CSV or ARFF file, a DataFrame, or "demo" for 2,000
+            synthetic users.
+        policies: The columns that hold policies. Only "demo" may leave them out.
+        folds: The number of folds, 2 or more. Each policy's users are dealt evenly over them.
+        seed: The same seed gives the same folds.
+        ignore: Columns that are not demographics.
+        categorical: Columns whose numbers are only labels.
+        order: Every policy, the most private first, to settle ties.
+        criterion: "gain-ratio", or "gain" for plain information gain.
+        prune: Whether to remove the branches that only fit noise.
+        min_branch: The fewest users on a branch. None means 2, or 1 for unpruned plain gain.
+        purity: A node is not split once this fraction of its users agree.
+        max_depth: The most tests from the root to a leaf. None means 100.
+        encoding: The file's encoding, if it is not UTF-8.
+
+    Returns:
+        A row for each attribute. `accuracy` is the fraction of held-out users whose policy was suggested, and
+        `majority_accuracy` is the same for the training folds' commonest policy. `users` counts those who have
+        a policy for the `attribute`, and `folds` repeats the argument.
+
+    Raises:
+        InputError: Fewer users have a policy than there are folds, or `fit` would refuse the arguments.
+
+    Example:
+        >>> import preabridge as pb
+        >>> pb.policy.evaluate("demo", "photos", folds=5).round(2)
+          attribute  accuracy  majority_accuracy  users  folds
+        0    photos      0.87               0.48   1919      5
     """
     settings = checked_settings(criterion, prune, min_branch, purity, max_depth)
     folds, seed = whole_number("The number of folds", folds, 2), whole_number("seed", seed, 0)

@@ -1,3 +1,4 @@
+import inspect
 import io
 import json
 import runpy
@@ -40,7 +41,8 @@ def svg_texts(path):
 def test_ways_to_name_columns(cli, folder, words):
     assert cli("policy", "fit", *words.split(), "--out", "new/m.json").status == 0
     advisor = policy.load("new/m.json")
-    assert (advisor.attributes, len(advisor.features)) == (["photos", "phone"], 4)
+    assert advisor.attributes == ["photos", "phone"]
+    assert advisor.features == ["age", "gender", "education", "married"]
 
 
 def test_options_reach_the_trees(cli, folder):
@@ -53,6 +55,21 @@ def test_options_reach_the_trees(cli, folder):
     assert Path("m.json").read_text() == Path("python.json").read_text()
     printed = cli("policy", "evaluate", *words, "--folds", 3, "--seed", 5, "--json").out
     assert json.loads(printed) == policy.evaluate("users.csv", "photos", folds=3, seed=5, **same).to_dict("records")
+
+
+@pytest.mark.parametrize("command", ["fit", "evaluate"])
+def test_every_keyword_of_the_function_is_an_option(cli, monkeypatch, command):
+    monkeypatch.setenv("COLUMNS", "200")
+    printed = cli("policy", command, "--help").out
+    keywords = list(inspect.signature(getattr(policy, command)).parameters)[2:]
+    assert [name for name in keywords if f"--{name.replace('_', '-')} " not in printed] == []
+
+
+def test_a_table_in_another_encoding(cli, folder):
+    table("town,p", (5, "Vic", "x"), (5, "Mataró", "y")).to_csv("old.csv", index=False, encoding="cp850")
+    cli("policy", "fit", "old.csv", "--policy", "p", "--encoding", "cp850", "--out", "m.json")
+    assert "town = Mataró: y" in cli("policy", "show", "m.json").out
+    assert "11,p,y,1.0,5," in cli("policy", "suggest", "m.json", "old.csv", "--encoding", "cp850").out
 
 
 def test_the_demo_says_that_it_is_synthetic(cli):
@@ -145,6 +162,9 @@ def test_the_table_for_timing_has_ten_features_and_ten_attributes(folder, monkey
     monkeypatch.setattr(sys, "argv", ["policy_at_scale.py", "large.csv", "300"])
     runpy.run_path(str(ROOT / "examples" / "policy_at_scale.py"))
     assert len(policy.fit("large.csv", [f"p{number}" for number in range(10)]).features) == 10
+    users = pd.read_csv("large.csv")
+    assert users.shape == (300, 20)
+    assert users.isna().to_numpy().mean() == pytest.approx(0.1, abs=0.02)
 
 
 def test_the_manuals_first_example_is_what_is_printed(cli, folder):

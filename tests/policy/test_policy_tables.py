@@ -35,8 +35,12 @@ def test_none_and_na_are_policies_and_categories(tmp_path):
 
 def test_spellings_of_one_value_are_joined_with_a_warning():
     users = table("gender,p", (5, "F", "only me"), (1, "f", "Only  Me"), (5, "M", "public"))
-    with pytest.warns(UserWarning, match="read 'f' as 'F'|read 'Only  Me' as 'only me'"):
+    with pytest.warns(UserWarning) as said:
         assert rules(policy.fit(users, "p"))[0] == "gender = F: only me (100% of 6 users)"
+    assert {str(warning.message) for warning in said} == {
+        "In 'gender', read 'f' as 'F'.",
+        "In 'p', read 'Only  Me' as 'only me'.",
+    }
 
 
 def test_numbers_can_be_categories(tmp_path):
@@ -119,8 +123,12 @@ def test_a_table_gives_what_each_user_would_get_alone(demo):
 
 def test_new_users_with_extra_and_lacking_columns(demo, tmp_path):
     file = saved(tmp_path, "name,policy,Gender,AGE\nAda,old,f,27\n")
-    with pytest.warns(UserWarning, match="only copied: 'name', 'policy'|lacks 'education', 'married', 'region'"):
+    with pytest.warns(UserWarning) as said:
         first = demo.suggest(file).iloc[0]
+    assert [str(warning.message) for warning in said] == [
+        "Not features of the model, so only copied: 'name', 'policy'.",
+        f"{file} lacks 'education', 'married', 'region', taken as missing for every user.",
+    ]
     assert first.tolist()[:5] == [2, "Ada", "old", "photos", "friends"]
     assert first["given_policy"] == "old"
 
