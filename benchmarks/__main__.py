@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.measuring import Inputs, in_new_process
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+TEST_DATA = Path(os.environ.get("PREABRIDGE_TEST_DATA") or Path(__file__).resolve().parents[2] / "shared")
 PARTS = {
     "engines": "benchmarks.engines:side_by_side",
     "stages": "benchmarks.cells:stages",
@@ -29,7 +29,11 @@ def main() -> None:
     parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
     add = parser.add_argument
     add("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}. Default: {', '.join(USUAL_PARTS)}")
-    add("--data", metavar="SOURCE", help="default: MovieLens 100K in ../shared, or else synthetic data of its shape")
+    add(
+        "--data",
+        metavar="SOURCE",
+        help="default: MovieLens 100K if it was fetched, or else synthetic data of its shape",
+    )
     add("--test", metavar="FILE", help="test ratings for the part `engines`. Default: half of each user's")
     add("--prea", metavar="PATH", default=os.environ.get("PREA_HOME") or None, help="the original. Default: PREA_HOME")
     add("--runs", type=int, default=3, help="runs of whatever takes seconds (default: 3)")
@@ -42,8 +46,9 @@ def main() -> None:
         inputs = Inputs(given.data, given.data, given.test, given.prea, given.runs)
     else:
         paths = "data/ml-100k", "reference/train-half.csv", "reference/test.csv"
-        data, train, test = (_if_there(SHARED / path) for path in paths)
-        inputs = Inputs(data, train, test, given.prea, given.runs)
+        data, train, test = (_if_there(TEST_DATA / path) for path in paths)
+        data = data or in_new_process("benchmarks.data:cached_movielens")
+        inputs = Inputs(data, train or data, test, given.prea, given.runs)
 
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     for part in given.parts or USUAL_PARTS:

@@ -3,6 +3,7 @@
 from functools import partial
 
 import preabridge as pb
+from preabridge.data import download
 from preabridge.data.dataset import Dataset
 from preabridge.data.synthetic import synthetic
 
@@ -14,6 +15,10 @@ SHAPES = {
     "Yahoo sample": partial(synthetic, 356, 136_000, 150_000, categories=216, most_categories=1),
     "MovieLens 10M": partial(synthetic, 70_000, 10_700, 10_000_000, categories=19),
 }
+
+
+def cached_movielens() -> str | None:
+    return "ml-100k" if download.cached("ml-100k") else None
 
 
 def dataset(source: str | None, test: str | None = None) -> Dataset:

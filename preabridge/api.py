@@ -19,7 +19,7 @@ from preabridge.study.folder import writing
 from preabridge.study.parallel.local import job_count
 from preabridge.study.plan import Plan
 from preabridge.study.results import Results
-from preabridge.study.running import run_study
+from preabridge.study.running import finished_study
 from preabridge.study.study_file import study_arguments
 from preabridge.study.sweep import as_list
 from preabridge.study.verify import Verification, verdict
@@ -165,22 +165,13 @@ class Study:
             >>> study.run("out", report=False, progress=False).table["status"].tolist()
             ['ok', 'ok']
         """
-        cells = self._definition.plan.cells()
-        verification = None
+        definition, runner, verification = self._definition, self._runner, None
         if whole_number("verify", verify, 0):
-            verification = Verification(self._runner, cells, verify, open_engine("prea", self._prea))
-        results = run_study(
-            self._runner,
-            cells,
-            self._definition.facts(self._runner),
-            Path(out),
-            jobs=jobs,
-            scheduler=scheduler,
-            keep_files=self._definition.keep_files,
-            verification=verification,
-            progress=progress_bar if progress else no_progress,
-            finish=lambda results: _draw(results, jobs) if report else None,
-        )
+            verification = Verification(runner, definition.plan.cells(), verify, open_engine("prea", self._prea))
+        bars = progress_bar if progress else no_progress
+        with finished_study(definition, runner, Path(out), jobs, scheduler, verification, bars) as results:
+            if report:
+                _draw(results, jobs)
         failed = results.table.loc[results.table["status"] == "failed", "reason"]
         if len(failed):
             advice = "The same command tries them again."

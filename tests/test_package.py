@@ -1,6 +1,5 @@
 import os
 import re
-import runpy
 import shutil
 import subprocess
 import sys
@@ -19,11 +18,12 @@ def test_every_exported_name_exists():
     assert not hasattr(pb, "CellRunner")
 
 
-def test_the_tour_runs(tmp_path, monkeypatch):
+def test_the_readmes_tour_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    results = runpy.run_path(str(ROOT / "examples" / "tour.py"))["results"]
-    assert results.summary["sigma"].tolist() == [step / 10 for step in range(11)]
-    assert (tmp_path / "out" / "report.html").is_file()
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.S)
+    exec(code, names := {})
+    assert names["results"].summary["sigma"].tolist() == [step / 10 for step in range(11)]
+    assert (names["results"].folder / "report.html").is_file()
 
 
 def test_the_docs_name_every_export_and_link_only_to_what_exists():

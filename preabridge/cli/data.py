@@ -37,12 +37,11 @@ def fetch(
 
 
 @app.command("info")
-@options.reads_data()
+@options.passed_to(load, options.READING)
 def info(
     source: options.Source,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    *,
-    reading: options.Reading,
+    **reading: Any,
 ) -> None:
     """Print a data set's counts, density, scale and categories, as they were read."""
     data = load(source, **reading)
@@ -50,7 +49,7 @@ def info(
 
 
 @app.command("export")
-@options.reads_data()
+@options.passed_to(load, options.READING)
 def export_data(
     source: options.Source,
     out: Annotated[Path, typer.Option("--out", help="The folder to write to.", show_default=False)],
@@ -61,11 +60,10 @@ def export_data(
         float | None, typer.Option("--train-ratio", help="Split it, with this share of each user's ratings to train.")
     ] = None,
     seed: options.Seed = 0,
-    *,
-    reading: options.Reading,
+    **reading: Any,
 ) -> None:
     """Write a data set as CSV, or as ARFF with a split file, and print the files' paths."""
-    if train_ratio is not None and reading.keys() & {"test", "split_file"}:
+    if train_ratio is not None and (reading["test"] or reading["split_file"]):
         raise InputError("Give only one of --test, --split-file and --train-ratio: each says how to split the data.")
     data = load(source, **reading)
     file_format = file_format.lower()

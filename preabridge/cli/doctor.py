@@ -1,5 +1,7 @@
 """`preabridge doctor`."""
 
+from typing import Any
+
 import typer
 
 from preabridge import diagnosis
@@ -9,7 +11,8 @@ app = typer.Typer()
 
 
 @app.command("doctor")
-def doctor(prea: options.Prea = None) -> None:
+@options.passed_to(diagnosis.doctor, options.ENGINE, "seed", "engine")
+def doctor(**given: Any) -> None:
     """Say which JVM, PREA and data sets were found, and how to mend what is missing."""
-    if not diagnosis.doctor(prea):
+    if not diagnosis.doctor(**given):
         raise typer.Exit(2)

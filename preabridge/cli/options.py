@@ -1,8 +1,7 @@
-"""Options that several commands share."""
+"""Options that several commands share. A table of them is by the names of the API's arguments that they fill."""
 
-from collections.abc import Callable, Collection
-from functools import wraps
-from inspect import Parameter, Signature, signature
+import inspect
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,41 +11,58 @@ from preabridge.data.splitters import SPLITTERS
 from preabridge.engines.algorithms import ALGORITHMS, built_in
 from preabridge.parameters import described
 
-SOURCE_HELP = "demo, a data set's name (such as ml-100k), a folder, a zip or a file."
-DATA_PANEL = "Reading the data"
-ENGINE_PANEL = "Engine"
-
 Command = Callable[..., None]
-Reading = dict[str, Any]
+Options = Mapping[str, Any]
+
+SOURCE_HELP = "demo, a data set's name (such as ml-100k), a folder, a zip or a file."
+
+
+def option(kind: Any, flag: str, text: str, metavar: str | None = None, panel: str | None = None) -> Any:
+    return Annotated[kind, typer.Option(flag, help=text, metavar=metavar, rich_help_panel=panel)]
+
+
+def passed_to(function: Callable[..., Any], options: Options, *left_out: str) -> Callable[[Command], Command]:
+    """Add options to a command, with the defaults of `function`. Their values arrive in the command's `**given`."""
+
+    def add_options(command: Command) -> Command:
+        own = [one for one in inspect.signature(command).parameters.values() if one.kind != one.VAR_KEYWORD]
+        taken = inspect.signature(function).parameters
+        added = [
+            taken[name].replace(kind=inspect.Parameter.KEYWORD_ONLY, annotation=annotation)
+            for name, annotation in options.items()
+            if name not in left_out
+        ]
+        vars(command)["__signature__"] = inspect.Signature([*own, *added])
+        return command
+
+    return add_options
+
+
+def among(given: Mapping[str, Any], options: Options) -> dict[str, Any]:
+    return {name: value for name, value in given.items() if name in options}
+
+
+def _reading(kind: Any, flag: str, text: str, metavar: str | None = None) -> Any:
+    return option(kind | None, flag, text, metavar, "Reading the data")
+
 
 Source = Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCE_HELP, show_default=False)]
 Seed = Annotated[int, typer.Option("--seed", help="The same seed gives the same numbers.")]
-EngineName = Annotated[
-    str, typer.Option("--engine", help="builtin, or prea for the original.", rich_help_panel=ENGINE_PANEL)
-]
-Prea = Annotated[
-    Path | None,
-    typer.Option(
-        "--prea", help="The original PREA: a jar or folder. Default: PREA_HOME.", rich_help_panel=ENGINE_PANEL
-    ),
-]
 Algorithms = Annotated[
     list[str] | None,
     typer.Option(
         "--algorithm",
         help=f"May repeat. Built in: {', '.join(built_in())}. "
-        f"PREA only: {', '.join(name for name, entry in ALGORITHMS.items() if not entry.builtin)}. "
+        f"PREA only: {', '.join(name for name in ALGORITHMS if name not in built_in())}. "
         "Parameters go by name, as in userbased:k=20,similarity=cosine. Your own model is module:Class.",
     ),
 ]
 SplitBy = Annotated[str, typer.Option("--split-by", help=f"How to choose the test ratings: {described(SPLITTERS)}.")]
-
-
-def _reading(kind: Any, flag: str, text: str, metavar: str | None = None) -> Any:
-    return Annotated[kind | None, typer.Option(flag, help=text, metavar=metavar, rich_help_panel=DATA_PANEL)]
-
-
-# By the names of `load`'s keyword arguments.
+ENGINE = {
+    "seed": Seed,
+    "engine": option(str, "--engine", "builtin, or prea for the original.", panel="Engine"),
+    "prea": option(Path | None, "--prea", "The original PREA: a jar or folder. Default: PREA_HOME.", panel="Engine"),
+}
 READING = {
     "categories": _reading(Path, "--categories", "A file of each item's categories."),
     "scale": _reading(tuple[float, float], "--scale", "Default: the ratings' range.", "MIN MAX"),
@@ -59,30 +75,3 @@ READING = {
     "genres": _reading(str, "--genres", "Yahoo! Music's genres: given, or top for the top level."),
     "user_attributes": _reading(Path, "--user-attributes", "A file with a row for each user."),
 }
-
-
-def reads_data(*left_out: str) -> Callable[[Command], Command]:
-    """Give a command the reading options. It gets those that the user gave as one dict, in its parameter `reading`."""
-
-    def add_options(command: Command) -> Command:
-        @wraps(command)
-        def with_options(**given: Any) -> None:
-            reading = {name: value for name in READING if (value := given.pop(name, None)) is not None}
-            command(**given, reading=reading)
-
-        own = [one for one in signature(command).parameters.values() if one.name != "reading"]
-        added = [
-            Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option)
-            for name, option in READING.items()
-            if name not in left_out
-        ]
-        vars(with_options)["__signature__"] = Signature([*own, *added])
-        return with_options
-
-    return add_options
-
-
-def typed(context: typer.Context, names: Collection[str]) -> dict[str, Any]:
-    """Those of these parameters that the user gave, with their values."""
-    sources = {name: context.get_parameter_source(name) for name in names}
-    return {name: context.params[name] for name, source in sources.items() if source and source.name == "COMMANDLINE"}

@@ -2,49 +2,47 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import pandas as pd
 import typer
 
-from preabridge.cli import options, perturbing
 from preabridge.cli.console import note, print_table
+from preabridge.cli.options import READING, Seed, Source, among, passed_to
+from preabridge.cli.perturbing import CHOICE_HELP, FIXED_HELP, MECHANISM_HELP, PANEL, TRAIN_RATIO_HELP, perturbing
 from preabridge.data.export import export
 from preabridge.data.load import load
 from preabridge.errors import InputError
 from preabridge.privacy import perturb as privacy
-from preabridge.privacy.options import OPTIONS
 from preabridge.privacy.setting import Setting
 from preabridge.tabular.spreadsheet import write_csv
 
 app = typer.Typer()
 
+RATE_HELP = {
+    "rho": "The forgery rate, from 0 to 1.",
+    "sigma": "The suppression rate, from 0 to 1.",
+    "percentage": "The fraction of users who perturb.",
+}
+SETTING = perturbing(float, RATE_HELP) | perturbing(str, CHOICE_HELP | FIXED_HELP)
+
 
 @app.command("perturb")
-@options.reads_data("user_attributes")
+@passed_to(load, READING, "user_attributes")
+@passed_to(privacy.perturb, SETTING)
 def perturb(
-    context: typer.Context,
-    source: options.Source,
-    mechanism: Annotated[str, perturbing.option("--mechanism", perturbing.MECHANISM_HELP)],
+    source: Source,
+    mechanism: Annotated[str, typer.Option("--mechanism", help=MECHANISM_HELP, rich_help_panel=PANEL)],
     out: Annotated[Path, typer.Option("--out", help="The folder to write.")],
-    rho: Annotated[float, perturbing.option("--rho", "The forgery rate, from 0 to 1.")] = 0.0,
-    sigma: Annotated[float, perturbing.option("--sigma", "The suppression rate, from 0 to 1.")] = 0.0,
-    suppress_by: Annotated[str, perturbing.option("--suppress-by", perturbing.SELECTOR_HELP)] = "random",
-    forge_by: Annotated[str, perturbing.option("--forge-by", "The same selectors.")] = "random",
-    forged_values: Annotated[str, perturbing.option("--forged-values", perturbing.VALUES_HELP)] = "uniform",
-    percentage: Annotated[float, perturbing.option("--percentage", "The fraction of users who perturb.")] = 1.0,
-    rank_on: perturbing.RankOn = "all",
-    target: perturbing.Target = "population",
-    train_ratio: perturbing.TrainRatio = None,
-    seed: options.Seed = 0,
-    *,
-    reading: options.Reading,
+    train_ratio: Annotated[float | None, typer.Option("--train-ratio", help=TRAIN_RATIO_HELP)] = None,
+    seed: Seed = 0,
+    **given: Any,
 ) -> None:
     """Write one perturbed copy: CSV, and ARFF with a split file."""
-    choices = options.typed(context, [option.name for option in OPTIONS])
+    choices = among(given, SETTING)
     if not Setting.parse(mechanism, **choices).strengths():  # a wrong name or rate is refused before the data is read
         note("Warning: neither --rho nor --sigma is above 0, so this copy is not perturbed.")
-    data = load(source, **reading)
+    data = load(source, **among(given, READING))
     if train_ratio is not None and data.given_test is not None:
         raise InputError(f"{data.name} comes with its own test set, so --train-ratio cannot apply.")
     hidden = privacy.perturb(data.split(train_ratio, seed), mechanism, **choices, seed=seed)

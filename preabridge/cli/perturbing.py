@@ -1,9 +1,8 @@
-"""The options that `run` and `perturb` share."""
+"""The options that `run` and `perturb` share. `run` takes several values where `perturb` takes one."""
 
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
+from preabridge.cli.options import option
 from preabridge.parameters import described
 from preabridge.privacy.mechanisms import MECHANISMS
 from preabridge.privacy.options import OPTIONS
@@ -11,16 +10,19 @@ from preabridge.privacy.selectors import SELECTORS
 from preabridge.privacy.values import FORGED_VALUES
 
 MECHANISM_HELP = f"{described(MECHANISMS, OPTIONS)}; or your own, as module:name."
-SELECTOR_HELP = f"{', '.join(SELECTORS)}."
-VALUES_HELP = f"{', '.join(FORGED_VALUES)}."
+CHOICE_HELP = {
+    "suppress_by": f"{', '.join(SELECTORS)}.",
+    "forge_by": "The same selectors.",
+    "forged_values": f"{', '.join(FORGED_VALUES)}.",
+}
+FIXED_HELP = {
+    "rank_on": "Rank items on all ratings, as the thesis does, or on train.",
+    "target": "The profile to hide in: population or uniform.",
+}
+TRAIN_RATIO_HELP = "The share of each user's ratings to train on. Default: 0.5."
+PANEL = "Perturbing"
 
 
-def option(flag: str, text: str) -> Any:
-    return typer.Option(flag, help=text, rich_help_panel="Perturbing")
-
-
-RankOn = Annotated[str, option("--rank-on", "Rank items on all ratings, as the thesis does, or on train.")]
-Target = Annotated[str, option("--target", "The profile to hide in: population or uniform.")]
-TrainRatio = Annotated[
-    float | None, typer.Option("--train-ratio", help="The share of each user's ratings to train on. Default: 0.5.")
-]
+def perturbing(kind: Any, texts: dict[str, str], lead: str = "") -> dict[str, Any]:
+    """An option of this kind for each text of help."""
+    return {name: option(kind, f"--{name.replace('_', '-')}", lead + text, panel=PANEL) for name, text in texts.items()}

@@ -1,9 +1,7 @@
 """`preabridge policy`: fit, suggest, show and evaluate."""
 
-import inspect
 import json
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,6 +11,7 @@ from typer.core import TyperCommand
 
 from preabridge import policy
 from preabridge.cli.console import note, print_table
+from preabridge.cli.options import option, passed_to
 from preabridge.errors import InputError
 from preabridge.files import spare_inputs
 from preabridge.policy.collection import DEMO
@@ -33,57 +32,42 @@ class SeveralNames(TyperCommand):
             return super().parse_args(ctx, args)
         repeatable = {flag for parameter in self.params if parameter.multiple for flag in parameter.opts}
         spread: list[str] = []
-        option = ""
+        flag = ""
         for word in args:
             if word.startswith("-"):
-                option = word.partition("=")[0]
-            elif option in repeatable and spread[-1] != option:
-                spread.append(option)
+                flag = word.partition("=")[0]
+            elif flag in repeatable and spread[-1] != flag:
+                spread.append(flag)
             spread.append(word)
         return super().parse_args(ctx, spread)
 
 
-def _names(flag: str, metavar: str, text: str) -> Any:
-    return typer.Option(flag, metavar=f"{metavar}...", help=text)
-
-
-def _growing(flag: str, text: str) -> Any:
-    return typer.Option(flag, help=text, rich_help_panel="Growing the trees")
+def _growing(kind: Any, flag: str, text: str) -> Any:
+    return option(kind, flag, text, panel="Growing the trees")
 
 
 TABLE_HELP = "A CSV or ARFF file with a row for each user, or demo for the synthetic example."
 Table = Annotated[str, typer.Argument(metavar="TABLE", help=TABLE_HELP)]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `policy fit` wrote.")]
 Names = list[str] | None
-Policies = Annotated[Names, _names("--policy", "COLUMN", "The columns that hold policies.")]
 Encoding = Annotated[str | None, typer.Option("--encoding", help="The table's encoding. Default: UTF-8.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
-# The option for each keyword argument of `policy.fit`. `policy.evaluate` takes them all too.
+# The option for each argument of `policy.fit` but the table. `policy.evaluate` takes them all too.
 LEARNING_OPTIONS = {
-    "ignore": Annotated[Names, _names("--ignore", "COLUMN", "Columns that are not demographics.")],
-    "categorical": Annotated[
-        Names, _names("--categorical", "COLUMN", "Columns whose numbers are labels, as zip codes.")
-    ],
-    "order": Annotated[Names, _names("--order", "POLICY", "Every policy, the most private first. It settles ties.")],
-    "criterion": Annotated[str, _growing("--criterion", "gain-ratio, or gain for plain information gain.")],
-    "prune": Annotated[bool, _growing("--prune/--no-prune", "Remove branches that only fit noise.")],
-    "min_branch": Annotated[
-        int | None, _growing("--min-branch", "The fewest users on a branch. Default: 2; 1 for unpruned plain gain.")
-    ],
-    "purity": Annotated[float, _growing("--purity", "Stop where this fraction of the users agree.")],
-    "max_depth": Annotated[int | None, _growing("--max-depth", "The most tests from root to leaf. Default: 100.")],
+    "policies": option(Names, "--policy", "The columns that hold policies.", "COLUMN..."),
+    "ignore": option(Names, "--ignore", "Columns that are not demographics.", "COLUMN..."),
+    "categorical": option(Names, "--categorical", "Columns whose numbers are labels, as zip codes.", "COLUMN..."),
+    "order": option(Names, "--order", "Every policy, the most private first. It settles ties.", "POLICY..."),
+    "criterion": _growing(str, "--criterion", "gain-ratio, or gain for plain information gain."),
+    "prune": _growing(bool, "--prune/--no-prune", "Remove branches that only fit noise."),
+    "min_branch": _growing(
+        int | None, "--min-branch", "The fewest users on a branch. Default: 2; 1 for unpruned plain gain."
+    ),
+    "purity": _growing(float, "--purity", "Stop where this fraction of the users agree."),
+    "max_depth": _growing(int | None, "--max-depth", "The most tests from root to leaf. Default: 100."),
     "encoding": Encoding,
 }
-
-
-def _with_learning_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer those options, with the defaults of `policy.fit`, in place of the command's `**learning`."""
-    *own, _ = inspect.signature(command).parameters.values()
-    keywords = inspect.signature(policy.fit).parameters
-    shared = [keywords[name].replace(annotation=option) for name, option in LEARNING_OPTIONS.items()]
-    command.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
-    return command
 
 
 def _say_if_synthetic(table: str) -> None:
@@ -96,17 +80,16 @@ def _print_json(rows: pd.DataFrame) -> None:
 
 
 @app.command("fit", cls=SeveralNames)
-@_with_learning_options
+@passed_to(policy.fit, LEARNING_OPTIONS)
 def fit(
     table: Table,
     out: Annotated[Path, typer.Option("--out", metavar="MODEL", help="The JSON file to write.")],
-    policies: Policies = None,
     **learning: Any,
 ) -> None:
     """Learn a decision tree for each policy column from the other columns."""
     spare_inputs("--out", out, [table])
     _say_if_synthetic(table)
-    advisor = policy.fit(table, policies, **learning)
+    advisor = policy.fit(table, **learning)
     advisor.save(out)
     print(advisor)
     note(f"Wrote {out}")
@@ -162,7 +145,7 @@ def suggest(
 @app.command("show", cls=SeveralNames)
 def show(
     model: ModelFile,
-    attributes: Annotated[Names, _names("--attribute", "NAME", "Default: all of them.")] = None,
+    attributes: Annotated[Names, typer.Option("--attribute", metavar="NAME...", help="Default: all of them.")] = None,
     out: Annotated[Path | None, typer.Option("--out", help="Draw into this .png or .svg file.")] = None,
     depth: Annotated[int | None, typer.Option("--depth", help="Sum up what lies deeper than this.")] = None,
 ) -> None:
@@ -177,10 +160,9 @@ def show(
 
 
 @app.command("evaluate", cls=SeveralNames)
-@_with_learning_options
+@passed_to(policy.fit, LEARNING_OPTIONS)
 def evaluate(
     table: Table,
-    policies: Policies = None,
     folds: Annotated[int, typer.Option("--folds", help="The number of folds.")] = 10,
     seed: Annotated[int, typer.Option("--seed", help="The same seed gives the same folds.")] = 0,
     as_json: AsJson = False,
@@ -188,7 +170,7 @@ def evaluate(
 ) -> None:
     """Measure each attribute's accuracy by stratified cross-validation."""
     _say_if_synthetic(table)
-    scores = policy.evaluate(table, policies, folds=folds, seed=seed, **learning)
+    scores = policy.evaluate(table, folds=folds, seed=seed, **learning)
     if as_json:
         _print_json(scores)
     else:

@@ -1,8 +1,10 @@
 """`preabridge prea`: PREA's own flags and table."""
 
+from typing import Any
+
 import typer
 
-from preabridge.cli.options import EngineName, Prea, Seed
+from preabridge.cli.options import ENGINE, passed_to
 from preabridge.evaluation.prea_table import prea_table
 
 app = typer.Typer()
@@ -13,7 +15,8 @@ app = typer.Typer()
     options_metavar="[-f NAME] [-s MODE VALUE] [-a ALGORITHM PARAMETER...] [OPTIONS]",
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
 )
-def prea_command(context: typer.Context, engine: EngineName = "prea", prea: Prea = None, seed: Seed = 0) -> None:
+@passed_to(prea_table, ENGINE)
+def prea_command(context: typer.Context, **given: Any) -> None:
     """Take PREA's own flags and print its table, so that scripts written for it keep working.
 
     -f NAME reads NAME.arff (default: movieLens_100K).
@@ -22,5 +25,5 @@ def prea_command(context: typer.Context, engine: EngineName = "prea", prea: Prea
 
     -a takes an algorithm and its parameters in PREA's order, as in -a userbased 50 cosine. Without it, all run.
     """
-    for line in prea_table(context.args, engine=engine, prea=prea, seed=seed):
+    for line in prea_table(context.args, **given):
         print(line, flush=True)

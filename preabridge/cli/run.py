@@ -1,65 +1,61 @@
 """`preabridge run`: a sweep, from flags or a study file."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from preabridge.api import ARGUMENTS, Study
-from preabridge.cli import options, perturbing, studies
-from preabridge.cli.perturbing import option
-from preabridge.data.splitters import USUAL_SPLITTER
+from preabridge.cli import studies
+from preabridge.cli.options import ENGINE, READING, SOURCE_HELP, Algorithms, SplitBy, among, option, passed_to
+from preabridge.cli.perturbing import CHOICE_HELP, FIXED_HELP, MECHANISM_HELP, PANEL, TRAIN_RATIO_HELP, perturbing
+from preabridge.data.load import load
 from preabridge.errors import InputError
 from preabridge.privacy.attacks import ATTACKS
 from preabridge.study.study_file import study_arguments
 
 app = typer.Typer()
 
-RATES = "rho", "sigma", "percentage"
-ATTACK_HELP = ", or ".join(attack.usage for attack in ATTACKS.values())
+Several = list[str] | None
+
+RATE_HELP = {
+    "rho": "Forgery rates, as in 0.1,0.3. Default: 0, 0.1 ... 1.",
+    "sigma": "Suppression rates, likewise. 0 is always run.",
+    "percentage": "Fractions of users who perturb. Default: 1.",
+}
+ATTACK_HELP = f"May repeat: {', or '.join(attack.usage for attack in ATTACKS.values())}."
+DEFINING = {
+    "algorithms": Algorithms,
+    "mechanisms": option(Several, "--mechanism", f"May repeat. {MECHANISM_HELP}", panel=PANEL),
+    **perturbing(Several, CHOICE_HELP, "May repeat. "),
+    **perturbing(Several, RATE_HELP),
+    **perturbing(str, FIXED_HELP),
+    "attacks": option(Several, "--attack", ATTACK_HELP, panel=PANEL),
+    "train_ratio": option(float | None, "--train-ratio", TRAIN_RATIO_HELP),
+    "split_by": SplitBy,
+    "repeats": option(int, "--repeats", "Each has a new split."),
+    "keep_files": option(bool, "--keep-files", "Write each cell's ARFF and split file."),
+}
 
 
 @app.command("run")
-@options.reads_data()
+@passed_to(load, READING)
+@passed_to(Study, ENGINE)
+@passed_to(Study.run, studies.RUNNING)
+@passed_to(Study, DEFINING)
 def run(
     context: typer.Context,
     study_file: Annotated[Path | None, typer.Argument(metavar="STUDY.toml", help="Flags override its keys.")] = None,
-    data: Annotated[str | None, typer.Option("--data", metavar="SOURCE", help=options.SOURCE_HELP)] = None,
-    out: studies.Out = Path("out"),
-    algorithms: options.Algorithms = None,
-    mechanisms: Annotated[list[str] | None, option("--mechanism", f"May repeat. {perturbing.MECHANISM_HELP}")] = None,
-    suppress_by: Annotated[list[str] | None, option("--suppress-by", f"May repeat. {perturbing.SELECTOR_HELP}")] = None,
-    forge_by: Annotated[list[str] | None, option("--forge-by", "May repeat. The same selectors.")] = None,
-    forged_values: Annotated[
-        list[str] | None, option("--forged-values", f"May repeat. {perturbing.VALUES_HELP}")
-    ] = None,
-    rho: Annotated[list[str] | None, option("--rho", "Forgery rates, as in 0.1,0.3. Default: 0, 0.1 ... 1.")] = None,
-    sigma: Annotated[list[str] | None, option("--sigma", "Suppression rates, likewise. 0 is always run.")] = None,
-    percentage: Annotated[
-        list[str] | None, option("--percentage", "Fractions of users who perturb. Default: 1.")
-    ] = None,
-    rank_on: perturbing.RankOn = "all",
-    target: perturbing.Target = "population",
-    attacks: Annotated[list[str] | None, option("--attack", f"May repeat: {ATTACK_HELP}.")] = None,
-    train_ratio: perturbing.TrainRatio = None,
-    split_by: options.SplitBy = USUAL_SPLITTER,
-    repeats: Annotated[int, typer.Option("--repeats", help="Each has a new split.")] = 3,
-    seed: options.Seed = 0,
-    keep_files: Annotated[bool, typer.Option("--keep-files", help="Write each cell's ARFF and split file.")] = False,
-    jobs: studies.Jobs = None,
-    scheduler: studies.Scheduler = None,
-    verify: studies.Verify = 0,
-    engine: options.EngineName = "builtin",
-    prea: options.Prea = None,
-    *,
-    reading: options.Reading,
+    data: Annotated[str | None, typer.Option("--data", metavar="SOURCE", help=SOURCE_HELP)] = None,
+    **given: Any,
 ) -> None:
     """Sweep mechanisms and rates, and report what privacy costs."""
-    flags = options.typed(context, ARGUMENTS)
-    flags |= {name: _rates(name, flags[name]) for name in RATES if name in flags}
-    study = Study(**study_arguments(study_file, flags | reading, ARGUMENTS))
+    sources = {name: context.get_parameter_source(name) for name in ARGUMENTS}
+    typed = {name: context.params[name] for name, source in sources.items() if source and source.name == "COMMANDLINE"}
+    typed |= {name: _rates(name, lists) for name, lists in among(typed, RATE_HELP).items()}
+    study = Study(**study_arguments(study_file, typed, ARGUMENTS))
     with studies.resumable():
-        results = study.run(out, jobs=jobs, scheduler=scheduler, verify=verify)
+        results = study.run(**among(given, studies.RUNNING))
     studies.print_outcome(results)
 
 

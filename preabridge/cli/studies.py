@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from preabridge.cli.console import note
+from preabridge.cli.options import option
 from preabridge.errors import VerificationError
 from preabridge.report.findings import findings
 from preabridge.study.results import Results
@@ -15,18 +15,12 @@ from preabridge.study.results import Results
 PANEL = "Running"
 UNSOUND = 1  # the exit status of a study that ran, but has failed cells or failed its verification
 
-Out = Annotated[Path, typer.Option("--out", help="The study's folder. The same command resumes it.")]
-Jobs = Annotated[int | None, typer.Option("--jobs", help="Cells at once. Default: all cores.", rich_help_panel=PANEL)]
-Scheduler = Annotated[
-    str | None,
-    typer.Option("--scheduler", metavar="tcp://HOST:PORT", help="Compute on a Dask cluster.", rich_help_panel=PANEL),
-]
-Verify = Annotated[
-    int,
-    typer.Option(
-        "--verify", metavar="N", help="Score N sampled cells again on the original PREA.", rich_help_panel=PANEL
-    ),
-]
+RUNNING = {
+    "out": option(Path, "--out", "The study's folder. The same command resumes it."),
+    "jobs": option(int | None, "--jobs", "Cells at once. Default: all cores.", panel=PANEL),
+    "scheduler": option(str | None, "--scheduler", "Compute on a Dask cluster.", "tcp://HOST:PORT", PANEL),
+    "verify": option(int, "--verify", "Score N sampled cells again on the original PREA.", "N", PANEL),
+}
 
 
 @contextmanager

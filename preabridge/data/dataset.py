@@ -118,7 +118,7 @@ class Dataset:
         Example:
             >>> import preabridge as pb
             >>> pb.load("demo").split(0.8, seed=1)
-            <Split of synthetic demo data: 12,009 training, 2,991 test>
+            <Split of synthetic demo data: 12,000 training, 3,000 test>
         """
         splitter, values = splitter_in(by)
         if train_ratio is None and self.given_test is not None and by == USUAL_SPLITTER:

@@ -68,15 +68,15 @@ def terminal(page: Page) -> str:
 
 
 def _terminal_grid(grid: Grid) -> str:
-    table = Table(box=None, show_header=False, padding=(0, 1, 0, 0))
+    table = Table.grid()
     for position in range(len(grid.headings)):
         table.add_column(justify="left" if position < grid.text_columns else "right")
+        table.add_column(width=2)  # for a mark, so that the digits stay in line
     for line in (map(Field, grid.headings), *grid.lines()):
-        # Rich would drop a space at the end, which keeps the digits of marked and unmarked numbers in line.
-        table.add_row(*(Text(_one_line(cell.text) + (cell.mark or "\N{NO-BREAK SPACE}")) for cell in line))
+        table.add_row(*(Text(_one_line(part)) for cell in line for part in (cell.text, cell.mark)))
     drawn = io.StringIO()
     Console(file=drawn, width=sys.maxsize, color_system=None, force_jupyter=False).print(table)
-    heading, *body = (line.replace("\N{NO-BREAK SPACE}", " ").rstrip() for line in drawn.getvalue().splitlines())
+    heading, *body = map(str.rstrip, drawn.getvalue().splitlines())
     return "\n".join([_one_line(grid.title), "", heading, "-" * len(heading), *body])
 
 

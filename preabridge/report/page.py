@@ -13,7 +13,7 @@ from preabridge.report import tables
 from preabridge.report.chart import Chart
 from preabridge.report.comparisons import attack_charts, changed_charts, frontier_charts
 from preabridge.report.findings import findings
-from preabridge.report.gallery import FOLDER, Gallery
+from preabridge.report.gallery import FOLDER, draw_plates, write_plates
 from preabridge.report.histograms import error_charts
 from preabridge.report.losses import loss_charts, plane_charts
 from preabridge.report.risks import risk_charts, user_charts
@@ -40,7 +40,7 @@ def write_report(results: Results, jobs: int = 1) -> Path:
     spread = f"Mean and range of {repeats} repeats." if repeats > 1 else "One repeat."
     footer = f"Data: {data['name']}. {'Unfinished run.' if results.missing_cells else spread}"
     sections = [(one, [part for chart in one.charts for part in chart.parts()]) for one in _sections(results)]
-    gallery = Gallery([chart for _, charts in sections for chart in charts[:MOST_FIGURES]], footer, jobs)
+    gallery = draw_plates([chart for _, charts in sections for chart in charts[:MOST_FIGURES]], footer, jobs)
     unplaced, drawn = iter(gallery), []
     for section, charts in sections:
         plates = [next(unplaced) for _ in charts[:MOST_FIGURES]]
@@ -64,7 +64,7 @@ def write_report(results: Results, jobs: int = 1) -> Path:
         figures_folder=FOLDER,
         most_rows=tables.MOST_ROWS,
     )
-    gallery.write(results.folder)
+    write_plates(gallery, results.folder / FOLDER)
     write_whole(results.folder / "report.html", page.encode())
     return results.folder / "report.html"
 

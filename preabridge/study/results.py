@@ -64,7 +64,7 @@ class Results:
             self._points: list[dict[str, Any]] = store.fact("points")
             self._user_ids = store.fact("user_ids")
             self._verification = store.fact("verification")
-            self._cells = {(cell.repeat, cell.key): cell for cell in store.cells()}
+            self._cells = store.cells()
         named = dict.fromkeys([*SETTING, *(name for point in self._points for name in point)])
         self._setting = [name for name in named if name not in ("cell", "algorithms")]
 

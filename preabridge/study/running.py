@@ -3,8 +3,9 @@
 import platform
 import re
 import warnings
-from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ from preabridge.engines import jvm
 from preabridge.errors import InputError
 from preabridge.progress import Advance
 from preabridge.study.cells import Cell, CellRunner
+from preabridge.study.definition import Definition
 from preabridge.study.folder import claim
 from preabridge.study.parallel.local import in_threads, job_count
 from preabridge.study.results import Results
@@ -26,53 +28,43 @@ Item = TypeVar("Item")
 PACKAGES = ("preabridge", "numpy", "scikit-learn", "jpype1")
 
 
-def run_study(
+@contextmanager
+def finished_study(
+    definition: Definition,
     runner: CellRunner,
-    cells: Sequence[Cell],
-    facts: Mapping[str, Any],
     folder: Path,
-    *,
     jobs: int | None,
     scheduler: Any,
-    keep_files: bool,
     verification: Verification | None,
     progress: Progress,
-    finish: Callable[[Results], object],
-) -> Results:
-    """`finish` runs on the results while the folder is still locked."""
+) -> Iterator[Results]:
+    """Gives the results, with their tables written, while the folder is still locked."""
     if scheduler is not None and jobs is not None:
         raise InputError("--jobs is for this machine's cores. On a cluster, each worker's --nthreads decides.")
-    threads = job_count(jobs)
-    versions = _versions()
+    cells, threads, versions = definition.plan.cells(), job_count(jobs), _versions()
     with ExitStack() as stack:
+        compute = partial(in_threads, runner.compute, jobs=threads)
         if scheduler is not None:
             from preabridge.study.parallel import cluster
 
-            client = stack.enter_context(cluster.connected(scheduler))
-        store = stack.enter_context(claim(folder, {**facts, "versions": [versions]}))
+            compute = partial(cluster.on_cluster, stack.enter_context(cluster.connected(scheduler)), runner)
+        store = stack.enter_context(claim(folder, {**definition.facts(runner), "versions": [versions]}))
         finished = store.finished()
         if waiting := [cell for cell in cells if (cell.repeat, cell.key) not in finished]:
             _record_versions(store, versions)
-            computed = (
-                in_threads(runner.compute, waiting, threads)
-                if scheduler is None
-                else cluster.on_cluster(client, runner, waiting)
-            )
-            _consume(computed, store.add, progress("cells"), len(cells) - len(waiting), len(cells))
-        if keep_files:
+            _consume(compute(waiting), store.add, progress("cells"), len(cells) - len(waiting), len(cells))
+        if definition.keep_files:
             written = in_threads(lambda cell, _: _write_files(runner, cell, folder), cells, threads)
             _consume(written, lambda _: None, progress("cells' files"), 0, len(cells))
         if verification is not None:
             rows: list[dict[str, Any]] = []
-            tasks = verification.tasks
-            compared = in_threads(verification.against(store.cells()), tasks, threads)
-            _consume(compared, rows.extend, progress("runs of the original"), 0, len(tasks))
+            compared = in_threads(partial(verification.compare, store.cells()), verification.tasks, threads)
+            _consume(compared, rows.extend, progress("runs of the original"), 0, len(verification.tasks))
             rows.sort(key=lambda row: (row["repeat"], row["cell"], row["algorithm"]))
             store.set_facts({"verification": rows})
         results = Results(folder)
         results.write_tables()
-        finish(results)
-        return results
+        yield results
 
 
 def _consume(

@@ -44,6 +44,9 @@ class CellRecord:
         return any(score["status"] == "failed" for score in self.scores.values())
 
 
+StoredCells = dict[tuple[int, str], CellRecord]  # by repeat and key
+
+
 def pack_users(by_user: Mapping[str, Any]) -> bytes:
     packed = io.BytesIO()
     np.savez_compressed(packed, **by_user)
@@ -96,12 +99,10 @@ class Store:
         """Failed cells are left out, so that a run with more memory, say, tries them again."""
         return set(self._connection.execute("SELECT repeat, key FROM cells WHERE NOT failed"))
 
-    def cells(self) -> list[CellRecord]:
+    def cells(self) -> StoredCells:
         """Every stored cell, without its users."""
         rows = self._connection.execute("SELECT repeat, key, measures, scores FROM cells")
-        return [
-            CellRecord(repeat, key, json.loads(measures), json.loads(scores)) for repeat, key, measures, scores in rows
-        ]
+        return {(repeat, key): CellRecord(repeat, key, *map(json.loads, texts)) for repeat, key, *texts in rows}
 
     def users(self, key: str) -> dict[int, Mapping[str, NDArray[Any]]]:
         """Each user's risks and errors in the cells with this key, by repeat. A column is unpacked when it is read."""

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from preabridge.errors import EngineError, InputError
 from preabridge.evaluation.metrics import METRICS
 from preabridge.seeds import stream
 from preabridge.study.cells import Cell, CellRunner
-from preabridge.study.store import CellRecord
+from preabridge.study.store import StoredCells
 
 TOLERANCE, TOLERANCE_UNDER_TIES = 1e-4, 0.005
 
@@ -37,20 +37,15 @@ class Verification:
         self._runner = replace(runner, engine=original, attacks=())
         self._copy = ", ".join(f"{name} {value}" for name, value in original.identity().items())
 
-    def against(self, stored: Sequence[CellRecord]) -> Callable[[Cell, threading.Event], list[dict[str, Any]]]:
-        """The function that does a task, giving a row for each metric."""
-        scores = {(record.repeat, record.key): record.scores for record in stored}
-
-        def compare(task: Cell, stop: threading.Event) -> list[dict[str, Any]]:
-            (label,) = task.algorithms
-            ours, theirs = scores[task.repeat, task.key][label], self._runner.compute(task, stop).scores[label]
-            if theirs["status"] == "failed":
-                raise EngineError(f"The original PREA could not verify {label} in {task.key}: {theirs['reason']}")
-            place = {"repeat": task.repeat, "cell": task.key, "algorithm": label}
-            differences = [_difference(name, ours.get(name, math.nan), theirs[name]) for name in METRICS]
-            return [place | difference | {"prea": self._copy} for difference in differences]
-
-        return compare
+    def compare(self, stored: StoredCells, task: Cell, stop: threading.Event) -> list[dict[str, Any]]:
+        """A row for each metric."""
+        (label,) = task.algorithms
+        ours, theirs = stored[task.repeat, task.key].scores[label], self._runner.compute(task, stop).scores[label]
+        if theirs["status"] == "failed":
+            raise EngineError(f"The original PREA could not verify {label} in {task.key}: {theirs['reason']}")
+        place = {"repeat": task.repeat, "cell": task.key, "algorithm": label}
+        differences = [_difference(name, ours.get(name, math.nan), theirs[name]) for name in METRICS]
+        return [place | difference | {"prea": self._copy} for difference in differences]
 
 
 def _difference(metric: str, ours: float, original: float) -> dict[str, Any]:

@@ -210,7 +210,7 @@ def test_exception_is_reported_with_the_model_and_its_line(split):
         def fit(self, train):
             train["score"]
 
-    with pytest.raises(EngineError, match=r"Broken failed in fit \(test_own_model.py, line \d+\): KeyError: 'score'"):
+    with pytest.raises(EngineError, match=r"Broken failed in fit \(test_own.py, line \d+\): KeyError: 'score'"):
         run(OwnRecommender.of(Broken), split, 0)
     with pytest.raises(EngineError, match=r"Returns failed in predict.*SystemExit"):
         run(OwnRecommender.of(Returns(lambda users: sys.exit(0))), split, 0)
@@ -238,7 +238,7 @@ def test_labels_are_unique():
 
 def test_a_dict_labels_both_kinds():
     neighbours, mine = recommenders({"kNN": "userbased:k=20", "mine": Returns})
-    assert (neighbours.label, neighbours.name, neighbours.parameters["k"]) == ("kNN", "userbased", 20)
+    assert (neighbours.label, neighbours.identity) == ("kNN", "userbased:k=20")
     assert mine.label == "mine"
 
 
@@ -254,7 +254,7 @@ def test_a_module_may_share_its_name_with_an_algorithm_or_a_library(folder, name
     (folder / f"{name}.py").write_text(MODEL_FILE)
     own, prea = recommenders([f"{name}:Mean", name])
     assert isinstance(own, OwnRecommender)
-    assert isinstance(prea, Algorithm)
+    assert prea.algorithm == Algorithm.parse(name)
     assert sys.modules["random"] is random
 
 

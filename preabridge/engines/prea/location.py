@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 import hashlib
 import os
 import zipfile
@@ -76,13 +77,11 @@ class Installation:
 
 def read_classes(place: Path, package: str) -> dict[str, bytes]:
     if place.is_dir():
-        paths = (place / package).rglob("*.class")
-        files = {path.relative_to(place).as_posix(): path.read_bytes() for path in paths}
+        files = {path.relative_to(place).as_posix(): path.read_bytes() for path in (place / package).rglob("*.class")}
     else:
         try:
             with zipfile.ZipFile(place) as jar:
-                names = [name for name in jar.namelist() if name.startswith(f"{package}/") and name.endswith(".class")]
-                files = {name: jar.read(name) for name in names}
+                files = {name: jar.read(name) for name in fnmatch.filter(jar.namelist(), f"{package}/*.class")}
         except zipfile.BadZipFile as error:
             raise EngineError(f"{place} is damaged: {error}.") from error
     return {name.removesuffix(".class").replace("/", "."): content for name, content in files.items()}

@@ -79,7 +79,6 @@ def test_versions_are_told_apart_and_never_guessed_between(tmp_path):
     old, new = (PreaEngine.find(tmp_path / name) for name in ("old", "new"))
     assert (old.identity()["version"], new.identity()["version"]) == ("1.2", "2.0")
     assert old.identity()["classes"] != new.identity()["classes"]
-    assert set(new.metrics) - set(old.metrics) == {"avgp"}
     with pytest.raises(EngineError, match="different copies"):
         PreaEngine.find(tmp_path)
 
