@@ -13,7 +13,6 @@ from preabridge.data.load import load
 from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.engines.choice import open_engine
 from preabridge.errors import VerificationError, unknown_name, whole_number
-from preabridge.progress import no_progress, progress_bar
 from preabridge.study.definition import Definition, sweeps_of
 from preabridge.study.folder import writing
 from preabridge.study.parallel.local import job_count
@@ -168,8 +167,7 @@ class Study:
         definition, runner, verification = self._definition, self._runner, None
         if whole_number("verify", verify, 0):
             verification = Verification(runner, definition.plan.cells(), verify, open_engine("prea", self._prea))
-        bars = progress_bar if progress else no_progress
-        with finished_study(definition, runner, Path(out), jobs, scheduler, verification, bars) as results:
+        with finished_study(definition, runner, Path(out), jobs, scheduler, verification, progress) as results:
             if report:
                 _draw(results, jobs)
         failed = results.table.loc[results.table["status"] == "failed", "reason"]

@@ -23,7 +23,7 @@ from preabridge.evaluation.summary import Tally, summarise
 from preabridge.files import written_whole
 from preabridge.models.choice import recommenders
 from preabridge.models.interface import Recommender
-from preabridge.progress import no_progress, progress_bar
+from preabridge.progress import progress_bar
 from preabridge.tabular.spreadsheet import csv_text
 
 DEFAULT_ALGORITHMS = ("avg", "useravg", "itemavg", "userbased", "itembased", "slopeone", "regsvd", "nmf", "pmf")
@@ -123,20 +123,20 @@ def compare(
     opened = open_engine(engine, prea)
     cautions = _check(opened, chosen)
     tallies = {one.label: Tally(one.label, len(design.data.user_ids), cautions[one.label]) for one in chosen}
-    with _predictions_file(predictions) as record, (progress_bar if progress else no_progress)("fits") as advance:
-        advance(0, len(design) * len(chosen))
+    bar = progress_bar("fits", len(design) * len(chosen), shown=progress)
+    with _predictions_file(predictions) as record, bar as advance:
         jvm.start()  # now, so that its start-up is not in the first algorithm's seconds
-        for number, trial in enumerate(design):
-            user_values = {}
-            for position, recommender in enumerate(chosen, 1):
+        for trial in design:
+            by_user = {}
+            for recommender in chosen:
                 result = score(trial.split, recommender, opened, trial.seed)
                 tallies[result.algorithm].add(result)
                 record(trial, result)
-                user_values[result.algorithm] = result.by_user
-                advance(number * len(chosen) + position, len(design) * len(chosen))
+                by_user[result.algorithm] = result.by_user
+                advance()
             if baseline_label is not None:
-                for label, values in user_values.items():
-                    tallies[label].add_gaps(values, user_values[baseline_label])
+                for label, values in by_user.items():
+                    tallies[label].add_gaps(values, by_user[baseline_label])
     details = {opened.name: ", ".join(f"{key} {value}" for key, value in opened.identity().items())}
     return summarise(list(tallies.values()), design, tallies.get(baseline_label or ""), details)
 

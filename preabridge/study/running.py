@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from preabridge.data.export import export
 from preabridge.engines import jvm
 from preabridge.errors import InputError
-from preabridge.progress import Advance
+from preabridge.progress import progress_bar
 from preabridge.study.cells import Cell, CellRunner
 from preabridge.study.definition import Definition
 from preabridge.study.folder import claim
@@ -22,7 +22,7 @@ from preabridge.study.results import Results
 from preabridge.study.store import Store
 from preabridge.study.verify import Verification
 
-Progress = Callable[[str], AbstractContextManager[Advance]]
+Bar = AbstractContextManager[Callable[[], None]]
 Item = TypeVar("Item")
 
 PACKAGES = ("preabridge", "numpy", "scikit-learn", "jpype1")
@@ -36,12 +36,13 @@ def finished_study(
     jobs: int | None,
     scheduler: Any,
     verification: Verification | None,
-    progress: Progress,
+    progress: bool,
 ) -> Iterator[Results]:
     """Gives the results, with their tables written, while the folder is still locked."""
     if scheduler is not None and jobs is not None:
         raise InputError("--jobs is for this machine's cores. On a cluster, each worker's --nthreads decides.")
     cells, threads, versions = definition.plan.cells(), job_count(jobs), _versions()
+    bar = partial(progress_bar, shown=progress)
     with ExitStack() as stack:
         compute = partial(in_threads, runner.compute, jobs=threads)
         if scheduler is not None:
@@ -52,14 +53,14 @@ def finished_study(
         finished = store.finished()
         if waiting := [cell for cell in cells if (cell.repeat, cell.key) not in finished]:
             _record_versions(store, versions)
-            _consume(compute(waiting), store.add, progress("cells"), len(cells) - len(waiting), len(cells))
+            _consume(compute(waiting), store.add, bar("cells", len(cells), len(cells) - len(waiting)))
         if definition.keep_files:
             written = in_threads(lambda cell, _: _write_files(runner, cell, folder), cells, threads)
-            _consume(written, lambda _: None, progress("cells' files"), 0, len(cells))
+            _consume(written, lambda _: None, bar("cells' files", len(cells)))
         if verification is not None:
             rows: list[dict[str, Any]] = []
             compared = in_threads(partial(verification.compare, store.cells()), verification.tasks, threads)
-            _consume(compared, rows.extend, progress("runs of the original"), 0, len(verification.tasks))
+            _consume(compared, rows.extend, bar("runs of the original", len(verification.tasks)))
             rows.sort(key=lambda row: (row["repeat"], row["cell"], row["algorithm"]))
             store.set_facts({"verification": rows})
         results = Results(folder)
@@ -67,18 +68,11 @@ def finished_study(
         yield results
 
 
-def _consume(
-    items: Generator[Item, None, None],
-    take: Callable[[Item], None],
-    bar: AbstractContextManager[Advance],
-    done: int,
-    total: int,
-) -> None:
+def _consume(items: Generator[Item, None, None], take: Callable[[Item], object], bar: Bar) -> None:
     with bar as advance, closing(items):
-        advance(done, total)
-        for count, item in enumerate(items, done + 1):
+        for item in items:
             take(item)
-            advance(count, total)
+            advance()
 
 
 def _versions() -> dict[str, str]:

@@ -98,7 +98,7 @@ RANK = Entry(
     original=InPrea(
         "etc.RankBased",
         ("{width}", "{code}"),
-        other_pairs="singly",  # it carries distances over from one of a user's items to the next
+        other_pairs="singly",  # for an item that the user has rated, it reuses the last item's distances
         refusal=zero_width,
         least_doubles=lambda on: (on.high - on.low + 1) * (len(on.train) + 10 * sum(on.train.shape)),
     ),

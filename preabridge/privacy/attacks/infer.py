@@ -4,14 +4,19 @@ import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from preabridge.arrays import Counts
 from preabridge.data.dataset import Dataset, Split
-from preabridge.privacy.attacks.attributes import FOLDS, classes_of
+from preabridge.errors import InputError, unknown_name
 from preabridge.privacy.attacks.interface import Attack, Gauge
 from preabridge.privacy.perturb import Perturbation
 from preabridge.privacy.threads import one_blas_thread, one_openmp_thread
 
 INVERSE_PENALTY = 3.0
+FOLDS = 5
+MOST_NUMBERED_CLASSES = 25  # a column of more distinct numbers is a quantity, such as age
+MOST_CLASSES = 50
 
 
 class Infer(Attack):
@@ -54,6 +59,28 @@ class Infer(Attack):
                     aucs += [roc_auc_score(classes[unseen] == label, chances[:, label]) for label in model.classes_]
                 figures |= gauge.from_auc(math.fsum(aucs) / len(aucs))
         return figures
+
+
+def classes_of(data: Dataset, column: str) -> Counts:
+    """Each user's class, counted from 0; -1 where it is missing, or too rare to be in every fold."""
+    if data.user_attributes is None:
+        raise InputError(f"infer:{column} needs user attributes, and {data.name} has none. Add --user-attributes FILE.")
+    columns = {str(name): name for name in data.user_attributes.columns}
+    if column not in columns:
+        raise unknown_name("user attribute", column, columns)
+    values = data.user_attributes[columns[column]].astype(object)
+    numbers = pd.to_numeric(values, errors="coerce")
+    if numbers.count() == values.count() and numbers.nunique() > MOST_NUMBERED_CLASSES:
+        values = (numbers > numbers.median()).astype(object).where(numbers.notna())
+    sizes = values.value_counts()
+    if len(sizes) > MOST_CLASSES:
+        raise InputError(
+            f"{column} has {len(sizes):,} different values, and infer takes at most {MOST_CLASSES}. Group them first."
+        )
+    common = sizes.index[sizes >= FOLDS]
+    if len(common) < 2:
+        raise InputError(f"infer:{column} needs at least two values that {FOLDS} or more users each have.")
+    return np.asarray(pd.factorize(values.where(values.isin(common)))[0], np.int64)
 
 
 def _evidence(split: Split) -> Any:

@@ -12,8 +12,8 @@ from preabridge.data.load import load
 from preabridge.data.synthetic import synthetic
 from preabridge.errors import InputError
 from preabridge.privacy.attacks import attack_in, run_attack
-from preabridge.privacy.attacks.attributes import classes_of
 from preabridge.privacy.attacks.detect import suspicions
+from preabridge.privacy.attacks.infer import classes_of
 from preabridge.privacy.perturb import perturb
 from preabridge.privacy.threads import one_openmp_thread
 from tests.privacy.cases import random_split
