@@ -18,4 +18,5 @@ def test_a_named_copy_that_is_only_sources_is_a_fault(cli, tmp_path):
 def test_the_original_is_described(cli, prea_home):
     done = cli("doctor", "--prea", prea_home)
     assert done.status == 0
-    assert "bpmf" in done.out
+    (runnable,) = (line for line in done.out.partition("Original PREA")[2].splitlines() if "Can run:" in line)
+    assert "bpmf" in runnable

@@ -14,6 +14,7 @@ import pytest
 
 from preabridge.engines.algorithms import Algorithm
 from preabridge.errors import EngineError, InputError
+from preabridge.evaluation.scoring import score
 from preabridge.models.choice import recommenders
 from preabridge.models.own import OwnRecommender
 
@@ -203,6 +204,22 @@ def test_predictions_are_read_by_position(split, answer):
 def test_unusable_predictions_are_refused_by_name(split, answer, cause):
     with pytest.raises(InputError, match=f"Model mine returned .*{cause}"):
         run(OwnRecommender.of(Returns(answer), "mine"), split, 0)
+
+
+def test_no_other_fit_comes_between_a_fit_and_its_predictions(split):
+    shared = {}
+
+    class KeepsItsStateOutside:
+        def fit(self, train, seed):
+            self.seed = shared["seed"] = seed
+            time.sleep(0.02)
+
+        def predict(self, users, items):
+            return np.full(len(users), 3 + (shared["seed"] != self.seed))
+
+    model = OwnRecommender.of(KeepsItsStateOutside)
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(lambda seed: score(split, model, None, seed).predicted[0], range(12))) == {3}
 
 
 def test_exception_is_reported_with_the_model_and_its_line(split):

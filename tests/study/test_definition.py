@@ -40,6 +40,11 @@ def test_a_mistake_is_refused_before_any_work(small, arguments, message):
         pb.Study(small, **arguments)
 
 
+def test_a_definition_is_checked_before_any_data_is_read():
+    with pytest.raises(pb.InputError, match="Did you mean 'detect'"):
+        pb.Study("no such file.csv", attacks="detec")
+
+
 def test_a_study_needs_categories(small):
     with pytest.raises(pb.InputError, match="--categories"):
         pb.Study(replace(small, categories=None))

@@ -27,11 +27,10 @@ def test_a_folder_in_format_1_opens_whole(folder, cli):
     assert users.groupby("repeat")["forged"].sum().iloc[-1] == expected["forged"].iloc[-1] > 0
 
 
-def test_a_file_in_format_1_still_defines_the_same_cells(tmp_path):
+def test_a_file_in_format_1_still_gives_the_same_numbers(tmp_path):
     pb.Study.from_file(FORMATS / "study-1.toml").run(tmp_path, report=False)
-    setting = ["repeat", "mechanism", "rho", "sigma", "algorithm", "status", "cell"]
-    expected = pd.read_csv(FORMATS / "study-1.csv")[setting]
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "results.csv")[setting], expected)
+    expected = pd.read_csv(FORMATS / "study-1.csv").drop(columns="seconds")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "results.csv")[expected.columns], expected, rtol=1e-9)
 
 
 def test_a_later_format_is_refused(folder):

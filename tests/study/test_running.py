@@ -1,3 +1,4 @@
+import math
 import signal
 
 import numpy as np
@@ -100,6 +101,12 @@ def test_a_failed_cell_is_recorded_and_tried_again(small, tmp_path):
     }
     (tmp_path / "level").write_text("3")
     assert set(run(small, tmp_path / "out", algorithms=algorithms).table["status"]) == {"ok"}
+
+
+def test_a_log_gets_a_line_of_progress_at_each_tenth(small, tmp_path, capsys):
+    pb.Study(small, "RSTA", "avg", repeats=2).run(tmp_path, report=False)
+    counts = [line.partition(" cells")[0] for line in capsys.readouterr().err.splitlines()]
+    assert counts == [f"{math.ceil(2.2 * tenth - 1e-9)} of 22" for tenth in range(1, 11)]
 
 
 def test_a_finished_study_computes_nothing_again(small, results):

@@ -16,7 +16,7 @@ from preabridge.privacy.attacks.detect import suspicions
 from preabridge.privacy.attacks.infer import classes_of
 from preabridge.privacy.perturb import perturb
 from preabridge.privacy.threads import one_openmp_thread
-from tests.privacy.cases import random_split
+from tests.privacy.cases import random_split, split_of
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +58,10 @@ def test_detect_is_undefined_with_no_forgeries_to_learn_from(demo):
 
 @pytest.mark.filterwarnings("error")
 def test_detect_copes_with_a_handful_of_ratings():
-    assert 0 <= run_attack("detect", perturb(random_split(3), "RFTA", rho=1), 0)["detect_auc"] <= 1
+    """Too few for a tree to split, so it is no better than chance."""
+    figures = run_attack("detect", perturb(random_split(3), "RFTA", rho=1), 0)
+    assert figures["detect_auc"] <= 0.5
+    assert np.isfinite(figures["detect_risk_reduction"])
 
 
 def test_infer_finds_a_real_attribute_and_not_a_shuffled_one(demo):
@@ -89,7 +92,12 @@ def test_quantities_split_at_the_median_and_rare_classes_are_left_out(small):
     assert classes_of(ages, "trait").tolist() == [-1] + [0] * 30 + [1] * 29
     jobs = with_attribute(small, ["a"] * 30 + ["b"] * 20 + ["c"] * 6 + ["d"] * 4)
     assert classes_of(jobs, "trait").tolist() == [0] * 30 + [1] * 20 + [2] * 6 + [-1] * 4
-    assert 0 < run_attack("infer:trait", perturb(jobs.split(), "none"), 0)["infer_trait_clean_auc"] < 1
+
+
+def test_infer_tells_three_classes_apart():
+    split = split_of(["1"] * 4, [{user % 3 + 1: 5} for user in range(30)], [{4: 1}] * 30)
+    planted = Split(with_attribute(split.data, np.arange(30) % 3), split.train_matrix, split.test_matrix)
+    assert run_attack("infer:trait", perturb(planted, "none"), 0)["infer_trait_clean_auc"] == 1
 
 
 def test_threads_change_nothing_and_their_limits_are_put_back(small):
