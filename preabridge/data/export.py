@@ -10,10 +10,11 @@ import pandas as pd
 
 from preabridge.data.categories import Categories
 from preabridge.data.dataset import Dataset, Split
-from preabridge.data.prea_files import require_fit, write_prea_files, written_together
+from preabridge.data.prea_files import require_fit, write_prea_files
 from preabridge.data.readers.assemble import LoadedDataset
 from preabridge.data.readers.ids import likeness
 from preabridge.errors import InputError, unknown_name
+from preabridge.files import spare_inputs, written_whole
 from preabridge.tabular.spreadsheet import csv_text
 
 FORMATS = "csv", "arff"
@@ -43,10 +44,10 @@ def _export_csv(what: Dataset | Split, folder: Path) -> list[Path]:
             table["rating"] = table["rating"].astype(np.int64)
     if data.categories is not None:
         tables["categories"] = _categories_table(data, data.categories)
-    paths = _prepare(data, folder, [f"{name}.csv" for name in tables])
-    with written_together(paths) as partials:
-        for table, partial in zip(tables.values(), partials, strict=True):
-            partial.write_text(csv_text(table), encoding="utf-8", newline="")
+    paths = _paths(data, folder, [f"{name}.csv" for name in tables])
+    with written_whole(*paths) as drafts:
+        for table, draft in zip(tables.values(), drafts, strict=True):
+            draft.write_text(csv_text(table), encoding="utf-8", newline="")
     return paths
 
 
@@ -68,7 +69,7 @@ def _export_arff(split: Split, folder: Path) -> list[Path]:
     ratings = split.train_matrix.union(split.test_matrix)
     require_fit(ratings)
     name = re.sub(r"[^\w.-]+", "_", data.name).strip("_.-")[:100] or "ratings"
-    arff, split_file = _prepare(data, folder, [f"{name}.arff", f"{name}_split.txt"])
+    arff, split_file = _paths(data, folder, [f"{name}.arff", f"{name}_split.txt"])
     low, high = ratings.values.min(), ratings.values.max()
     if (low, high) != (data.scale.minimum, data.scale.maximum):
         warnings.warn(
@@ -80,13 +81,9 @@ def _export_arff(split: Split, folder: Path) -> list[Path]:
     return [arff, split_file]
 
 
-def _prepare(data: Dataset, folder: Path, names: list[str]) -> list[Path]:
-    paths = [folder / name for name in names]
-    sources = [file for file in data.files if file.exists()] if isinstance(data, LoadedDataset) else []
-    for path in paths:
-        if path.exists() and any(map(path.samefile, sources)):
-            raise InputError(f"{data.name} was read from {path}, which this would overwrite. Choose another folder.")
+def _paths(data: Dataset, folder: Path, names: list[str]) -> list[Path]:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder to write into.")
-    folder.mkdir(parents=True, exist_ok=True)
-    return paths
+    for name in names:
+        spare_inputs("The export", folder / name, data.files if isinstance(data, LoadedDataset) else ())
+    return [folder / name for name in names]

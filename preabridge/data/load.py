@@ -5,10 +5,8 @@ from __future__ import annotations
 import math
 import os
 import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
-from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,15 +15,13 @@ import pandas as pd
 
 from preabridge.data.dataset import Dataset
 from preabridge.data.readers import memory
-from preabridge.data.readers.assemble import DUPLICATES, LoadedDataset, assemble
-from preabridge.data.readers.delimited import read_ratings
-from preabridge.data.readers.formats import attributes_from, categories_from, recognise
-from preabridge.data.readers.prea import read_arff
-from preabridge.data.readers.raw import Options, Raw
+from preabridge.data.readers.assemble import DUPLICATES, assemble
+from preabridge.data.readers.formats import recognise
+from preabridge.data.readers.raw import Options, Raw, Table
+from preabridge.data.readers.side_tables import with_side_tables
 from preabridge.data.readers.yahoo import GENRES
 from preabridge.data.synthetic import synthetic
 from preabridge.errors import InputError, MissingFileError, unknown_name, whole_number
-from preabridge.tabular.arff_sheet import is_arff
 from preabridge.tabular.file import File
 from preabridge.tabular.table import TableSource
 
@@ -71,30 +67,26 @@ def load(
             raise unknown_name(kind, name, known)
     if genres is not None and categories is not None:
         raise InputError("Give --genres or --categories, not both.")
-    bounds = None if scale is None else _bounds(scale)
     if isinstance(categories, Mapping | pd.Series):
         categories = pd.DataFrame(list(categories.items()), columns=["item", "categories"], dtype=object)
-    tables = [_table(table, encoding) for table in (test, categories, user_attributes)]
     options = Options(
+        scale=None if scale is None else _bounds(scale),
+        test=_table(test, encoding),
+        categories=_table(categories, encoding),
+        user_attributes=_table(user_attributes, encoding),
         columns=None if columns is None else _columns(columns),
         first_users=None if first_users is None else whole_number("first_users", first_users, 1),
-        genres=genres,
         split_file=None if split_file is None else File.at(split_file, encoding),
-        has_scale=scale is not None,
-        has_test=test is not None,
+        duplicates=duplicates,
+        encoding=encoding,
+        genres=genres,
     )
     found = _find(source) if isinstance(source, str | os.PathLike) else source
-    given = (categories, user_attributes, duplicates, encoding)
-    if isinstance(found, Dataset) and options == Options() and all(option is None for option in given):
+    if isinstance(found, Dataset) and all(option is None for option in options):
         return found
-    files = [table for table in tables if isinstance(table, File)]
-    if encoding is not None and not (files or isinstance(found, Path)):
+    if encoding is not None and not any(isinstance(given, Path | File) for given in (found, *options)):
         raise InputError("--encoding applies to files, and none is read here.")
-
-    raw = _with_tables(_reader(found, options, encoding)(options), options, *tables)
-    raw = replace(raw, bounds=bounds or raw.bounds, first_users=options.first_users or raw.first_users)
-    paths = [file.path.resolve() for file in (*raw.files, *files) if file]
-    return assemble(raw, duplicates, [*paths, *(found.files if isinstance(found, LoadedDataset) else ())])
+    return assemble(with_side_tables(_read(found, options), options), options)
 
 
 def _find(source: str | os.PathLike[str]) -> Path | Dataset:
@@ -117,61 +109,27 @@ def _find(source: str | os.PathLike[str]) -> Path | Dataset:
     )
 
 
-def _reader(source: object, options: Options, encoding: str | None) -> Callable[[Options], Raw]:
+def _read(source: object, options: Options) -> Raw:
     if isinstance(source, Path):
-        layout, folder = recognise(source, encoding)
-        _refuse_unused(options, layout.name, layout.takes)
-        return partial(layout.read, folder)
+        layout, folder = recognise(source, options.encoding)
+        options.refuse_unused(layout.name, layout.takes)
+        return layout.read(folder, options)
     if isinstance(source, pd.DataFrame):
-        _refuse_unused(options, "a DataFrame", ["columns"])
-        return partial(memory.read_frame, source)
+        options.refuse_unused("a DataFrame", ["columns"])
+        return memory.read_frame(source, options)
     if isinstance(source, Dataset):
-        _refuse_unused(options, source.name, [])
-        return partial(memory.read_dataset, source)
+        options.refuse_unused(source.name)
+        return memory.read_dataset(source)
     # Whoever has a sparse matrix has imported SciPy; nobody else should wait for it.
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(source):
-        _refuse_unused(options, "a sparse matrix", [])
-        return partial(memory.read_sparse, source)
+        options.refuse_unused("a sparse matrix")
+        return memory.read_sparse(source)
     raise InputError(
         f"Cannot load a {type(source).__name__}. Give a name, a path, a DataFrame or a SciPy sparse matrix."
     )
 
 
-def _refuse_unused(options: Options, source: str, takes: Collection[str]) -> None:
-    uses = {
-        "columns": options.columns and not options.has_test and "tables with a row for each rating",
-        "genres": options.genres and "Yahoo! Music",
-        "split_file": options.split_file and "ARFF files (give other test ratings with --test)",
-    }
-    for option, use in uses.items():
-        if use and option not in takes:
-            raise InputError(f"--{option.replace('_', '-')} applies to {use}, not to {source}.")
-
-
-def _with_tables(
-    raw: Raw,
-    options: Options,
-    test: File | pd.DataFrame | None,
-    categories: File | pd.DataFrame | None,
-    attributes: File | pd.DataFrame | None,
-) -> Raw:
-    if test is not None:
-        if raw.test:
-            raise InputError(f"{raw.name} comes with its own test ratings, so --test does not apply.")
-        if isinstance(test, File) and is_arff(test):
-            held_out = read_arff(test, options)
-            users, items = [*raw.users, *held_out.users], [*raw.items, *held_out.items]
-            raw = replace(raw, test=held_out.ratings, users=users, items=items)
-        else:
-            raw = replace(raw, test=[read_ratings(test, options, "The test DataFrame")])
-    if categories is not None:
-        raw = replace(raw, categories=partial(categories_from, categories))
-    if attributes is not None:
-        raw = replace(raw, attributes=partial(attributes_from, attributes))
-    return raw
-
-
-def _table(source: object, encoding: str | None) -> File | pd.DataFrame | None:
+def _table(source: object, encoding: str | None) -> Table | None:
     return source if source is None or isinstance(source, pd.DataFrame) else File.at(source, encoding)
 
 

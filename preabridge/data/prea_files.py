@@ -1,7 +1,6 @@
 """Writes PREA's two files: a sparse ARFF file of all ratings, and a split file that names the test ratings."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from preabridge.data.matrix import Matrix
 from preabridge.errors import InputError
+from preabridge.files import written_whole
 
 # The relation's name is the format's version. It tells our reader that ids are percent-encoded.
 RELATION = "preabridge-ratings-1"
@@ -50,26 +50,11 @@ def write_prea_files(
     require_fit(ratings)
     users, items = ratings.shape
     lines = _arff_lines(ratings, _inert(user_ids, users), _inert(item_ids, items))
-    pairs = zip((test.users + 1).tolist(), (test.items + 1).tolist(), strict=True)
-    with written_together([arff, split_file]) as (partial_arff, partial_split):
-        _write_lines(partial_arff, lines)
-        _write_lines(partial_split, (f"{user}\t{item}" for user, item in pairs))
-
-
-@contextmanager
-def written_together(paths: list[Path]) -> Iterator[list[Path]]:
-    """Gives temporary files, which take the place of `paths` once all of them are written."""
-    for path in paths:
-        if path.is_dir():
-            raise InputError(f"Cannot write {path}: a folder has that name.")
-    partials = [path.with_name(f".{path.name}.new") for path in paths]
-    try:
-        yield partials
-        for partial, path in zip(partials, paths, strict=True):
-            partial.replace(path)
-    finally:
-        for partial in partials:
-            partial.unlink(missing_ok=True)
+    pairs = map("{}\t{}".format, (test.users + 1).tolist(), (test.items + 1).tolist())
+    with written_whole(arff, split_file) as drafts:
+        for draft, content in zip(drafts, (lines, pairs), strict=True):
+            with draft.open("w", encoding="ascii", newline="\n") as file:
+                file.writelines(f"{line}\n" for line in content)
 
 
 def _inert(ids: NDArray[Any] | None, count: int) -> list[str]:
@@ -98,8 +83,3 @@ def _arff_lines(ratings: Matrix, users: list[str], items: list[str]) -> Iterator
             repeat_first = False
         if line:
             yield line
-
-
-def _write_lines(path: Path, lines: Iterable[str]) -> None:
-    with path.open("w", encoding="ascii", newline="\n") as file:
-        file.writelines(f"{line}\n" for line in lines)

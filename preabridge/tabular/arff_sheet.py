@@ -1,108 +1,76 @@
-"""ARFF files as text, row by row. liac-arff cuts the rows into cells."""
+"""ARFF files as text, row by row.
 
-from __future__ import annotations
+liac-arff cannot read these: it refuses the repeated names and the dates that PREA's files have, and of two values for
+one attribute it keeps the last without a word.
+"""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-import arff
 import numpy as np
 
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, Places, shown
-from preabridge.tabular.file import File
+from preabridge.tabular.file import lines_in
+from preabridge.tabular.sheet import Sheet
 
 MOST_TABLE_CELLS = 50_000_000
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_VALUE = rf"""{_QUOTED}|[^,\s"'{{}}]++"""
 _TYPE = r"\{.*\}|(?:numeric|real|integer|string|date)\b.*"
 _ATTRIBUTE = re.compile(rf"""@attribute\s+({_QUOTED}|'.*'|".*"|[^\s{{]++)\s*+({_TYPE})\s*(?:%.*)?""", re.I)
 _BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
-_SPARSE_CELL = re.compile(rf"[{{,]\s*(\d+)\s+({_QUOTED}|[^,\s}}]+)")
+# Each gives an index, a value, and the rest of the line from where it is no cell.
+_SPARSE_CELL = re.compile(rf",\s*(\d{{1,9}})\s+({_VALUE})\s*|(.+)")
+_DENSE_CELL = re.compile(rf",\s*()({_VALUE}|)\s*|(.+)")
+_ESCAPE = re.compile(r"""\\(?:([\\'"%])|[btnfr]|u[0-9a-f]{4}|[0-3]?[0-7]{1,2})""")
+_UNKNOWN = "?", ""
 
 
-@dataclass(frozen=True)
-class Attribute:
-    name: str
-    kind: str  # as declared: NUMERIC, STRING, {a,b} ...
-
-    @property
-    def is_nominal(self) -> bool:
-        return self.kind.startswith("{")
-
-    @property
-    def is_text(self) -> bool:
-        return self.kind.lower().startswith(("string", "date"))
-
-    @property
-    def omitted(self) -> str:
-        """What a sparse row means by leaving this attribute out."""
-        first = re.match(rf"\{{\s*({_QUOTED}|[^,}}]*)", self.kind)
-        return _unquoted(first[1].strip()) if first else "" if self.is_text else "0"
-
-
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     line: int
-    cells: list[tuple[int, str | None]]  # by attribute; None for "?". A sparse row may repeat one
+    cells: list[tuple[int, str | None]]  # by attribute; None for "?". A sparse row may give one two values
     sparse: bool
 
 
-def is_arff(file: File) -> bool:
-    if file.suffix == ".arff":
-        return True
-    lines = (line for line in map(str.strip, islice(file.lines(), 500)) if line and line[0] != "%")
+def starts_as_arff(text: str) -> bool:
+    lines = (line for line in map(str.strip, lines_in([text])) if line and line[0] != "%")
     return next(lines, "").lower().startswith("@relation")
 
 
-class ArffSheet:
-    """The header is read here, as liac-arff refuses repeated names and dates, which PREA's files have."""
-
-    has_header: bool | None = True
-
-    def __init__(self, file: File) -> None:
-        self.file, self.name = file, str(file)
-        self.relation = ""
-        self.attributes: list[Attribute] = []
-        for number, line in enumerate(map(str.strip, file.lines()), 1):
-            keyword = line[:10].lower()
-            if keyword.startswith("@data") and self.attributes:
-                self._header_lines = number
+class ArffSheet(Sheet):
+    def __init__(self, name: str, blocks: Iterable[str]) -> None:
+        self.name, self.relation, self.top = name, "", []
+        self._kinds: list[str] = []  # as declared: NUMERIC, STRING, {a,b} ...
+        self._lines = enumerate(map(str.strip, lines_in(blocks)), 1)
+        for number, line in self._lines:
+            if line.lower().startswith("@data") and self.top:
                 break
-            if keyword.startswith("@relation"):
+            if line.lower().startswith("@relation"):
                 self.relation = _unquoted(line[9:].strip())
             elif declared := _ATTRIBUTE.fullmatch(line):
-                self.attributes.append(Attribute(_unquoted(declared[1]).strip(), declared[2]))
+                self.top.append(_unquoted(declared[1]).strip())
+                self._kinds.append(declared[2])
             elif line and not line.startswith("%"):
-                raise InputError(f"{file}, line {number}: expected @ATTRIBUTE NAME TYPE, not {shown(line)}.")
+                raise InputError(f"{name}, line {number}: expected @ATTRIBUTE NAME TYPE, not {shown(line)}.")
         else:
-            raise InputError(f"{file} is not a whole ARFF file: it has no @DATA line.")
-        self.top = [attribute.name for attribute in self.attributes]
+            raise InputError(f"{name} is not a whole ARFF file: it has no @DATA line.")
+        self.nominal = [label for label, kind in zip(self.top, self._kinds, strict=True) if kind.startswith("{")]
+
+    def holds_text(self, position: int) -> bool:
+        return self._kinds[position].lower().startswith(("string", "date"))
 
     def rows(self) -> Iterator[Row]:
-        sparse_cells, dense_cells = self._decoder(arff.LOD_GEN), self._decoder(arff.DENSE_GEN)
-        for number, text in islice(enumerate(self.file.lines(), 1), self._header_lines, None):
-            line = (_BEFORE_COMMENT.findall(text)[0] if "%" in text else text).strip()
+        for number, text in self._lines:
+            line = _BEFORE_COMMENT.findall(text)[0].strip() if "%" in text else text
             if line == "TT_EOF":  # PREA's own end mark
                 return
-            if not line:
-                continue
-            sparse = line.startswith("{")
-            try:
-                cells = list(sparse_cells(line).items() if sparse else enumerate(dense_cells(line)))
-            except (arff.ArffException, ValueError):
-                form = "{index value, ...}, with indices below" if sparse else "values between commas, in all"
-                raise InputError(
-                    f"{self.name}, line {number}: expected {form} {len(self.top):,}, not {shown(line)}."
-                ) from None
-            if sparse and line.count(",") >= len(cells):
-                cells = _overwritten(line) + cells
-            yield Row(number, cells, sparse)
+            if line:
+                yield self._row(number, line)
 
     def columns(self, positions: Sequence[int], header: bool) -> list[Column]:
-        omitted = [attribute.omitted for attribute in self.attributes]
+        omitted = {position: self._omitted(position) for position in positions}
         lines, table = [], []
         for row in self.rows():
             cells = dict(row.cells)
@@ -113,27 +81,31 @@ class ArffSheet:
             if len(lines) * len(positions) > MOST_TABLE_CELLS:
                 raise InputError(f"{self.name} has more cells than the limit of {MOST_TABLE_CELLS:,}.")
         places = Places(self.name, np.array(lines, np.int64))
-        return [Column.of((cells[index] for cells in table), places) for index in range(len(positions))]
+        return [Column.of([cells[index] for cells in table], places) for index in range(len(positions))]
 
-    def _decoder(self, kind: int) -> Callable[[str], Any]:
-        """Decodes one line at a time, every attribute as text, so that nothing is rounded or renamed."""
-        header = ["@RELATION r", *(f"@ATTRIBUTE a{index} STRING" for index in range(len(self.top))), "@DATA"]
-        waiting: list[str] = []
-        rows = arff.load(chain(header, iter(waiting.pop, None)), return_type=kind)["data"]
+    def _row(self, number: int, line: str) -> Row:
+        sparse, width = line.startswith("{"), len(self.top)
+        inside = line[1:-1].strip() if sparse and line.endswith("}") else line
+        found = (_SPARSE_CELL if sparse else _DENSE_CELL).findall(f",{inside}") if inside else []
+        cells = [
+            (int(index or position), None if value in _UNKNOWN else _unquoted(value))
+            for position, (index, value, _) in enumerate(found)
+        ]
+        last = dict(cells)
+        if (found and found[-1][2]) or max(last, default=0) >= width or not (sparse or len(cells) == width):
+            form = "{index value, ...}, with indices below" if sparse else "values between commas, in all"
+            raise InputError(f"{self.name}, line {number}: expected {form} {width:,}, not {shown(line)}.")
+        if len(last) < len(cells):  # the same value twice is one value
+            cells = [(index, value) for index, value in cells if value != last[index]] + list(last.items())
+        return Row(number, cells, sparse)
 
-        def decode(line: str) -> Any:
-            waiting.append(line)
-            return next(rows)
-
-        return decode
-
-
-def _overwritten(line: str) -> list[tuple[int, str | None]]:
-    """The cells of a sparse row that a later cell replaces with another value."""
-    cells = [(int(index), _unquoted(value)) for index, value in _SPARSE_CELL.findall(line)]
-    last = dict(cells)
-    return [(index, value) for index, value in cells if last[index] != value]
+    def _omitted(self, position: int) -> str:
+        """What a sparse row means by leaving this attribute out."""
+        first = re.match(rf"\{{\s*({_QUOTED}|[^,}}]*)", self._kinds[position])
+        return _unquoted(first[1].strip()) if first else "" if self.holds_text(position) else "0"
 
 
 def _unquoted(text: str) -> str:
-    return re.sub(r"\\(.)", r"\1", text[1:-1]) if text[:1] in ("'", '"') else text
+    if not text.startswith(("'", '"')):
+        return text
+    return _ESCAPE.sub(lambda escape: escape[1] or escape[0].encode().decode("unicode_escape"), text[1:-1])

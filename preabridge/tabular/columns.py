@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from preabridge.arrays import Floats, Indices, Mask
 from preabridge.errors import InputError
 
 _NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?")
-_NOT_PLAIN = re.compile(r"[^0-9.eE+-]")
+_PLAIN = re.compile(r"[0-9.eE+-]*")
 _SPACED = re.compile(r"[+-]?[1-9][0-9]{0,2}( [0-9]{3})+([.,][0-9]+)?")
 _TYPESET = {0xFEE0 + ord(plain): plain for plain in "0123456789+-.,"} | {0x2212: "-", 0xA0: " ", 0x202F: " "}
 _THOUSANDS = {
@@ -48,22 +49,13 @@ class Column:
     places: Places
 
     @classmethod
-    def of(cls, cells: Iterable[str], places: Places) -> Column:
-        known: dict[str, int] = {}
-        codes = np.array([known.setdefault(cell, len(known)) for cell in cells], np.int32)
-        return cls([text.strip() for text in known], codes, places)
-
-    @classmethod
-    def of_values(cls, values: pd.Series[Any] | NDArray[Any], places: Places) -> Column:
+    def of(cls, values: pd.Series[Any] | NDArray[Any] | list[Any], places: Places) -> Column:
         try:
-            codes, distinct = pd.factorize(values)
+            codes, distinct = pd.factorize(np.array(values, object) if isinstance(values, list) else values)
         except TypeError:  # lists, which cannot be hashed
-            return cls.of(map(as_text, values), places)
-        texts = [as_text(value) for value in np.asarray(distinct)]
-        if (codes < 0).any():
-            codes[codes < 0] = len(texts)
-            texts.append("")
-        return cls(texts, codes.astype(np.int32), places)
+            return cls.of(list(map(as_text, values)), places)
+        texts = [as_text(value) for value in np.asarray(distinct)] + [""] * bool((codes < 0).any())
+        return cls(texts, np.where(codes < 0, len(distinct), codes).astype(np.int32), places)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -74,52 +66,53 @@ class Column:
     def cells(self) -> list[str]:
         return [self.texts[code] for code in self.codes.tolist()]
 
-    def first(self, flagged: ArrayLike) -> int | None:
-        """The first row whose text is flagged, given a flag for each of `texts`."""
-        flags = np.asarray(flagged, np.bool_)
-        rows = np.flatnonzero(flags[self.codes] if flags.any() else False)
-        return int(rows[0]) if len(rows) else None
+    def cells_or_nan(self) -> NDArray[Any]:
+        return np.array([text or np.nan for text in self.texts], object)[self.codes]
 
-    def where(self, keep: Mask, places: Places) -> Column:
+    def holds(self, test: Callable[[str], object]) -> Mask:
+        """Whether each row's text passes the test."""
+        return np.fromiter(map(bool, map(test, self.texts)), np.bool_)[self.codes]
+
+    def refuse(self, test: Callable[[str], object], problem: str) -> None:
+        """Names the first row whose text passes the test. `{}` in `problem` stands for that text."""
+        if any(map(test, self.texts)) and len(rows := np.flatnonzero(self.holds(test))):
+            raise self.places.error(rows[0], problem.format(shown(self[rows[0]])))
+
+    def where(self, keep: Mask) -> Column:
         used, codes = np.unique(self.codes[keep], return_inverse=True)
+        places = replace(self.places, labels=self.places.labels[keep])
         return Column([self.texts[code] for code in used.tolist()], codes.astype(np.int32), places)
 
     def numbers(self) -> Floats:
         """Each row's number, or NaN. Whether a comma marks decimals is decided for the whole column."""
-        values = self._plain_numbers()
-        if values is None:
-            values = self._written_numbers()
-        values[np.isinf(values)] = np.nan
-        return values[self.codes]
+        if _PLAIN.fullmatch("".join(self.texts)):
+            with suppress(ValueError):  # the quick way, which matters where nearly every value is different
+                return _finite(map(float, self.texts))[self.codes]
+        texts = list(map(_plain_digits, self.texts))
+        unambiguous = "".join(text for text in texts if _NUMBER.fullmatch(text) and not _grouping(text))
+        marks = {mark for mark in ",." if mark in unambiguous}
+        return _finite(self._number(code, text, marks) for code, text in enumerate(texts))[self.codes]
 
-    def _plain_numbers(self) -> Floats | None:
-        """The quick way, which matters where nearly every rating is different."""
-        if _NOT_PLAIN.search("".join(self.texts)):
-            return None
-        try:
-            return np.fromiter(map(float, self.texts), np.float64)
-        except ValueError:
-            return None
+    def _number(self, code: int, text: str, marks: set[str]) -> float:
+        grouping = _grouping(text)
+        if grouping and not _NUMBER.fullmatch(text):  # such as 1,234.5
+            text = text.replace(grouping, "")
+        elif grouping and marks != {grouping} and (marks or grouping == ","):  # such as 1,234
+            raise self.places.error(
+                int((self.codes == code).argmax()),
+                f"{text} could hold a decimal mark or a thousands separator. "
+                "Write numbers with a decimal point and no thousands separator.",
+            )
+        return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else np.nan
 
-    def _written_numbers(self) -> Floats:
-        texts = [_plain_digits(text) for text in self.texts]
-        marks = {mark for text in texts for mark in _decimal_marks(text)}
-        values = np.full(len(texts), np.nan)
-        for code, text in enumerate(texts):
-            grouping = next((mark for mark in ",." if _THOUSANDS[mark].fullmatch(text)), None)
-            if grouping and _NUMBER.fullmatch(text):  # such as 1,234
-                if (grouping in marks and len(marks) == 1) or (grouping == "." and "," not in marks):
-                    grouping = None
-                elif (row := self.first(np.arange(len(texts)) == code)) is not None:
-                    raise self.places.error(
-                        row,
-                        f"{text} could hold a decimal mark or a thousands separator. "
-                        "Write numbers with a decimal point and no thousands separator.",
-                    )
-            plain = text.replace(grouping, "") if grouping else text
-            if _NUMBER.fullmatch(plain):
-                values[code] = float(plain.replace(",", "."))
-        return values
+
+def _finite(numbers: Iterable[float]) -> Floats:
+    return np.nan_to_num(np.fromiter(numbers, np.float64), nan=np.nan, posinf=np.nan, neginf=np.nan)
+
+
+def _grouping(text: str) -> str | None:
+    """The mark that could be separating thousands."""
+    return next((mark for mark, pattern in _THOUSANDS.items() if pattern.fullmatch(text)), None)
 
 
 def _plain_digits(text: str) -> str:
@@ -127,13 +120,6 @@ def _plain_digits(text: str) -> str:
     if not text.isascii():
         text = text.translate(_TYPESET)
     return text.replace(" ", "") if " " in text and _SPACED.fullmatch(text) else text
-
-
-def _decimal_marks(text: str) -> Sequence[str]:
-    """The mark in a number where it can only be a decimal mark."""
-    if not _NUMBER.fullmatch(text):
-        return ()
-    return [mark for mark in ",." if mark in text and not _THOUSANDS[mark].fullmatch(text)]
 
 
 def is_number(text: str) -> bool:
@@ -150,11 +136,6 @@ def as_text(value: object) -> str:
         if abs(float(value)) < 2**53 and float(value).is_integer():
             return str(int(value))
     return "" if value is None or value is pd.NA else str(value).strip()
-
-
-def plain_name(name: str) -> str:
-    """A column's name without case, spacing or RecBole's type: `User ID` and `user_id:token` are `userid`."""
-    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.strip().casefold())
 
 
 def shown(text: str) -> str:

@@ -1,28 +1,28 @@
-"""A text file, on disk or inside a zip, read a few lines at a time."""
+"""A text file, on disk or inside a zip, read a block of lines at a time."""
 
-from __future__ import annotations
-
+import codecs
 import io
 import os
+import re
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain, islice
-from pathlib import Path, PurePosixPath
-from typing import IO
+from pathlib import Path, PurePath
+from typing import IO, Self
 
 from preabridge.errors import InputError, MissingFileError
 
 MOST_BYTES = 4 * 2**30
 LONGEST_LINE = 16 * 2**20
+BLOCK_CHARACTERS = 8 * 2**20
 # Ratings shrink about fivefold in a zip. Only a bomb is both large and packed this tightly.
 MOST_PACKING, PACKING_MATTERS_FROM = 200, 16 * 2**20
-LINES_AT_ONCE = 500
 NOT_TEXT = {".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".mat", ".npz", ".pkl"}
 PACKED = {".gz", ".tgz", ".bz2", ".xz", ".7z", ".tar", ".rar", ".zip"}
+
+# A byte that cannot be decoded becomes NUL, which no text holds, so that its line can be named.
+codecs.register_error("preabridge.nul", lambda error: ("\0", error.end))
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class File:
     encoding: str | None = None
 
     @classmethod
-    def at(cls, path: object, encoding: str | None = None) -> File:
+    def at(cls, path: object, encoding: str | None = None) -> Self:
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"Expected a file's path or a DataFrame, not a {type(path).__name__}.")
         found = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on an unknown ~name)
@@ -47,72 +47,54 @@ class File:
 
     @property
     def name(self) -> str:
-        return PurePosixPath(self.member).name if self.member else self.path.name
+        return PurePath(self.member or self.path).name
 
-    @property
-    def suffix(self) -> str:
-        return PurePosixPath(self.name).suffix.lower()
-
-    def usually(self, encoding: str) -> File:
-        """This file in its layout's encoding, unless the user named one."""
-        return File(self.path, self.member, self.encoding or encoding)
-
-    def lines(self) -> Iterator[str]:
-        """Each line, ended by a plain newline."""
-        return chain.from_iterable(self._batches())
-
-    def _batches(self) -> Iterator[list[str]]:
-        done = 0
-        batch: list[str] = []
+    def blocks(self, usual_encoding: str = "UTF-8") -> Iterator[str]:
+        """The text, in blocks of whole lines, each ended by a plain newline. The user's encoding beats the usual."""
+        encoding, line = self.encoding or usual_encoding, 1
         try:
-            with ExitStack() as stack:
-                content = stack.enter_context(self._open(stack))
-                text = stack.enter_context(io.TextIOWrapper(content, self.encoding or "utf-8"))
-                lines = iter(partial(text.readline, LONGEST_LINE), "")
-                while True:
-                    batch.extend(islice(lines, LINES_AT_ONCE if done else 1))
-                    if not batch:
-                        return
-                    self._check(batch, done)
-                    # A byte-order mark, as Unicode and as Latin-1 show it.
-                    yield batch if done else [batch[0].removeprefix("\ufeff").removeprefix("ï»¿")]
-                    done, batch = done + len(batch), []
-        except UnicodeError as error:
-            before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-            raise self._not_text(done + len(batch) + before.count(b"\n") + 1) from None
+            with self._open() as content, io.TextIOWrapper(content, encoding, "preabridge.nul") as text:
+                while block := (text.read(BLOCK_CHARACTERS) + text.readline(LONGEST_LINE)):
+                    if "\0" in block:
+                        line += block.count("\n", 0, block.index("\0"))
+                        raise UnicodeError
+                    if line == 1:  # a byte-order mark, as Unicode and as Latin-1 show it
+                        block = block.removeprefix("\ufeff").removeprefix("ï»¿")
+                    block += "" if block.endswith("\n") else "\n"
+                    line += block.count("\n")
+                    if len(block) - block.rfind("\n", 0, -1) > LONGEST_LINE:
+                        raise InputError(f"{self}, line {line - 1}: past the limit of {LONGEST_LINE:,} characters.")
+                    yield block
+        except UnicodeError:
+            raise InputError(
+                f"{self}, line {line}: this is not {encoding} text. Save the file as UTF-8, or name "
+                "its encoding: --encoding utf-16 for a spreadsheet's 'Unicode text', --encoding cp1252 for "
+                "Western Windows."
+            ) from None
         except LookupError:
             raise InputError(f"Unknown encoding {self.encoding!r}. Try utf-8, utf-16 or cp1252.") from None
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
             raise InputError(f"Cannot read {self}: {error}.") from None
 
-    def _open(self, stack: ExitStack) -> IO[bytes]:
-        if self.suffix in NOT_TEXT | PACKED:
-            mend = "Unpack it" if self.suffix in PACKED else "Save it as CSV"
-            raise InputError(f"{self} is a {self.suffix} file, not delimited text. {mend} first.")
+    def _open(self) -> IO[bytes]:
+        if (suffix := PurePath(self.name).suffix.lower()) in NOT_TEXT | PACKED:
+            mend = "Unpack it" if suffix in PACKED else "Save it as CSV"
+            raise InputError(f"{self} is a {suffix} file, not delimited text. {mend} first.")
         if self.member is None:
-            size = packed = self.path.stat().st_size
-        else:
-            archive = stack.enter_context(zipfile.ZipFile(self.path))
+            self._check_size(self.path.stat().st_size)
+            return self.path.open("rb")
+        with zipfile.ZipFile(self.path) as archive:  # it stays open until the member is closed
             entry = archive.getinfo(self.member)
-            size, packed = entry.file_size, entry.compress_size
+            self._check_size(entry.file_size, entry.compress_size)
+            return archive.open(entry)
+
+    def _check_size(self, size: int, packed: int = MOST_BYTES) -> None:
         if size > MOST_BYTES:
             raise InputError(f"{self} holds {size:,} bytes; the limit is {MOST_BYTES:,}.")
         if size > max(PACKING_MATTERS_FROM, packed * MOST_PACKING):
             raise InputError(f"{self} unpacks from {packed:,} bytes to {size:,}; the limit is {MOST_PACKING} times.")
-        return self.path.open("rb") if self.member is None else archive.open(self.member)
 
-    def _check(self, batch: list[str], done: int) -> None:
-        text = "".join(batch)
-        if "\0" in text:
-            raise self._not_text(done + text.count("\n", 0, text.index("\0")) + 1)
-        if len(text) >= LONGEST_LINE:
-            for number, line in enumerate(batch, done + 1):
-                if len(line) >= LONGEST_LINE:
-                    raise InputError(f"{self}, line {number}: past the limit of {LONGEST_LINE:,} characters.")
 
-    def _not_text(self, line: int) -> InputError:
-        return InputError(
-            f"{self}, line {line}: this is not {self.encoding or 'UTF-8'} text. Save the file as UTF-8, or name "
-            "its encoding: --encoding utf-16 for a spreadsheet's 'Unicode text', --encoding cp1252 for "
-            "Western Windows."
-        )
+def lines_in(blocks: Iterable[str]) -> Iterator[str]:
+    """Each line with its newline, cut only when it is asked for."""
+    return (found[0] for block in blocks for found in re.finditer(".*\n", block))

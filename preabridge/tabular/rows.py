@@ -1,134 +1,90 @@
-"""Cuts the lines of a delimited file into columns, a block at a time.
+"""Makes the rows of a delimited file even, or refuses them, before pandas reads them.
 
-pandas is four times as fast as the csv module, but pads or cuts an uneven row without a word and loses count of
-lines. So it is given only blocks in which every line is one even row.
+pandas pads a short row and cuts a long one without a word, and does not say which line a row came from. So it is
+given only rows of the table's width, each on the line where it starts in the file.
 """
 
-from __future__ import annotations
-
 import csv
-import io
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, count, islice
+from itertools import chain
 
-import numpy as np
-import pandas as pd
-
-from preabridge.arrays import Counts, Indices
 from preabridge.errors import InputError
 from preabridge.tabular.columns import is_number
-from preabridge.tabular.dialect import SPACES, Dialect, filled_width
+from preabridge.tabular.dialect import Dialect, filled_width
+from preabridge.tabular.file import LONGEST_LINE
+from preabridge.wording import counted
 
-WORTH_PANDAS = 2_000  # lines
-
-
-@dataclass(frozen=True)
-class Block:
-    lines: Counts  # the number of each row's line
-    columns: list[tuple[list[str], Indices]]  # distinct texts, and which of them each row has
-    length: int  # in lines
+LONGEST_CELL = 131_072  # the csv module's own limit
+LINE_BREAK = "\r"  # stands for a newline inside a cell; reading a file leaves none of its own
+_LEFT_OPEN = "a quotation mark opens and is not closed."
 
 
 @dataclass(frozen=True)
-class RowReader:
-    name: str
+class RowShape:
+    name: str  # of the file
     dialect: Dialect
     width: int
+    spare: int  # empty cells that end most rows
     top_line: int  # the table's first line, which sets the width
-    positions: Sequence[int]
 
-    def blocks(self, lines: Iterator[str], first: int, size: int) -> Iterator[Block]:
-        """`first` is the number of the first of `lines`."""
-        while some := list(islice(lines, size)):
-            block = self._even_block(some, first) or self._any_block(chain(some, lines), first, len(some))
-            first += block.length
-            yield block
-
-    def _even_block(self, lines: list[str], first: int) -> Block | None:
-        separator = self.dialect.separator
-        if len(lines) < WORTH_PANDAS or self.dialect.wrapper or self.width < 2:
-            return None
-        data = "".join(lines).removesuffix("\n").encode() + b"\n"
-        if separator == SPACES and any(gap in b"\n" + data for gap in (b"  ", b"\t", b" \n", b"\n ")):
-            return None
-        if separator == "::":
-            data, separator = data.replace(b"::", b"\x1f"), "\x1f"
-        if not self._is_even(data, separator):
-            return None
-        frame = pd.read_csv(
-            io.BytesIO(data),
-            sep=separator,
-            header=None,
-            usecols=list(self.positions),
-            dtype=object,
-            na_filter=False,
-            skipinitialspace=True,
-            quoting=csv.QUOTE_MINIMAL if self.dialect.quoted else csv.QUOTE_NONE,
-            low_memory=False,
-        )
-        factors = (pd.factorize(frame[position].to_numpy()) for position in self.positions)
-        columns = [(texts.tolist(), codes.astype(np.int32)) for codes, texts in factors]
-        if len(frame) != len(lines) or not all(map(str.strip, columns[0][0])):  # there may be empty rows
-            return None
-        return Block(np.arange(first, first + len(lines)), columns, len(lines))
-
-    def _is_even(self, data: bytes, separator: str) -> bool:
-        """Whether every line has the table's width, with no separator or line break between quotes."""
-        characters = np.frombuffer(data, np.uint8)
-        ends = np.flatnonzero((characters == ord(separator)) | (characters == ord("\n")))
-        if self.dialect.quoted and b'"' in data:
-            quotes_before = np.searchsorted(np.flatnonzero(characters == ord('"')), ends)
-            if (quotes_before % 2).any():
-                return False
-        row = (separator * (self.width - 1) + "\n").encode()
-        return characters[ends].tobytes() == row * (len(ends) // self.width)
-
-    def _any_block(self, lines: Iterator[str], first: int, least: int) -> Block:
-        """Reads `least` lines, or on to the end of a row that runs past them."""
-        reader = self.dialect.reader(lines)
-        numbers: list[int] = []
-        columns = [(at, defaultdict[str, int](count().__next__), list[int]()) for at in self.positions]
-        line = first
+    def evened(self, blocks: Iterable[str], line: int) -> Iterator[tuple[int, str]]:
+        """Each block, in which a line is now an even row or empty, with its first line's number, from `line` on."""
+        pattern, unfinished = self._pattern(), ""
         try:
-            for cells in reader:
-                following = first + reader.line_num
-                if following - line > 1:
-                    self._check_quotes(cells, line)
-                if (len(cells) == self.width and cells[0].strip()) or (cells := self._mended(cells, line)):
-                    numbers.append(line)
-                    for position, known, codes in columns:
-                        codes.append(known[cells[position]])
-                line = following
-                if line - first >= least:
+            for block in blocks:
+                first, pieces = line, []
+                for even, odd, rest in pattern.findall(unfinished + self.dialect.plain(block)):
+                    pieces.append(self._mended(odd, line) + "\n" * odd.count("\n") if odd else even)
+                    line, unfinished = line + pieces[-1].count("\n"), rest
+                if len(unfinished) > LONGEST_LINE:
                     break
+                yield first, "".join(pieces)
         except csv.Error as error:
             raise InputError(f"{self.name}, line {line}: {error}. Is a quotation mark left open?") from None
-        found = [(list(known), np.array(codes, np.int32)) for _, known, codes in columns]
-        return Block(np.array(numbers, np.int64), found, line - first)
+        if unfinished:
+            raise InputError(f"{self.name}, line {line}: {_LEFT_OPEN}")
 
-    def _mended(self, cells: list[str], line: int) -> list[str]:
-        """The row, or nothing if it is empty or a comment."""
-        if len(cells) == 1 and self.dialect.separator in cells[0]:  # a row quoted whole
-            cells = next(self.dialect.reader(cells))
+    def _pattern(self) -> re.Pattern[str]:
+        """Matches a run of lines that pandas may have as they are, or any other row, or a row that does not end."""
+        gap, quote = re.escape(self.dialect.options["delimiter"]), self.dialect.quote
+        bare = rf"[^{gap}{quote}\n]{{0,{LONGEST_CELL}}}+"
+        quoted = rf"(?:{quote}[^{quote}\n]{{0,{LONGEST_CELL}}}+{quote})+"
+        cell = f" *+(?:{bare}|{quoted})"
+        is_data = rf"(?=(?:[^\S\n]|[{gap}{quote}])*[^\s{gap}{quote}#])"  # neither blank nor, perhaps, a comment
+        even_row = rf"{is_data}{cell}(?:{gap}{cell}){{{self.width - 1}}}{gap * self.spare}\n"
+        any_cell = rf" *+(?:{quote}[^{quote}]*+{quote})*(?!{quote})[^{gap}\n]*+"
+        any_row = rf"{any_cell}(?:{gap}{any_cell})*+\n"
+        return re.compile(rf"((?:{even_row}|\n){{1,1000}})|({any_row})|(.+)", re.DOTALL)
+
+    def _mended(self, row: str, line: int) -> str:
+        """The row on one line and in the table's shape, or nothing if it is empty or a comment."""
+        options, quote = self.dialect.options, self.dialect.quote
+        cells = next(csv.reader([row], **options))
+        if row.count("\n") > 1 and self._swallows_a_row(cells):
+            raise InputError(f"{self.name}, line {line}: {_LEFT_OPEN}")
+        if len(cells) == 1 < self.width and options["delimiter"] in cells[0]:  # a row quoted whole
+            cells = next(csv.reader(cells, **options))
         filled = filled_width(cells)
         if not filled or (filled == 1 and cells[0].startswith("#") and len(cells) != self.width):
-            return []
-        if filled <= self.width <= len(cells):
-            return cells
-        found = filled if filled > self.width else len(cells)
-        has_comma = found > self.width and self.dialect.separator == ","
-        raise InputError(
-            f"{self.name}, line {line}: found {found} cell{'s' * (found != 1)}, but line {self.top_line} has "
-            f"{self.width}.{' A cell that holds a comma, such as 3,5, needs quotes.' if has_comma else ''}"
-        )
+            return ""
+        if not filled <= self.width <= len(cells):
+            found = filled if filled > self.width else len(cells)
+            has_comma = found > self.width and self.dialect.separator == ","
+            raise InputError(
+                f"{self.name}, line {line}: found {counted(found, 'cell')}, but line {self.top_line} has "
+                f"{self.width}.{' A cell that holds a comma, such as 3,5, needs quotes.' if has_comma else ''}"
+            )
+        quoted = [quote + cell.replace(quote, 2 * quote) + quote for cell in cells[: self.width]]
+        return str(options["delimiter"]).join(quoted + [""] * self.spare).replace("\n", LINE_BREAK)
 
-    def _check_quotes(self, cells: list[str], line: int) -> None:
+    def _swallows_a_row(self, cells: list[str]) -> bool:
         """A cell may run over several lines, but not over a line that is itself a row like this one."""
         numeric = [at for at, cell in enumerate(cells[: self.width]) if is_number(cell.strip())]
         for text in chain.from_iterable(cell.split("\n")[1:] for cell in cells):
             inner = [part.strip(' "') for part in text.split(self.dialect.separator)]
             fits = len(inner) >= self.width if numeric else len(inner) == self.width > 1
             if fits and all(is_number(inner[at]) for at in numeric):
-                raise InputError(f"{self.name}, line {line}: a quotation mark opens and is not closed.")
+                return True
+        return False

@@ -4,26 +4,28 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from preabridge.errors import InputError
-from preabridge.tabular.arff_sheet import ArffSheet, is_arff
+from preabridge.tabular.arff_sheet import ArffSheet, starts_as_arff
 from preabridge.tabular.columns import Column, Places, shown
 from preabridge.tabular.file import File
-from preabridge.tabular.sheet import FrameSheet, Sheet, TextSheet
+from preabridge.tabular.sheet import FrameSheet, Sheet
+from preabridge.tabular.text_sheet import IsHeader, TextSheet
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
 
 
-def open_sheet(source: File | pd.DataFrame, is_header: Callable[[list[str]], bool] = lambda row: False) -> Sheet:
-    """`is_header` knows a header by its names, which tells it from a title of as many cells."""
-    if isinstance(source, pd.DataFrame):
-        return FrameSheet(source)
-    return ArffSheet(source) if is_arff(source) else TextSheet(source, is_header=is_header)
+def open_sheet(file: File, is_header: IsHeader | None = None) -> Sheet:
+    """The one place that tells the kinds of file apart. It opens the file once."""
+    blocks = file.blocks()
+    head = next(blocks, "")
+    if file.name.lower().endswith(".arff") or starts_as_arff(head):
+        return ArffSheet(str(file), chain([head], blocks))
+    return TextSheet(str(file), chain([head], blocks), is_header)
 
 
 def read_table(source: TableSource, *, encoding: str | None = None) -> pd.DataFrame:
@@ -33,7 +35,7 @@ def read_table(source: TableSource, *, encoding: str | None = None) -> pd.DataFr
     """
     if isinstance(source, pd.DataFrame) and encoding is not None:
         raise InputError("An encoding applies to a file, not to a DataFrame.")
-    sheet = open_sheet(source if isinstance(source, pd.DataFrame) else File.at(source, encoding))
+    sheet = FrameSheet(source) if isinstance(source, pd.DataFrame) else open_sheet(File.at(source, encoding))
     if not sheet.top:
         raise InputError(f"{sheet.name} is empty.")
     columns = sheet.columns(range(len(sheet.top)), header=True)
@@ -45,13 +47,9 @@ def read_table(source: TableSource, *, encoding: str | None = None) -> pd.DataFr
     for name, times in Counter(name for name, _ in named).items():
         if times > 1:
             raise InputError(f"{sheet.name} has {times} columns called {shown(name)}. Rename all but one.")
-    table = pd.DataFrame(
-        {name: np.array([text or np.nan for text in column.texts], object)[column.codes] for name, column in named},
-        index=source.index if isinstance(source, pd.DataFrame) else columns[0].places.labels,
-        dtype=object,
-    )
-    table.attrs["nominal"] = _nominal(sheet)
-    table.attrs["source"] = sheet.name
+    index = source.index if isinstance(source, pd.DataFrame) else columns[0].places.labels
+    table = pd.DataFrame({name: column.cells_or_nan() for name, column in named}, index, dtype=object)
+    table.attrs.update(nominal=list(sheet.nominal), source=sheet.name)
     return table
 
 
@@ -62,13 +60,4 @@ def to_numbers(column: pd.Series[Any]) -> pd.Series[float]:
     """
     source = column.attrs.get("source", "The table")
     places = Places(f"{source}, column {column.name!r}", column.index.to_numpy())
-    return pd.Series(Column.of_values(column, places).numbers(), column.index, name=column.name)
-
-
-def _nominal(sheet: Sheet) -> list[str]:
-    if isinstance(sheet, ArffSheet):
-        return [attribute.name for attribute in sheet.attributes if attribute.is_nominal]
-    if isinstance(sheet, FrameSheet):
-        kinds = zip(sheet.top, sheet.frame.dtypes, strict=True)
-        return [name for name, kind in kinds if isinstance(kind, pd.CategoricalDtype)]
-    return []
+    return pd.Series(Column.of(column, places).numbers(), column.index, name=column.name)

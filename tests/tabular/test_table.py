@@ -9,8 +9,6 @@ from hypothesis import strategies as st
 
 from preabridge.errors import InputError
 from preabridge.tabular import file as table_file
-from preabridge.tabular import rows as table_rows
-from preabridge.tabular import sheet as table_sheet
 from preabridge.tabular.table import read_table, to_numbers
 from tests.data.layouts import write
 
@@ -52,10 +50,9 @@ def test_a_broken_table_is_refused(text, message, tmp_path):
         read_table(write(tmp_path / "t.csv", text))
 
 
-def test_the_limit_on_a_lines_length(tmp_path, monkeypatch):
-    monkeypatch.setattr(table_file, "LONGEST_LINE", 20)
-    with pytest.raises(InputError, match="line 2: past the limit of 20 characters"):
-        read_table(write(tmp_path / "t.csv", "a,b\n1," + "2" * 50))
+def test_the_limit_on_a_lines_length(tmp_path):
+    with pytest.raises(InputError, match="line 2: past the limit of 16,777,216 characters"):
+        read_table(write(tmp_path / "t.csv", "a,b\n1," + "2" * 2**24 + "\n1,2\n"))
 
 
 @pytest.mark.parametrize(
@@ -83,7 +80,7 @@ def test_a_number_with_two_readings_is_refused(texts):
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     block=st.integers(1, 60),
 )
-def test_any_table_reads_back_through_either_parser_in_blocks_of_any_size(tmp_path_factory, rows, quoting, block):
+def test_any_table_reads_back_in_blocks_of_any_size(tmp_path_factory, rows, quoting, block):
     text, expected = io.StringIO(), {}
     writer = csv.writer(text, delimiter="\t", quoting=quoting, lineterminator="\n")
     writer.writerow("xyz")
@@ -92,11 +89,9 @@ def test_any_table_reads_back_through_either_parser_in_blocks_of_any_size(tmp_pa
             expected[text.getvalue().count("\n") + 1] = [cell.strip() or "<empty>" for cell in row]
         writer.writerow(row)
     path = write(tmp_path_factory.getbasetemp() / "any.tsv", text.getvalue())
-    for worth_pandas in (1, 1000):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(table_rows, "WORTH_PANDAS", worth_pandas)
-            patch.setattr(table_sheet, "BLOCK_CHARACTERS", block)
-            assert cells(read_table(path)) == expected
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(table_file, "BLOCK_CHARACTERS", block)
+        assert cells(read_table(path)) == expected
 
 
 @pytest.mark.parametrize("short", ["1  2", " 1 2", "1 2 "])

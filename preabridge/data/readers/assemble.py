@@ -1,22 +1,22 @@
 """Makes a Dataset of what a reader found. Every format passes the same checks here."""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Counts, Floats, Indices, Mask
+from preabridge.arrays import Counts, Floats, Mask
 from preabridge.data.categories import Categories
 from preabridge.data.dataset import Dataset
 from preabridge.data.matrix import Matrix
 from preabridge.data.readers.ids import IdIndex
-from preabridge.data.readers.raw import ItemCategories, RatedItems, Ratings, Raw
+from preabridge.data.readers.raw import ItemCategories, Options, Ratings, Raw
 from preabridge.data.scale import LARGEST_RATING, Scale
 from preabridge.errors import InputError
 from preabridge.tabular.columns import is_number, listed, shown
+from preabridge.tabular.file import File
 
 DUPLICATES = "last", "mean"
 
@@ -28,23 +28,20 @@ class LoadedDataset(Dataset):
     files: tuple[Path, ...] = ()
 
 
-def assemble(raw: Raw, duplicates: str | None, files: Sequence[Path]) -> Dataset:
-    raw = _first_users(raw)
-    parts = [*raw.ratings, *raw.test]
+def assemble(raw: Raw, options: Options) -> Dataset:
+    parts, found = raw.parts, raw.categories
     if not any(len(part.values) for part in parts):
         raise InputError(f"{parts[0].places.source if parts else raw.name} holds no ratings.")
     if raw.test and not any(len(part.values) for part in raw.test):
         raise InputError(f"{raw.test[0].places.source} holds no test ratings.")
-    bounds = _bounds(parts, raw.bounds)
-    rated = {text for part in parts for text in part.items.texts}.union(raw.items)
-    found = raw.categories(RatedItems(rated, raw.items_from_zero or "0" in rated))
-    users = IdIndex(raw.users, *(part.users.texts for part in parts))
-    items = IdIndex(rated, found.items if found else ())
+    bounds = _bounds(parts, options.scale or raw.bounds)
+    users, items = IdIndex(raw.all_users()), IdIndex(raw.all_items().union(found.items if found else ()))
     users.warn_of_twins("user")
     items.warn_of_twins("item")
-    matrix, test = _matrix(raw, users, items, duplicates)
+    matrix, test = _matrix(raw, users, items, options.duplicates)
     if test is not None and raw.test[0].places.source != raw.ratings[0].places.source:
         _warn_of_strangers(raw, matrix, test)
+    sources = *raw.files, raw.categories_file, raw.attributes_file, *options
     return LoadedDataset(
         name=raw.name,
         matrix=matrix,
@@ -52,22 +49,10 @@ def assemble(raw: Raw, duplicates: str | None, files: Sequence[Path]) -> Dataset
         item_ids=items.ids(),
         scale=Scale.of(matrix.values, bounds),
         categories=_categories(found, items, matrix.item_counts > 0) if found else None,
-        user_attributes=_attributes(raw.attributes(), users),
+        user_attributes=None if raw.attributes is None else _attributes(raw.attributes, users),
         given_test=test,
-        files=tuple(files),
+        files=tuple(source.path.resolve() for source in sources if isinstance(source, File)),
     )
-
-
-def _first_users(raw: Raw) -> Raw:
-    if raw.first_users is None:
-        return raw
-    everyone = IdIndex(raw.users, *(part.users.texts for part in (*raw.ratings, *raw.test)))
-    most = raw.first_users
-
-    def cut(parts: Sequence[Ratings]) -> list[Ratings]:
-        return [part.where(everyone.of(part.users) < most) for part in parts]
-
-    return replace(raw, ratings=cut(raw.ratings), test=cut(raw.test), users=everyone.texts[:most])
 
 
 def _bounds(parts: list[Ratings], known: tuple[float, float] | None) -> tuple[float, float] | None:
@@ -87,7 +72,7 @@ def _bounds(parts: list[Ratings], known: tuple[float, float] | None) -> tuple[fl
 
 
 def _matrix(raw: Raw, users: IdIndex, items: IdIndex, duplicates: str | None) -> tuple[Matrix, Mask | None]:
-    parts = [*raw.ratings, *raw.test]
+    parts = raw.parts
     pairs = np.concatenate(
         [users.of(part.users).astype(np.int64) * len(items) + items.of(part.items) for part in parts]
     )
@@ -136,8 +121,7 @@ def _locate(parts: list[Ratings], position: int) -> tuple[Ratings, int]:
 
 def _warn_of_strangers(raw: Raw, matrix: Matrix, test: Mask) -> None:
     """Ids spelt one way in each file would leave every prediction a fallback."""
-    sides: dict[str, Indices] = {"user": matrix.users, "item": matrix.items}
-    for kind, indices in sides.items():
+    for kind, indices in ("user", matrix.users), ("item", matrix.items):
         if not test.all() and not np.isin(indices[test], indices[~test]).any():
             warnings.warn(
                 f"{raw.test[0].places.source}: no {kind} has a training rating. Are the ids spelt alike, "
@@ -171,9 +155,7 @@ def _categories(found: ItemCategories, items: IdIndex, rated: Mask) -> Categorie
     return Categories.of([found.names[index] for index in used], flags[:, used]) if len(used) else None
 
 
-def _attributes(table: pd.DataFrame | None, users: IdIndex) -> pd.DataFrame | None:
-    if table is None:
-        return None
+def _attributes(table: pd.DataFrame, users: IdIndex) -> pd.DataFrame:
     absent = [user for user in users.texts if user not in table.index]
     if len(absent) == len(users):
         raise InputError(

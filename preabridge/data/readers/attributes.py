@@ -9,28 +9,28 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from preabridge.data.readers.delimited import with_named_index
-from preabridge.data.readers.headers import USER_ID, find_column, is_named
+from preabridge.data.readers.headers import RECBOLE_TYPE, USER_ID, find_column, is_named
 from preabridge.data.readers.ids import checked_ids
+from preabridge.data.readers.raw import Table
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, is_number, listed, shown
-from preabridge.tabular.file import File
-from preabridge.tabular.sheet import FrameSheet
+from preabridge.tabular.sheet import FrameSheet, Sheet
 from preabridge.tabular.table import open_sheet
 
 
-def read_attributes(source: File | pd.DataFrame) -> pd.DataFrame:
+def attributes_sheet(table: Table) -> Sheet:
+    if not isinstance(table, pd.DataFrame):
+        return open_sheet(table, lambda row: len(row) > 1 and is_named(row[0], USER_ID))
+    frame = with_named_index(table)
+    if not any(is_named(str(label), USER_ID) for label in frame.columns):
+        if frame.index.equals(pd.RangeIndex(len(frame))):
+            raise InputError("The table of user attributes needs a column or an index called user.")
+        frame = frame.reset_index(names="user")
+    return FrameSheet(frame, "The table of user attributes")
+
+
+def attributes_in(sheet: Sheet) -> pd.DataFrame:
     """From a table with a header and a row for each user."""
-    if isinstance(source, pd.DataFrame):
-        source = with_named_index(source)
-        if not any(is_named(str(label), USER_ID) for label in source.columns):
-            if source.index.equals(pd.RangeIndex(len(source))):
-                raise InputError("The table of user attributes needs a column or an index called user.")
-            source = source.reset_index(names="user")
-    sheet = (
-        FrameSheet(source, "The table of user attributes")
-        if isinstance(source, pd.DataFrame)
-        else open_sheet(source, lambda row: len(row) > 1 and is_named(row[0], USER_ID))
-    )
     key = find_column(sheet.name, sheet.top, "user", USER_ID)
     if key is None or len(sheet.top) < 2:
         raise InputError(
@@ -38,7 +38,7 @@ def read_attributes(source: File | pd.DataFrame) -> pd.DataFrame:
             f"but starts with {listed(sheet.top) or 'nothing'}."
         )
     columns = sheet.columns(range(len(sheet.top)), header=True)
-    names = [re.sub(r":(token|float)(_seq)?$", "", name) for name in sheet.top]
+    names = [re.sub(RECBOLE_TYPE, "", name) for name in sheet.top]
     others = [position for position, name in enumerate(names) if name and position != key]
     return attribute_table(columns[key], [names[at] for at in others], [columns[at] for at in others])
 
@@ -60,4 +60,4 @@ def _values(column: Column) -> NDArray[Any]:
     if texts and all(is_number(text) and not re.match("0[0-9]", text) for text in texts):
         numbers = column.numbers()
         return numbers.astype(np.int64) if ((numbers % 1 == 0) & (abs(numbers) < 2**53)).all() else numbers
-    return np.array([text or np.nan for text in column.texts], object)[column.codes]
+    return column.cells_or_nan()

@@ -10,12 +10,11 @@ import pandas as pd
 
 from preabridge.arrays import Mask
 from preabridge.data.readers.delimited import with_named_index
-from preabridge.data.readers.headers import CATEGORY, DESCRIPTIVE, ITEM_ID, find_column, is_named
+from preabridge.data.readers.headers import CATEGORY, DESCRIPTIVE, ITEM_ID, find_column, is_named, plain_name
 from preabridge.data.readers.ids import checked_ids, likeness
-from preabridge.data.readers.raw import ItemCategories, RatedItems
+from preabridge.data.readers.raw import ItemCategories, Table
 from preabridge.errors import InputError
-from preabridge.tabular.columns import Column, is_number, listed, plain_name, shown
-from preabridge.tabular.file import File
+from preabridge.tabular.columns import Column, is_number, listed, shown
 from preabridge.tabular.sheet import FrameSheet, Sheet
 from preabridge.tabular.table import open_sheet
 
@@ -27,15 +26,29 @@ _FLAGS = _SET | {"0", "0.0", "0,0", "false", ""}
 _LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 
 
-def read_categories(source: File | pd.DataFrame, rated: RatedItems) -> ItemCategories:
-    sheet = _frame_sheet(source) if isinstance(source, pd.DataFrame) else open_sheet(source, _names_categories)
+def categories_sheet(table: Table) -> Sheet:
+    """A DataFrame's index holds the ids if it is named, or if no column can."""
+    if not isinstance(table, pd.DataFrame):
+        return open_sheet(table, _names_categories)
+    frame = with_named_index(table)
+    counts_rows = frame.index.equals(pd.RangeIndex(len(frame)))
+    only_flags = frame.dtypes.ne("object").all() and frame.isin([0, 1]).to_numpy().all()
+    has_ids = any(is_named(str(label), ITEM_ID) for label in frame.columns)
+    if not counts_rows if only_flags else frame.shape[1] == 1 and not has_ids:
+        frame = frame.reset_index(names="item id")
+    return FrameSheet(frame, "The table of categories")
+
+
+def categories_in(sheet: Sheet, rated: Collection[str]) -> ItemCategories:
+    """`rated` holds the items of the ratings, against which a table without a header or ids is read."""
     everything = range(len(sheet.top))
     if not sheet.top:
         raise InputError(f"{sheet.name} is empty.")
-    columns = sheet.columns(everything, header=True)
-    header = _has_header(sheet, columns, rated.ids)
-    if not header:
-        columns = sheet.columns(everything, header=False)
+    columns, header = sheet.columns(everything, header=False), sheet.has_header
+    if header is None:
+        body = [column.where(np.arange(len(column)) > 0) for column in columns]
+        if header := _is_header(sheet.top, body, rated):
+            columns = body
     names = sheet.top if header else [""] * len(columns)
     flagged = [position for position in everything if _holds_flags(columns[position])]
     key = find_column(sheet.name, names, "item", ITEM_ID)
@@ -75,20 +88,8 @@ def joined(items: Column, cells: Sequence[Column], separator: str | None) -> Ite
 
 
 def flags_of(column: Column) -> Mask:
-    if (row := column.first([text.lower() not in _FLAGS for text in column.texts])) is not None:
-        raise column.places.error(row, f"a matrix of categories holds 0 and 1, not {shown(column[row])}.")
-    return np.array([text.lower() in _SET for text in column.texts], np.bool_)[column.codes]
-
-
-def _frame_sheet(frame: pd.DataFrame) -> FrameSheet:
-    """The index holds the ids if it is named, or if no column can."""
-    frame = with_named_index(frame)
-    counts_rows = frame.index.equals(pd.RangeIndex(len(frame)))
-    only_flags = bool(frame.isin([0, 1]).to_numpy().all()) if frame.dtypes.ne("object").all() else False
-    has_ids = any(is_named(str(label), ITEM_ID) for label in frame.columns) and not only_flags
-    if not has_ids and (not counts_rows if only_flags else frame.shape[1] == 1):
-        frame = frame.reset_index(names="item id")
-    return FrameSheet(frame, "The table of categories")
+    column.refuse(lambda text: text.lower() not in _FLAGS, "a matrix of categories holds 0 and 1, not {}.")
+    return column.holds(lambda text: text.lower() in _SET)
 
 
 def _names_categories(row: list[str]) -> bool:
@@ -99,22 +100,18 @@ def _holds_flags(column: Column) -> bool:
     return all(text.lower() in _FLAGS for text in column.texts)
 
 
-def _has_header(sheet: Sheet, body: list[Column], rated: Collection[str]) -> bool:
-    if sheet.has_header is not None:
-        return sheet.has_header
-    over_flags = [
-        cell for cell, column in zip(sheet.top, body, strict=True) if _holds_flags(column) and any(column.texts)
-    ]
+def _is_header(top: list[str], body: list[Column], rated: Collection[str]) -> bool:
+    over_flags = [cell for cell, column in zip(top, body, strict=True) if _holds_flags(column) and any(column.texts)]
     if len(over_flags) > 1:
         # One odd cell among flags is a broken row, not a header. pandas numbers columns that have no names.
         mostly_names = 2 * sum(cell.lower() not in _FLAGS for cell in over_flags) > len(over_flags)
         numbered = len(over_flags) > 2 and over_flags == list(map(str, range(len(over_flags))))
-        return mostly_names or numbered or is_named(sheet.top[0], ITEM_ID)
-    if sheet.top[0] in rated or is_number(sheet.top[0]):
+        return mostly_names or numbered or is_named(top[0], ITEM_ID)
+    if top[0] in rated or is_number(top[0]):
         return False
-    if any(is_named(cell, (*ITEM_ID, *CATEGORY)) for cell in sheet.top) or all(map(is_number, body[0].texts)):
+    if any(is_named(cell, (*ITEM_ID, *CATEGORY)) for cell in top) or all(map(is_number, body[0].texts)):
         return True
-    return not {*sheet.top[-1].split("|")} & {name for text in body[-1].texts for name in text.split("|")}
+    return not {*top[-1].split("|")} & {name for text in body[-1].texts for name in text.split("|")}
 
 
 def _category_columns(names: list[str], positions: list[int]) -> list[int]:
@@ -138,18 +135,17 @@ def _unnamed_column(sheet: Sheet, columns: list[Column], others: list[int]) -> l
 
 def _refuse_broken_flags(column: Column, least: int = 1) -> None:
     """Titles and years beside a matrix are passed over, but not a column of flags with a slip in it."""
-    is_flag = np.array([bool(text) and text.lower() in _FLAGS for text in column.texts])
-    if is_flag[column.codes].sum() >= max(len(column) / 2, least):
+    if column.holds(lambda text: text and text.lower() in _FLAGS).sum() >= max(len(column) / 2, least):
         flags_of(column)
 
 
-def _row_numbers(columns: list[Column], rated: RatedItems, is_frame: bool) -> list[str]:
+def _row_numbers(columns: list[Column], rated: Collection[str], is_frame: bool) -> list[str]:
     """Row n is item n: from 1, unless the items count from 0."""
     rows = len(columns[0])
     for column in columns:
-        if any(column.texts) and (row := column.first([not text for text in column.texts])) is not None:
-            raise column.places.error(row, "a cell is empty. A matrix without ids needs every 0 written out.")
-    first = 0 if rated.from_zero or (is_frame and str(rows) not in rated.ids) else 1
+        if any(column.texts):
+            column.refuse(lambda text: not text, "a cell is empty. A matrix without ids needs every 0 written out.")
+    first = 0 if "0" in rated or (is_frame and str(rows) not in rated) else 1
     return [str(number) for number in range(first, first + rows)]
 
 

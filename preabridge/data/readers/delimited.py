@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from preabridge.arrays import Floats
-from preabridge.data.readers.headers import ITEM, RATING, USER, find_column, is_named
+from preabridge.data.readers.headers import ITEM, RATING, USER, find_column, is_named, plain_name
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import Options, Ratings
 from preabridge.errors import InputError, unknown_name
-from preabridge.tabular.columns import Column, is_number, listed, plain_name, shown
+from preabridge.tabular.columns import Column, is_number, listed, shown
 from preabridge.tabular.file import File
 from preabridge.tabular.sheet import FrameSheet, Sheet
 from preabridge.tabular.table import open_sheet
@@ -22,12 +22,13 @@ NAME_THEM = "Name the columns with --columns USER,ITEM,RATING, by name or by num
 _NO_RATING = re.compile(r"|nan?|n/a|null|none|\?|[+-]?inf(inity)?", re.I)
 
 
-def read_ratings(source: File | pd.DataFrame, options: Options, frame_name: str = "The DataFrame") -> Ratings:
-    if isinstance(source, pd.DataFrame):
-        return ratings_in(FrameSheet(with_named_index(source), frame_name), options)
+def read_ratings(file: File, options: Options) -> Ratings:
+    return ratings_in(ratings_sheet(file, options), options)
+
+
+def ratings_sheet(file: File, options: Options) -> Sheet:
     wanted = {plain_name(name) for name in options.columns or () if isinstance(name, str)}
-    sheet = open_sheet(source, lambda row: names_ratings(row) or bool(wanted and wanted <= {*map(plain_name, row)}))
-    return ratings_in(sheet, options)
+    return open_sheet(file, lambda row: names_ratings(row) or bool(wanted and wanted <= {*map(plain_name, row)}))
 
 
 def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
@@ -64,7 +65,7 @@ def ratings_in(sheet: Sheet, options: Options) -> Ratings:
         values = rating_values(cells)
     ratings = Ratings(checked_ids(users, "user"), checked_ids(items, "item"), values)
     _refuse_total(ratings.users)
-    if not (options.columns or options.has_scale or is_named(sheet.top[positions[2]], RATING)):
+    if not (options.columns or options.scale or is_named(sheet.top[positions[2]], RATING)):
         _doubt_position(ratings, positions[2])
     if not header and sheet.has_header is None and sheet.top == list(map(str, range(len(sheet.top)))):
         warnings.warn(
@@ -76,8 +77,7 @@ def ratings_in(sheet: Sheet, options: Options) -> Ratings:
 
 def rating_values(cells: Column) -> Floats:
     values = cells.numbers()
-    broken = np.flatnonzero(np.isnan(values))
-    if len(broken):
+    if len(broken := np.flatnonzero(np.isnan(values))):
         text = cells[broken[0]]
         problem = f"the rating {shown(text)} is not a finite number" if text else "the rating is missing or NaN"
         others = f" ({len(broken):,} ratings cannot be read)" if len(broken) > 1 else ""
@@ -109,10 +109,7 @@ def _chosen(sheet: Sheet, column: str | int, header: bool) -> int:
 
 def _recognised(sheet: Sheet) -> list[int]:
     """Columns by their names. In a table of three, those not known by name are taken in order."""
-    try:
-        found = {role: find_column(sheet.name, sheet.top, role, names) for role, names in ROLES.items()}
-    except InputError as error:
-        raise InputError(f"{str(error).removesuffix(' Rename all but one.')} {NAME_THEM}") from None
+    found = {role: find_column(sheet.name, sheet.top, role, names, NAME_THEM) for role, names in ROLES.items()}
     unknown = [role for role, position in found.items() if position is None]
     spare = [position for position in range(len(sheet.top)) if position not in found.values()]
     is_time = any(re.search("time|date", sheet.top[position], re.I) for position in spare)
@@ -140,9 +137,8 @@ def _doubt_position(ratings: Ratings, position: int) -> None:
     """A column that was only assumed to hold ratings must not look like ids or times."""
     values = ratings.values
     if len(values) and values.max() > 100 and (values % 1 == 0).all():
-        row = int(values.argmax())
         raise ratings.places.error(
-            row,
-            f"column {position + 1} holds {values[row]:.0f}, which looks more like an id or a time than a rating. "
+            int(values.argmax()),
+            f"column {position + 1} holds {values.max():.0f}, which looks more like an id or a time than a rating. "
             + NAME_THEM,
         )

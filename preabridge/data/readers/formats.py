@@ -1,23 +1,17 @@
 """The table of formats, and how a path is matched to one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-
-import pandas as pd
+from typing import NamedTuple
 
 from preabridge.data.readers import movielens, plain, prea, recbole, yahoo
-from preabridge.data.readers.attributes import read_attributes
-from preabridge.data.readers.categories import read_categories
 from preabridge.data.readers.folder import Folder, folders_at
-from preabridge.data.readers.raw import ItemCategories, Options, RatedItems, Raw
+from preabridge.data.readers.raw import Options, Raw
 from preabridge.errors import InputError
 from preabridge.tabular.columns import listed
-from preabridge.tabular.file import File
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     name: str
     recognises: Callable[[Folder], bool]
     read: Callable[[Folder, Options], Raw]
@@ -34,12 +28,12 @@ FORMATS = (
     Format("RecBole's files", recbole.is_recbole, recbole.read_recbole),
     Format("a folder of CSV files", plain.is_export, plain.read_export),
     Format("an ARFF file", prea.is_prea, prea.read_prea, ("columns", "split_file")),
-    Format("a delimited file", plain.is_table, plain.read_table_file),
+    Format("a delimited file", plain.is_table, plain.read_table_file, ("columns", "split_file")),
 )
-CATEGORY_FILES = {"u.item": movielens.read_u_item, "movies.dat": movielens.read_movies_dat}
 
 
 def recognise(path: Path, encoding: str | None) -> tuple[Format, Folder]:
+    """Goes by the names of the files, and reads none of them."""
     places = folders_at(path, encoding)
     # Any stray text file passes for the last format, so it is tried only when no folder has a layout.
     for formats in (FORMATS[:-1], FORMATS[-1:]):
@@ -55,15 +49,3 @@ def recognise(path: Path, encoding: str | None) -> tuple[Format, Folder]:
         f"Found no ratings in {path}. Looked for u.data, ratings.dat, ratings.csv, train.csv with test.csv, "
         "Yahoo's train_0.txt, a .inter file, a .arff file, or one delimited file."
     )
-
-
-def categories_from(source: File | pd.DataFrame, rated: RatedItems) -> ItemCategories:
-    if isinstance(source, File) and source.name.lower() in CATEGORY_FILES:
-        return CATEGORY_FILES[source.name.lower()](source)
-    return read_categories(source, rated)
-
-
-def attributes_from(source: File | pd.DataFrame) -> pd.DataFrame:
-    if isinstance(source, File) and source.name.lower() in movielens.USER_FIELDS:
-        return movielens.read_users(source)
-    return read_attributes(source)

@@ -1,9 +1,11 @@
 """The names that columns go by."""
 
+import re
 from collections.abc import Sequence
+from itertools import chain
 
 from preabridge.errors import InputError
-from preabridge.tabular.columns import listed, plain_name
+from preabridge.tabular.columns import listed
 
 Names = Sequence[Sequence[str]]  # groups of plain names; an earlier group is preferred to a later one
 
@@ -41,21 +43,24 @@ ITEM_ID = (*ITEM[:2], ["id"], *ITEM[2:])
 USER_ID = (*USER[:2], ["id"], *USER[2:])
 # Columns about an item that are never its categories.
 DESCRIPTIVE = ["title", "movietitle", "name", "year", "releaseyear", "releasedate", "url", "imdbid", "tmdbid"]
+RECBOLE_TYPE = r":(token|float)(_seq)?$"
+RENAME = "Rename all but one."
+
+
+def plain_name(name: str) -> str:
+    """A column's name without case, spacing or RecBole's type: `User ID` and `user_id:token` are `userid`."""
+    return re.sub(rf"{RECBOLE_TYPE}|[\W_]", "", name.strip().casefold())
 
 
 def is_named(cell: str, names: Names) -> bool:
-    return any(plain_name(cell) in group for group in names)
+    return plain_name(cell) in chain.from_iterable(names)
 
 
-def find_column(source: str, header: Sequence[str], kind: str, names: Names) -> int | None:
+def find_column(source: str, header: Sequence[str], kind: str, names: Names, mend: str = RENAME) -> int | None:
     plain = [plain_name(cell) for cell in header]
-    for group in names:
-        found = [position for position, name in enumerate(plain) if name in group]
-        if len(found) > 1:
-            raise InputError(
-                f"{source} has several columns that could hold the {kind}: "
-                f"{listed([header[position] for position in found])}. Rename all but one."
-            )
-        if found:
-            return found[0]
-    return None
+    groups = ([position for position, name in enumerate(plain) if name in group] for group in names)
+    found = next(filter(None, groups), [])
+    if len(found) > 1:
+        several = listed([header[position] for position in found])
+        raise InputError(f"{source} has several columns that could hold the {kind}: {several}. {mend}")
+    return found[0] if found else None

@@ -1,5 +1,6 @@
 """Users' and items' ids: any text, matched across files and indexed in sorted order."""
 
+import operator
 import re
 import unicodedata
 import warnings
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preabridge.arrays import Indices
-from preabridge.tabular.columns import Column, shown
+from preabridge.tabular.columns import Column
 
 _INTEGER = re.compile(r"[+-]?[0-9]+")
 _AS_INT64 = re.compile(r"0|-?[1-9][0-9]{0,18}")
@@ -21,19 +22,12 @@ _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?[eE]\+[0-9]+")
 
 def checked_ids(column: Column, kind: str) -> Column:
     """Refuses missing and damaged ids. A whole column of 7.0, 8.0 ... is how pandas writes 7, 8 ..."""
-    texts = column.texts
-    if (row := column.first([not text for text in texts])) is not None:
-        raise column.places.error(row, f"the {kind} is missing.")
-    if (row := column.first(["\n" in text for text in texts])) is not None:
-        raise column.places.error(row, f"the {kind} runs over several lines. Is a quotation mark left open?")
-    if (row := column.first([bool(_ROUNDED.fullmatch(text)) for text in texts])) is not None:
-        raise column.places.error(
-            row,
-            f"the {kind} {shown(column[row])} is a rounded number, so several ids may have become one. "
-            "Store ids as text.",
-        )
-    if all(map(_AS_FLOAT.fullmatch, texts)):
-        return Column([text[:-2] for text in texts], column.codes, column.places)
+    column.refuse(operator.not_, f"the {kind} is missing.")
+    column.refuse(lambda text: "\n" in text, f"the {kind} runs over several lines. Is a quotation mark left open?")
+    rounded = "is a rounded number, so several ids may have become one. Store ids as text."
+    column.refuse(_ROUNDED.fullmatch, f"the {kind} {{}} {rounded}")
+    if all(map(_AS_FLOAT.fullmatch, column.texts)):
+        return Column([text[:-2] for text in column.texts], column.codes, column.places)
     return column
 
 
@@ -47,8 +41,8 @@ def likeness(text: str) -> str:
 class IdIndex:
     """Ids in order: by number where all are integers, otherwise as text."""
 
-    def __init__(self, *groups: Iterable[str]) -> None:
-        self.texts = sorted(set().union(*groups))
+    def __init__(self, ids: set[str]) -> None:
+        self.texts = sorted(ids)
         if all(map(_INTEGER.fullmatch, self.texts)):
             self.texts.sort(key=Decimal)
         self._positions = {text: position for position, text in enumerate(self.texts)}

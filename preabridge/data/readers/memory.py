@@ -6,18 +6,20 @@ import numpy as np
 import pandas as pd
 
 from preabridge.data.dataset import Dataset
-from preabridge.data.readers.delimited import read_ratings
+from preabridge.data.readers.assemble import LoadedDataset
+from preabridge.data.readers.delimited import ratings_in, with_named_index
 from preabridge.data.readers.raw import ItemCategories, Options, Ratings, Raw
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, Places
-from preabridge.tabular.sheet import MOST_ROWS
+from preabridge.tabular.file import File
+from preabridge.tabular.sheet import MOST_ROWS, FrameSheet
 
 
-def read_frame(frame: pd.DataFrame, options: Options) -> Raw:
-    return Raw("DataFrame", [read_ratings(frame, options)])
+def read_frame(frame: pd.DataFrame, options: Options, name: str = "The DataFrame") -> Raw:
+    return Raw("DataFrame", [ratings_in(FrameSheet(with_named_index(frame), name), options)])
 
 
-def read_sparse(matrix: Any, options: Options) -> Raw:
+def read_sparse(matrix: Any) -> Raw:
     """Rows are users and columns are items, from 0. Every stored value is a rating, zeros too."""
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise InputError("A sparse matrix of ratings has two dimensions and real numbers.")
@@ -30,27 +32,24 @@ def read_sparse(matrix: Any, options: Options) -> Raw:
         raise places.error(broken[0], f"the rating {values[broken[0]]} is not a finite number.")
     if stored.dtype == np.float32:
         # By way of text, as a float32 3.1 would otherwise become 3.0999999.
-        values = Column.of_values(stored.data, places).numbers()
-    ratings = Ratings(Column.of_values(stored.row, places), Column.of_values(stored.col, places), values)
+        values = Column.of(stored.data, places).numbers()
+    ratings = Ratings(Column.of(stored.row, places), Column.of(stored.col, places), values)
     return Raw("sparse matrix", [ratings], items_from_zero=True)
 
 
-def read_dataset(data: Dataset, options: Options) -> Raw:
+def read_dataset(data: Dataset) -> Raw:
+    matrix, test, categories, attributes = data.matrix, data.given_test, data.categories, data.user_attributes
     users, items = (list(map(str, ids.tolist())) for ids in (data.user_ids, data.item_ids))
-    places = Places(data.name, np.arange(len(data.matrix)), "row")
-    ratings = Ratings(
-        Column(users, data.matrix.users, places), Column(items, data.matrix.items, places), data.matrix.values
-    )
-    test, categories, attributes = data.given_test, data.categories, data.user_attributes
+    places = Places(data.name, np.arange(len(matrix)), "row")
+    ratings = Ratings(Column(users, matrix.users, places), Column(items, matrix.items, places), matrix.values)
     return Raw(
         data.name,
         [ratings if test is None else ratings.where(~test)],
-        [] if test is None else [ratings.where(test)],
-        bounds=(data.scale.minimum, data.scale.maximum),
-        categories=lambda _: (
-            ItemCategories(data.name, items, list(categories.names), categories.flags) if categories else None
-        ),
-        attributes=lambda: None if attributes is None else attributes.set_axis(users),
+        [File(path) for path in data.files] if isinstance(data, LoadedDataset) else [],
+        (data.scale.minimum, data.scale.maximum),
+        test=[] if test is None else [ratings.where(test)],
+        categories=ItemCategories(data.name, items, list(categories.names), categories.flags) if categories else None,
+        attributes=None if attributes is None else attributes.set_axis(users),
         users=users,
         items=items,
     )

@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 
 from preabridge.data.readers.attributes import attribute_table
-from preabridge.data.readers.categories import flags_of, joined, read_categories
-from preabridge.data.readers.delimited import read_ratings
+from preabridge.data.readers.categories import flags_of, joined
+from preabridge.data.readers.delimited import ratings_in, ratings_sheet, read_ratings
 from preabridge.data.readers.folder import Folder
 from preabridge.data.readers.headers import DESCRIPTIVE, ITEM_ID, is_named
 from preabridge.data.readers.ids import checked_ids
-from preabridge.data.readers.raw import ItemCategories, Options, RatedItems, Ratings, Raw
+from preabridge.data.readers.raw import ItemCategories, Options, Raw
 from preabridge.errors import InputError
-from preabridge.tabular.columns import Column, is_number, plain_name
-from preabridge.tabular.dialect import Dialect
+from preabridge.tabular.columns import Column, is_number
+from preabridge.tabular.dialect import NO_QUOTE, Dialect
 from preabridge.tabular.file import File
-from preabridge.tabular.sheet import TextSheet
+from preabridge.tabular.text_sheet import TextSheet
 
 WHOLE_STARS, HALF_STARS = (1.0, 5.0), (0.5, 5.0)
 GENRES_100K = (
@@ -35,16 +35,8 @@ def is_100k(folder: Folder) -> bool:
 
 
 def read_100k(folder: Folder, options: Options) -> Raw:
-    data = folder.chosen or folder.only(r"u\.data")
-    items, users = folder.get("u.item"), folder.get("u.user")
-    return Raw(
-        folder.name,
-        [read_ratings(data, options)],
-        bounds=WHOLE_STARS,
-        categories=lambda _: read_u_item(items) if items else None,
-        attributes=lambda: read_users(users) if users else None,
-        files=[data, items, users],
-    )
+    data, items, users = folder.chosen or folder.files["u.data"], folder.get("u.item"), folder.get("u.user")
+    return Raw(folder.name, [read_ratings(data, options)], [data], WHOLE_STARS, items, users)
 
 
 def is_dat(folder: Folder) -> bool:
@@ -54,15 +46,8 @@ def is_dat(folder: Folder) -> bool:
 def read_dat(folder: Folder, options: Options) -> Raw:
     data, movies, users = folder.files["ratings.dat"], folder.files["movies.dat"], folder.get("users.dat")
     ratings = read_ratings(data, options)
-    is_10m = _has_halves(ratings) or folder.get("tags.dat")
-    return Raw(
-        folder.name,
-        [ratings],
-        bounds=HALF_STARS if is_10m else WHOLE_STARS,
-        categories=lambda _: read_movies_dat(movies),
-        attributes=lambda: read_users(users) if users else None,
-        files=[data, movies, users],
-    )
+    is_10m = (ratings.values % 1).any() or folder.get("tags.dat")
+    return Raw(folder.name, [ratings], [data], HALF_STARS if is_10m else WHOLE_STARS, movies, users)
 
 
 def is_csv(folder: Folder) -> bool:
@@ -71,22 +56,12 @@ def is_csv(folder: Folder) -> bool:
 
 def read_csv(folder: Folder, options: Options) -> Raw:
     data, movies = folder.files["ratings.csv"], folder.files["movies.csv"]
-    ratings = read_ratings(data, options)
+    sheet = ratings_sheet(data, options)
+    ratings = ratings_in(sheet, options)
     # Researchers give files of their own the same two names.
-    is_sample = len(ratings.values) < ENOUGH_FOR_A_HALF and "movieid" in map(plain_name, TextSheet(data).top)
-
-    def categories(rated: RatedItems) -> ItemCategories | None:
-        top = TextSheet(movies).top
-        lacks_genres = all(is_named(cell, (*ITEM_ID, DESCRIPTIVE)) for cell in top)
-        return None if lacks_genres else read_categories(movies, rated)
-
-    return Raw(
-        folder.name,
-        [ratings],
-        bounds=HALF_STARS if is_sample or _has_halves(ratings) else None,
-        categories=categories,
-        files=[data, movies],
-    )
+    is_sample = len(ratings.values) < ENOUGH_FOR_A_HALF and any(is_named(cell, [["movieid"]]) for cell in sheet.top)
+    bounds = HALF_STARS if is_sample or (ratings.values % 1).any() else None
+    return Raw(folder.name, [ratings], [data], bounds, movies, lacks_categories=_lacks_genres)
 
 
 def read_u_item(file: File) -> ItemCategories:
@@ -101,6 +76,9 @@ def read_movies_dat(file: File) -> ItemCategories:
     return joined(checked_ids(ids, "item"), [genres], "|")
 
 
+CATEGORY_FILES = {"u.item": read_u_item, "movies.dat": read_movies_dat}
+
+
 def read_users(file: File) -> pd.DataFrame:
     separator, names = USER_FIELDS[file.name.lower()]
     ids, *columns = _fields(file, separator, list(range(1 + len(names))), 1 + len(names))
@@ -109,7 +87,7 @@ def read_users(file: File) -> pd.DataFrame:
 
 def _fields(file: File, separator: str, positions: list[int], least: int) -> list[Column]:
     """Latin-1 also serves 10M's UTF-8: only titles differ, and they are not used."""
-    sheet = TextSheet(file.usually("latin-1"), dialect=Dialect(separator, quoted=False))
+    sheet = TextSheet(str(file), file.blocks("latin-1"), dialect=Dialect(separator, NO_QUOTE))
     if len(sheet.top) < least:
         raise InputError(
             f"{file} should have at least {least} fields a line, separated by {separator}, as in MovieLens. "
@@ -119,5 +97,5 @@ def _fields(file: File, separator: str, positions: list[int], least: int) -> lis
     return sheet.columns([position % len(sheet.top) for position in positions], header)
 
 
-def _has_halves(ratings: Ratings) -> bool:
-    return bool((ratings.values % 1).any())
+def _lacks_genres(header: list[str]) -> bool:
+    return all(is_named(cell, (*ITEM_ID, DESCRIPTIVE)) for cell in header)

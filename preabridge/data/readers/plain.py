@@ -2,10 +2,11 @@
 
 from pathlib import PurePath
 
-from preabridge.data.readers.categories import read_categories
-from preabridge.data.readers.delimited import read_ratings
+from preabridge.data.readers.delimited import ratings_in, ratings_sheet, read_ratings
 from preabridge.data.readers.folder import Folder
+from preabridge.data.readers.prea import read_arff
 from preabridge.data.readers.raw import Options, Raw
+from preabridge.tabular.arff_sheet import ArffSheet
 from preabridge.tabular.file import File
 
 GENRE_FILES = "genre.csv", "genero.csv"
@@ -17,7 +18,8 @@ def is_thesis(folder: Folder) -> bool:
 
 
 def read_thesis(folder: Folder, options: Options) -> Raw:
-    return _tables(folder.name, options, folder.files["ratings.csv"], None, folder.get(*GENRE_FILES))
+    data = folder.files["ratings.csv"]
+    return Raw(folder.name, [read_ratings(data, options)], [data], categories_file=folder.get(*GENRE_FILES))
 
 
 def is_export(folder: Folder) -> bool:
@@ -25,10 +27,10 @@ def is_export(folder: Folder) -> bool:
 
 
 def read_export(folder: Folder, options: Options) -> Raw:
-    has_test = folder.get("train.csv") and folder.get("test.csv")
-    data = folder.only(r"(ratings|train)\.csv" if has_test else r"ratings\.csv")
-    test = folder.get("test.csv") if has_test else None
-    return _tables(folder.name, options, data, test, folder.get("categories.csv"))
+    test = folder.get("train.csv") and folder.get("test.csv")
+    files = [folder.only(r"(ratings|train)\.csv"), test] if test else [folder.files["ratings.csv"]]
+    ratings, *held_out = (read_ratings(file, options) for file in files)
+    return Raw(folder.name, [ratings], files, test=held_out, categories_file=folder.get("categories.csv"))
 
 
 def is_table(folder: Folder) -> bool:
@@ -36,15 +38,14 @@ def is_table(folder: Folder) -> bool:
 
 
 def read_table_file(folder: Folder, options: Options) -> Raw:
-    data = folder.chosen or folder.only(TABLES)
-    return _tables(PurePath(data.name).stem, options, data, None, None)
+    return read_file(folder.chosen or folder.only(TABLES), options)
 
 
-def _tables(name: str, options: Options, data: File, test: File | None, categories: File | None) -> Raw:
-    return Raw(
-        name,
-        [read_ratings(data, options)],
-        [read_ratings(test, options)] if test else [],
-        categories=lambda rated: read_categories(categories, rated) if categories else None,
-        files=[data, test, categories],
-    )
+def read_file(file: File, options: Options) -> Raw:
+    """A file on its own, which is ARFF or delimited text whatever its name."""
+    sheet = ratings_sheet(file, options)
+    if isinstance(sheet, ArffSheet):
+        return read_arff(file, sheet, options)
+    if options.split_file:
+        options.refuse_unused("a delimited file", ["columns"])
+    return Raw(PurePath(file.name).stem, [ratings_in(sheet, options)], [file])

@@ -1,29 +1,46 @@
 """What a reader finds, still in the user's ids, and the options that it is given."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
 from preabridge.arrays import Floats, Mask
+from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, Places
 from preabridge.tabular.file import File
 
+Table = File | pd.DataFrame
 
-@dataclass(frozen=True)
-class Options:
+
+class Options(NamedTuple):
+    """The arguments of `load`, checked. None is an option that was not given."""
+
+    categories: Table | None = None
+    scale: tuple[float, float] | None = None
+    test: Table | None = None
+    split_file: File | None = None
+    duplicates: str | None = None
     columns: Sequence[str | int] | None = None
+    encoding: str | None = None
     first_users: int | None = None
     genres: str | None = None
-    split_file: File | None = None
-    has_scale: bool = False
-    has_test: bool = False
+    user_attributes: Table | None = None
+
+    def refuse_unused(self, source: str, takes: Collection[str] = ()) -> None:
+        """Of the options that only some sources take, this one takes `takes`."""
+        uses = {
+            "columns": self.columns and self.test is None and "tables with a row for each rating",
+            "genres": self.genres and "Yahoo! Music",
+            "split_file": self.split_file and "ARFF files (give other test ratings with --test)",
+        }
+        for option, use in uses.items():
+            if use and option not in takes:
+                raise InputError(f"--{option.replace('_', '-')} applies to {use}, not to {source}.")
 
 
-@dataclass(frozen=True)
-class Ratings:
+class Ratings(NamedTuple):
     users: Column
     items: Column
     values: Floats
@@ -32,13 +49,11 @@ class Ratings:
     def places(self) -> Places:
         return self.users.places
 
-    def where(self, keep: Mask) -> Ratings:
-        places = Places(self.places.source, self.places.labels[keep], self.places.unit)
-        return Ratings(self.users.where(keep, places), self.items.where(keep, places), self.values[keep])
+    def where(self, keep: Mask) -> "Ratings":
+        return Ratings(self.users.where(keep), self.items.where(keep), self.values[keep])
 
 
-@dataclass(frozen=True)
-class ItemCategories:
+class ItemCategories(NamedTuple):
     source: str
     items: list[str]  # a row of `flags` each; may repeat
     names: list[str]
@@ -46,25 +61,30 @@ class ItemCategories:
 
 
 @dataclass(frozen=True)
-class RatedItems:
-    """What a categories file is read against, where it has no header or no ids."""
-
-    ids: Collection[str]
-    from_zero: bool
-
-
-@dataclass(frozen=True)
 class Raw:
     name: str
     ratings: Sequence[Ratings]
-    test: Sequence[Ratings] = ()
+    files: Sequence[File | None] = ()  # that the ratings came from
     bounds: tuple[float, float] | None = None
-    # These two are read only if the user gives no others.
-    categories: Callable[[RatedItems], ItemCategories | None] = lambda rated: None
-    attributes: Callable[[], pd.DataFrame | None] = lambda: None  # indexed by id, as text
+    # A layout's own files are only named, since the user may give others.
+    categories_file: File | None = None
+    attributes_file: File | None = None
+    lacks_categories: Callable[[list[str]], bool] | None = None  # tells by its header that the file has none
+    test: Sequence[Ratings] = ()
+    categories: ItemCategories | None = None
+    attributes: pd.DataFrame | None = None  # indexed by id, as text
     # Users and items that count even without a rating.
     users: Sequence[str] = ()
     items: Sequence[str] = ()
     items_from_zero: bool = False
     first_users: int | None = None
-    files: Sequence[File | None] = ()
+
+    @property
+    def parts(self) -> list[Ratings]:
+        return [*self.ratings, *self.test]
+
+    def all_users(self) -> set[str]:
+        return set(self.users).union(*(part.users.texts for part in self.parts))
+
+    def all_items(self) -> set[str]:
+        return set(self.items).union(*(part.items.texts for part in self.parts))

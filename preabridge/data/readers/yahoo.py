@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 
 from preabridge.data.readers.categories import joined
 from preabridge.data.readers.delimited import ratings_in
@@ -12,15 +11,16 @@ from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import ItemCategories, Options, Ratings, Raw
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, shown
-from preabridge.tabular.dialect import Dialect
-from preabridge.tabular.file import File
-from preabridge.tabular.sheet import TextSheet
+from preabridge.tabular.dialect import NO_QUOTE, Dialect
+from preabridge.tabular.file import File, lines_in
+from preabridge.tabular.text_sheet import TextSheet
 
 THESIS_USERS = 356
 GENRES = "given", "top"
 PART = r"(train|test)[_-](\d+)\.txt"
 SONGS, HIERARCHY = "song-attributes.txt", "genre-hierarchy.txt"
-TABS = Dialect("\t", quoted=False)
+TABS = Dialect("\t", NO_QUOTE)
+STARS = 1.0, 5.0
 
 
 def is_yahoo(folder: Folder) -> bool:
@@ -30,56 +30,47 @@ def is_yahoo(folder: Folder) -> bool:
 def read_yahoo(folder: Folder, options: Options) -> Raw:
     wanted = options.first_users or THESIS_USERS
     parts = {file: found for file in folder.files.values() if (found := re.fullmatch(PART, file.name, re.I))}
-    if folder.chosen:
-        number = parts[folder.chosen][2]
-        parts = {
-            file: found
-            for file, found in parts.items()
-            if file == folder.chosen or (found[2] == number and not options.has_test)
-        }
+    files = sorted(parts, key=lambda file: int(parts[file][2]))
+    if chosen := folder.chosen:
+        files = [file for file in files if parts[file][2] == parts[chosen][2]] if options.test is None else [chosen]
     ratings: list[Ratings] = []
     for kind in ("train", "test"):
         left = wanted
-        files = [file for file, found in parts.items() if found[1].lower() == kind]
-        for file in sorted(files, key=lambda file: int(parts[file][2])):
-            if left > 0:
-                lines = partial(_lines_of_first_users, file.usually("latin-1"), left)
-                sheet = TextSheet(file, dialect=TABS, lines=lines)
+        for file in files:
+            if left > 0 and parts[file][1].lower() == kind:
+                sheet = TextSheet(str(file), _first_users(file, left), dialect=TABS)
                 if sheet.top:
-                    ratings.append(ratings_in(sheet, Options(has_scale=True)))
+                    ratings.append(ratings_in(sheet, Options(scale=STARS)))
                     left -= len(ratings[-1].users.texts)
     songs, hierarchy = folder.files[SONGS], folder.get(HIERARCHY)
     if options.genres == "top" and not hierarchy:
         raise InputError(f"--genres top needs {HIERARCHY} beside {songs}.")
-    return Raw(
-        "Yahoo! Music R2",
-        ratings,
-        bounds=(1.0, 5.0),
-        categories=lambda _: _genres(songs, hierarchy, options.genres == "top"),
-        first_users=wanted,
-        files=[*parts, songs, hierarchy],
-    )
+    genres = _genres(songs, hierarchy, options.genres == "top") if options.categories is None else None
+    return Raw("Yahoo! Music R2", ratings, [*files, songs, hierarchy], STARS, categories=genres, first_users=wanted)
 
 
-def _lines_of_first_users(file: File, users: int) -> Iterator[str]:
-    """Stops at the first line of the user after them."""
-    current = -1
-    for number, line in enumerate(file.lines(), 1):
-        cell = line.partition("\t")[0].strip()
-        if cell.isdecimal() and len(cell) < 20 and int(cell) != current:
-            if int(cell) < current:
-                raise InputError(f"{file}, line {number}: user {cell} follows user {current}. Sort it by user.")
-            current, users = int(cell), users - 1
-            if users < 0:
-                return
-        yield line
+def _first_users(file: File, users: int) -> Iterator[str]:
+    """The file's blocks, up to the first line of the user after them."""
+    current, number = -1, 0
+    for block in file.blocks("latin-1"):
+        end = 0
+        for line in lines_in([block]):
+            cell, number = line.partition("\t")[0].strip(), number + 1
+            if cell.isdecimal() and len(cell) < 20 and int(cell) != current:
+                if int(cell) < current:
+                    raise InputError(f"{file}, line {number}: user {cell} follows user {current}. Sort it by user.")
+                current, users = int(cell), users - 1
+                if users < 0:
+                    yield block[:end]
+                    return
+            end += len(line)
+        yield block
 
 
 def _genres(songs: File, hierarchy: File | None, top: bool) -> ItemCategories:
     ids, _, _, genres = _four_columns(songs, "song, album, artist and genre")
     names = _genre_names(hierarchy, top) if hierarchy else {genre: f"genre {genre}" for genre in genres.texts}
-    if (row := genres.first([genre not in names for genre in genres.texts])) is not None:
-        raise genres.places.error(row, f"genre {shown(genres[row])} is not in {HIERARCHY}.")
+    genres.refuse(lambda genre: genre not in names, f"genre {{}} is not in {HIERARCHY}.")
     named = Column([names[genre] for genre in genres.texts], genres.codes, genres.places)
     return joined(checked_ids(ids, "song"), [named], "\t")
 
@@ -108,7 +99,7 @@ def _top_genre(hierarchy: File, genre: str, parent_of: dict[str, str]) -> str:
 
 
 def _four_columns(file: File, fields: str) -> list[Column]:
-    sheet = TextSheet(file.usually("latin-1"), dialect=TABS)
+    sheet = TextSheet(str(file), file.blocks("latin-1"), dialect=TABS)
     if len(sheet.top) != 4:
         raise InputError(f"{file} should hold {fields}, separated by tabs.")
     return sheet.columns(range(4), header=not sheet.top[0].isdecimal())

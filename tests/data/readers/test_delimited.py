@@ -3,7 +3,7 @@ import pytest
 from preabridge.data.load import load
 from preabridge.data.scale import Scale
 from preabridge.errors import InputError
-from preabridge.tabular import sheet as table_sheet
+from preabridge.tabular import text_sheet
 from tests.data.layouts import triples, write
 
 HEADER = "user,item,rating\n"
@@ -156,6 +156,6 @@ def test_an_item_rated_twice(loaded):
 
 
 def test_the_limit_on_ratings(loaded, monkeypatch):
-    monkeypatch.setattr(table_sheet, "MOST_ROWS", 2)
+    monkeypatch.setattr(text_sheet, "MOST_ROWS", 2)
     with pytest.raises(InputError, match="limit of 2"):
         loaded(ROWS)

@@ -1,0 +1,106 @@
+"""Delimited text. We find where the table starts and how wide it is, and pandas reads it."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice, takewhile
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from preabridge.errors import InputError
+from preabridge.tabular.columns import Column, Places, is_number
+from preabridge.tabular.dialect import Dialect, filled_width
+from preabridge.tabular.file import lines_in
+from preabridge.tabular.rows import LINE_BREAK, RowShape
+from preabridge.tabular.sheet import MOST_ROWS, Sheet
+from preabridge.tabular.spreadsheet import FORMULA_STARTS
+
+MOST_COLUMNS = 20_000
+SAMPLE_LINES = 200
+MOST_TITLE_ROWS = 20
+MOST_SPARE_CELLS = 100
+_GUARDED = tuple(f"'{start}" for start in FORMULA_STARTS)
+# Every cell is read as text, so that 007 and NA stay what they are.
+_AS_TEXT: dict[str, Any] = {"header": None, "dtype": object, "na_filter": False, "lineterminator": "\n"}
+
+IsHeader = Callable[[list[str]], bool]  # knows a header by its names, which tells it from a title of as many cells
+
+
+class TextSheet(Sheet):
+    """Titles above the table and empty rows are passed over; a broken row is refused."""
+
+    has_header = None
+
+    def __init__(
+        self, name: str, blocks: Iterator[str], is_header: IsHeader | None = None, dialect: Dialect | None = None
+    ) -> None:
+        self.name, self._head, self._rest = name, next(blocks, ""), blocks
+        try:
+            dialect = dialect or Dialect.of(islice(filter(str.strip, lines_in([self._head])), SAMPLE_LINES))
+            sample = dict(islice(_filled_rows(self._head, dialect), SAMPLE_LINES)) or {range(0): []}
+        except csv.Error as error:
+            raise InputError(f"{name} is not a delimited table: {error}.") from None
+        titles = _title_rows(list(sample.values()), is_header)
+        self._top_lines, rows = list(sample)[titles], list(sample.values())[titles:]
+        width = max(map(filled_width, rows))
+        self.top = rows[0][:width]
+        if len(self.top) > MOST_COLUMNS:
+            raise InputError(f"{name} has {len(self.top):,} columns; the limit is {MOST_COLUMNS:,}.")
+        spare = min(len(rows[-1]) - len(self.top), MOST_SPARE_CELLS)
+        self._shape = RowShape(name, dialect, len(self.top), spare, self._top_lines.start + 1)
+
+    def columns(self, positions: Sequence[int], header: bool) -> list[Column]:
+        above = self._top_lines.stop if header else self._top_lines.start
+        blocks = chain([self._head.split("\n", above)[-1]], self._rest)
+        tables, lines = [np.empty((0, len(positions)), object)], [np.empty(0, np.int64)]
+        for first_line, text in self._shape.evened(blocks, above + 1):
+            content = f"\n{text}".encode()
+            line_ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+            lines.append(first_line + np.flatnonzero(np.diff(line_ends) > 1))
+            if sum(map(len, lines)) > MOST_ROWS:
+                raise InputError(f"{self.name} has more rows than the limit of {MOST_ROWS:,}.")
+            if len(lines[-1]):
+                frame = pd.read_csv(io.BytesIO(content), usecols=positions, **_AS_TEXT, **self._shape.dialect.options)
+                tables.append(np.column_stack([frame[position] for position in positions]))
+        places = Places(self.name, np.concatenate(lines))
+        factors = (pd.factorize(np.concatenate([table[:, at] for table in tables])) for at in range(len(positions)))
+        return [Column(list(map(_cleaned, texts)), codes.astype(np.int32), places) for codes, texts in factors]
+
+
+def _filled_rows(text: str, dialect: Dialect) -> Iterator[tuple[range, list[str]]]:
+    """The rows that hold something, each with its lines, counted from 0. They may be of any width."""
+    reader = csv.reader(map(dialect.plain, lines_in([text])), **dialect.options)
+    above = 0
+    for cells in reader:
+        if filled_width(cells):
+            yield range(above, reader.line_num), list(map(_cleaned, cells))
+        above = reader.line_num
+
+
+def _cleaned(cell: str) -> str:
+    """Without padding, or the apostrophe that keeps a spreadsheet from running the text."""
+    text = cell.replace(LINE_BREAK, "\n").strip().strip("\ufeff")
+    return text[1:] if text.startswith(_GUARDED) else text
+
+
+def _title_rows(rows: list[list[str]], is_header: IsHeader | None) -> int:
+    """How many of the first rows are titles or comments. A broken row of data is never taken for one."""
+    usual = Counter(map(filled_width, rows[len(rows) // 2 :])).most_common(1)[0][0]
+    leading = list(takewhile(lambda cells: cells and not is_number(cells[0]), rows[:MOST_TITLE_ROWS]))
+    for number, cells in enumerate(leading):
+        if is_header and is_header(cells):
+            return number
+    # A lone cell is a title. So is any short row, if what follows is a header and not data.
+    lone = short = 0
+    for cells in leading[: len(rows) - 1]:
+        width = filled_width(cells)
+        is_comment = bool(re.match(r"#(\s|$)", cells[0])) and len(cells) != len(rows[-1])
+        if width >= usual and not is_comment:
+            break
+        lone += lone == short and (is_comment or width == 1)
+        short += 1
+    return lone if any(map(is_number, rows[short])) else short
