@@ -21,9 +21,31 @@ FORMATS = "csv", "arff"
 
 
 def export(what: Dataset | Split, folder: str | os.PathLike[str], format: str = "csv") -> list[Path]:
-    """Write the files into `folder`, all or none, and return their paths. `load` reads the folder back.
+    """Write a data set or a split into a folder that `load` reads back.
 
-    A data set keeps the split that came with it. One without gets `split()` in ARFF, and no split in CSV.
+    All the files are written, or none. They hold neither the scale nor the users' attributes.
+
+    Args:
+        what: A data set or a split. A data set keeps the split that came with it. One without is written whole as
+            CSV, and split half and half for ARFF.
+        folder: Where to write. It is made if it does not exist.
+        format: "csv" writes ratings.csv, or train.csv and test.csv, and categories.csv if there are categories.
+            "arff" writes NAME.arff and NAME_split.txt, which the original PREA reads.
+
+    Returns:
+        The paths of the files written.
+
+    Raises:
+        InputError: The format is unknown; a file that the data was read from would be overwritten; or PREA would
+            misread the ARFF file, as it takes only whole ratings from 1 to 9 and fewer than 500,000 users.
+
+    Example:
+        >>> import preabridge as pb
+        >>> data = pb.load("demo")
+        >>> [path.name for path in pb.export(data.split(0.8), "exported")]
+        ['train.csv', 'test.csv', 'categories.csv']
+        >>> pb.load("exported").content_hash == data.content_hash
+        True
     """
     if not isinstance(what, Dataset | Split):
         raise InputError(f"Can export a Dataset or a Split, not a {type(what).__name__}.")

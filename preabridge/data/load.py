@@ -45,18 +45,46 @@ def load(
     genres: str | None = None,
     user_attributes: TableSource | None = None,
 ) -> Dataset:
-    """Read ratings from "demo", a data set's name, a folder, a zip, a file, a DataFrame or a sparse matrix.
+    r"""Read ratings, and whatever the source holds about its items and users.
 
-    categories: each item's categories: a file, a DataFrame, or a dict of item to names.
-    scale: the least and the greatest possible rating. Default: the layout's, or the ratings' range.
-    test: test ratings; `source` is then the training set.
-    split_file: PREA's list of the test ratings in an ARFF file.
-    duplicates: for an item that a user rated twice, keep the "last" or the "mean". Default: refuse.
-    columns: the user, item and rating columns, by name or by number from 1.
-    encoding: of the files. Default: UTF-8.
-    first_users: keep only so many users, in the order of their ids.
-    genres: Yahoo! Music's genres as "given", or rolled up to the "top" level.
-    user_attributes: a table with a row for each user.
+    The separator, the header and the columns of a file are recognised, and so are the layouts of MovieLens,
+    Yahoo! Music, RecBole and PREA. An option that does not apply to the source is refused.
+
+    Args:
+        source: "demo" for synthetic ratings; the name of a data set, such as "ml-100k", which is downloaded on first
+            use; the path of a folder, a zip or a file; a DataFrame with a row for each rating; a SciPy sparse
+            matrix of users by items; or a Dataset, to which the other options are then applied.
+        categories: Each item's categories, as a file, a DataFrame or a dict of item to names. By default, they are
+            the layout's own.
+        scale: The least and the greatest possible rating. By default, it is the layout's, or the ratings' range.
+        test: Test ratings, as a file or a DataFrame. `source` is then the training set.
+        split_file: PREA's list of the test ratings in an ARFF file.
+        duplicates: For an item that a user rated twice, keep the "last" rating or the "mean". By default, such a
+            pair is refused.
+        columns: The user, item and rating columns, by name or by number from 1, as a list or as "1,2,3". By
+            default, they are known by the header, or are the first three.
+        encoding: The encoding of all the files read, such as "cp1252". By default, it is UTF-8, or the layout's.
+        first_users: Keep only this many users, in the order of their ids. By default, all are kept, or 356 of
+            Yahoo! Music's.
+        genres: Whether Yahoo! Music's genres stay as "given", the default, or are rolled up to the "top" level.
+        user_attributes: A file or a DataFrame with a row for each user. By default, they are the layout's own.
+
+    Returns:
+        The data set. Where test ratings were given, its `split()` holds them out.
+
+    Raises:
+        MissingFileError: There is no such file, folder or data set.
+        InputError: An option is wrong, or the data cannot be read with certainty. The message names the line.
+
+    Example:
+        >>> import preabridge as pb
+        >>> from pathlib import Path
+        >>> _ = Path("stars.csv").write_text("user,item,rating\nAna,Heat,4\nAna,Up,5\nBo,Up,2\n")
+        >>> data = pb.load("stars.csv", scale=(1, 5), categories={"Heat": ["Crime"], "Up": ["Animation"]})
+        >>> data
+        <Dataset stars: 3 ratings, 2 users, 2 items>
+        >>> data.item_ids.tolist()
+        ['Heat', 'Up']
     """
     if test is not None and split_file is not None:
         raise InputError("Give --test or --split-file, not both.")

@@ -15,7 +15,7 @@ from preabridge.errors import InputError, MissingFileError
 
 MOST_BYTES = 4 * 2**30
 LONGEST_LINE = 16 * 2**20
-BLOCK_CHARACTERS = 8 * 2**20
+BLOCK_CHARACTERS = 8 * 2**20  # below LONGEST_LINE, so only the last line of a block can be too long
 # Ratings shrink about fivefold in a zip. Only a bomb is both large and packed this tightly.
 MOST_PACKING, PACKING_MATTERS_FROM = 200, 16 * 2**20
 NOT_TEXT = {".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".mat", ".npz", ".pkl"}

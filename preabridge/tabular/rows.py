@@ -10,6 +10,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
+import numpy as np
+
+from preabridge.arrays import Counts
 from preabridge.errors import InputError
 from preabridge.tabular.columns import is_number
 from preabridge.tabular.dialect import Dialect, filled_width
@@ -29,18 +32,21 @@ class RowShape:
     spare: int  # empty cells that end most rows
     top_line: int  # the table's first line, which sets the width
 
-    def evened(self, blocks: Iterable[str], line: int) -> Iterator[tuple[int, str]]:
-        """Each block, in which a line is now an even row or empty, with its first line's number, from `line` on."""
+    def evened(self, blocks: Iterable[str], line: int) -> Iterator[tuple[bytes, Counts]]:
+        """Blocks in which each line is an even row or empty, with their rows' line numbers. The first is `line`."""
         pattern, unfinished = self._pattern(), ""
         try:
             for block in blocks:
-                first, pieces = line, []
+                first, pieces = line, ["\n"]
                 for even, odd, rest in pattern.findall(unfinished + self.dialect.plain(block)):
                     pieces.append(self._mended(odd, line) + "\n" * odd.count("\n") if odd else even)
                     line, unfinished = line + pieces[-1].count("\n"), rest
                 if len(unfinished) > LONGEST_LINE:
                     break
-                yield first, "".join(pieces)
+                content = "".join(pieces).encode()
+                line_ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+                if len(filled := np.flatnonzero(np.diff(line_ends) > 1)):
+                    yield content, first + filled
         except csv.Error as error:
             raise InputError(f"{self.name}, line {line}: {error}. Is a quotation mark left open?") from None
         if unfinished:
@@ -49,14 +55,15 @@ class RowShape:
     def _pattern(self) -> re.Pattern[str]:
         """Matches a run of lines that pandas may have as they are, or any other row, or a row that does not end."""
         gap, quote = re.escape(self.dialect.options["delimiter"]), self.dialect.quote
-        bare = rf"[^{gap}{quote}\n]{{0,{LONGEST_CELL}}}+"
-        quoted = rf"(?:{quote}[^{quote}\n]{{0,{LONGEST_CELL}}}+{quote})+"
-        cell = f" *+(?:{bare}|{quoted})"
-        is_data = rf"(?=(?:[^\S\n]|[{gap}{quote}])*[^\s{gap}{quote}#])"  # neither blank nor, perhaps, a comment
-        even_row = rf"{is_data}{cell}(?:{gap}{cell}){{{self.width - 1}}}{gap * self.spare}\n"
+        bare = rf"[^{gap}{quote}\n]{{1,{LONGEST_CELL}}}+"
+        quoted = rf"{quote}[^{quote}\n]{{0,{LONGEST_CELL}}}+{quote}"
+        # The third kind of cell covers the other two, which are twice as quick to match.
+        cells = bare, quoted, f" *+(?:{bare}|(?:{quoted})*)"
+        full = "|".join(rf"{cell}(?:{gap}{cell}){{{self.width - 1}}}{gap * self.spare}\n" for cell in cells)
+        even_row = rf"(?![\s{gap}{quote}]*?[#\n])(?:{full})"  # neither blank nor, perhaps, a comment
         any_cell = rf" *+(?:{quote}[^{quote}]*+{quote})*(?!{quote})[^{gap}\n]*+"
         any_row = rf"{any_cell}(?:{gap}{any_cell})*+\n"
-        return re.compile(rf"((?:{even_row}|\n){{1,1000}})|({any_row})|(.+)", re.DOTALL)
+        return re.compile(rf"((?:{even_row}|\n){{1,50}})|({any_row})|(.+)", re.DOTALL)
 
     def _mended(self, row: str, line: int) -> str:
         """The row on one line and in the table's shape, or nothing if it is empty or a comment."""

@@ -3,13 +3,14 @@
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice, takewhile
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, count, islice, takewhile
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, Places, is_number
@@ -24,8 +25,10 @@ SAMPLE_LINES = 200
 MOST_TITLE_ROWS = 20
 MOST_SPARE_CELLS = 100
 _GUARDED = tuple(f"'{start}" for start in FORMULA_STARTS)
-# Every cell is read as text, so that 007 and NA stay what they are.
-_AS_TEXT: dict[str, Any] = {"header": None, "dtype": object, "na_filter": False, "lineterminator": "\n"}
+# Nothing is converted, so that 007 and NA stay what they are.
+_AS_TEXT: dict[str, Any] = {"header": None, "na_filter": False, "lineterminator": "\n", "low_memory": False}
+# Cells of under 8 bytes are told apart as integers, which is several times as quick as making a string of each.
+_SHORT = np.dtype("S8")
 
 IsHeader = Callable[[list[str]], bool]  # knows a header by its names, which tells it from a title of as many cells
 
@@ -44,31 +47,46 @@ class TextSheet(Sheet):
             sample = dict(islice(_filled_rows(self._head, dialect), SAMPLE_LINES)) or {range(0): []}
         except csv.Error as error:
             raise InputError(f"{name} is not a delimited table: {error}.") from None
-        titles = _title_rows(list(sample.values()), is_header)
-        self._top_lines, rows = list(sample)[titles], list(sample.values())[titles:]
-        width = max(map(filled_width, rows))
-        self.top = rows[0][:width]
+        rows = list(sample.values())
+        rows[: MOST_TITLE_ROWS + 1] = [list(map(_cleaned, cells)) for cells in rows[: MOST_TITLE_ROWS + 1]]
+        titles = _title_rows(rows, is_header)
+        self._top_lines, self.top = list(sample)[titles], rows[titles][: max(map(filled_width, rows[titles:]))]
         if len(self.top) > MOST_COLUMNS:
             raise InputError(f"{name} has {len(self.top):,} columns; the limit is {MOST_COLUMNS:,}.")
+        self._long = {at for at, cell in enumerate(rows[-1]) if len(cell) >= 8}  # columns that _SHORT would cut
         spare = min(len(rows[-1]) - len(self.top), MOST_SPARE_CELLS)
         self._shape = RowShape(name, dialect, len(self.top), spare, self._top_lines.start + 1)
 
     def columns(self, positions: Sequence[int], header: bool) -> list[Column]:
         above = self._top_lines.stop if header else self._top_lines.start
         blocks = chain([self._head.split("\n", above)[-1]], self._rest)
-        tables, lines = [np.empty((0, len(positions)), object)], [np.empty(0, np.int64)]
-        for first_line, text in self._shape.evened(blocks, above + 1):
-            content = f"\n{text}".encode()
-            line_ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
-            lines.append(first_line + np.flatnonzero(np.diff(line_ends) > 1))
+        known = [defaultdict[str, int](count().__next__) for _ in positions]
+        codes, lines = [[np.empty(0, np.int32)] for _ in positions], [np.empty(0, np.int64)]
+        for content, numbers in self._shape.evened(blocks, above + 1):
+            lines.append(numbers)
             if sum(map(len, lines)) > MOST_ROWS:
                 raise InputError(f"{self.name} has more rows than the limit of {MOST_ROWS:,}.")
-            if len(lines[-1]):
-                frame = pd.read_csv(io.BytesIO(content), usecols=positions, **_AS_TEXT, **self._shape.dialect.options)
-                tables.append(np.column_stack([frame[position] for position in positions]))
+            for code_of, parts, (block_codes, texts) in zip(known, codes, self._read(content, positions), strict=True):
+                parts.append(np.fromiter(map(code_of.__getitem__, texts), np.int32)[block_codes])
         places = Places(self.name, np.concatenate(lines))
-        factors = (pd.factorize(np.concatenate([table[:, at] for table in tables])) for at in range(len(positions)))
-        return [Column(list(map(_cleaned, texts)), codes.astype(np.int32), places) for codes, texts in factors]
+        cleaned = [list(map(_cleaned, texts)) for texts in known]
+        return [Column(texts, np.concatenate(parts), places) for texts, parts in zip(cleaned, codes, strict=True)]
+
+    def _read(self, content: bytes, positions: Sequence[int]) -> list[tuple[NDArray[np.intp], Iterable[str]]]:
+        """For each column, which of its distinct texts each row has, and those texts."""
+        dtypes = {at: np.dtype(object) if at in self._long else _SHORT for at in positions}
+        options = _AS_TEXT | self._shape.dialect.options
+        frame = pd.read_csv(io.BytesIO(content), usecols=list(positions), dtype=dtypes, **options)
+        cells = {at: frame[at].to_numpy(dtypes[at]) for at in positions}
+        if cut := {at for at in positions if at not in self._long and np.strings.str_len(cells[at]).max() == 8}:
+            self._long |= cut
+            return self._read(content, positions)
+        return [pd.factorize(cells[at]) if at in self._long else _factorize_short(cells[at]) for at in positions]
+
+
+def _factorize_short(cells: NDArray[np.bytes_]) -> tuple[NDArray[np.intp], Iterable[str]]:
+    codes, distinct = pd.factorize(cells.view(np.uint64))
+    return codes, map(bytes.decode, distinct.view(_SHORT).tolist())
 
 
 def _filled_rows(text: str, dialect: Dialect) -> Iterator[tuple[range, list[str]]]:
@@ -77,7 +95,7 @@ def _filled_rows(text: str, dialect: Dialect) -> Iterator[tuple[range, list[str]
     above = 0
     for cells in reader:
         if filled_width(cells):
-            yield range(above, reader.line_num), list(map(_cleaned, cells))
+            yield range(above, reader.line_num), cells
         above = reader.line_num
 
 

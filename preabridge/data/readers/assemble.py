@@ -90,8 +90,8 @@ def _matrix(raw: Raw, users: IdIndex, items: IdIndex, duplicates: str | None) ->
         pairs, test = pairs[last], test[last]
         values = values[last] if duplicates == "last" else _means(values, np.flatnonzero(last))
     del order
-    matrix = Matrix.of(pairs // len(items), pairs % len(items), values, (len(users), len(items)))
-    return matrix, test if raw.test else None
+    rows, columns = (pairs // len(items)).astype(np.int32), (pairs % len(items)).astype(np.int32)
+    return Matrix(rows, columns, values, (len(users), len(items))), test if raw.test else None
 
 
 def _means(values: Floats, ends: Counts) -> Floats:
