@@ -1,4 +1,7 @@
-"""`load`: from a name, a path or a Python object to a Dataset."""
+"""`load`: from a name, a path or a Python object to a Dataset.
+
+It finds the source, recognises its layout, reads the ratings and then the tables beside them, and assembles these.
+"""
 
 from __future__ import annotations
 
@@ -114,7 +117,8 @@ def load(
         return found
     if encoding is not None and not any(isinstance(given, Path | File) for given in (found, *options)):
         raise InputError("--encoding applies to files, and none is read here.")
-    return assemble(with_side_tables(_read(found, options), options), options)
+    raw = _read_ratings(found, options)
+    return assemble(with_side_tables(raw, options), options)
 
 
 def _find(source: str | os.PathLike[str]) -> Path | Dataset:
@@ -137,7 +141,7 @@ def _find(source: str | os.PathLike[str]) -> Path | Dataset:
     )
 
 
-def _read(source: object, options: Options) -> Raw:
+def _read_ratings(source: object, options: Options) -> Raw:
     if isinstance(source, Path):
         layout, folder = recognise(source, options.encoding)
         options.refuse_unused(layout.name, layout.takes)

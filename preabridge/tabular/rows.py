@@ -48,7 +48,7 @@ class RowShape:
                 if len(filled := np.flatnonzero(np.diff(line_ends) > 1)):
                     yield content, first + filled
         except csv.Error as error:
-            raise InputError(f"{self.name}, line {line}: {error}. Is a quotation mark left open?") from None
+            raise unreadable_row(self.name, line, error) from None
         if unfinished:
             raise InputError(f"{self.name}, line {line}: {_LEFT_OPEN}")
 
@@ -95,3 +95,7 @@ class RowShape:
             if fits and all(is_number(inner[at]) for at in numeric):
                 return True
         return False
+
+
+def unreadable_row(name: str, line: int, error: csv.Error) -> InputError:
+    return InputError(f"{name}, line {line}: {error}. Is a quotation mark left open?")

@@ -16,7 +16,7 @@ from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, Places, is_number
 from preabridge.tabular.dialect import Dialect, filled_width
 from preabridge.tabular.file import lines_in
-from preabridge.tabular.rows import LINE_BREAK, RowShape
+from preabridge.tabular.rows import LINE_BREAK, RowShape, unreadable_row
 from preabridge.tabular.sheet import MOST_ROWS, Sheet
 from preabridge.tabular.spreadsheet import FORMULA_STARTS
 
@@ -44,13 +44,14 @@ class TextSheet(Sheet):
         self.name, self._head, self._rest = name, next(blocks, ""), blocks
         try:
             dialect = dialect or Dialect.of(islice(filter(str.strip, lines_in([self._head])), SAMPLE_LINES))
-            sample = dict(islice(_filled_rows(self._head, dialect), SAMPLE_LINES)) or {range(0): []}
+            sample = dict(islice(_filled_rows(name, self._head, dialect), SAMPLE_LINES)) or {range(0): []}
         except csv.Error as error:
             raise InputError(f"{name} is not a delimited table: {error}.") from None
-        rows = list(sample.values())
-        rows[: MOST_TITLE_ROWS + 1] = [list(map(_cleaned, cells)) for cells in rows[: MOST_TITLE_ROWS + 1]]
+        # Further down, only the widths of the rows matter.
+        rows = [list(map(_cleaned, row)) if at <= MOST_TITLE_ROWS else row for at, row in enumerate(sample.values())]
         titles = _title_rows(rows, is_header)
-        self._top_lines, self.top = list(sample)[titles], rows[titles][: max(map(filled_width, rows[titles:]))]
+        self.top = rows[titles][: max(map(filled_width, rows[titles:]))]
+        self._top_lines = list(sample)[titles]
         if len(self.top) > MOST_COLUMNS:
             raise InputError(f"{name} has {len(self.top):,} columns; the limit is {MOST_COLUMNS:,}.")
         self._long = {at for at, cell in enumerate(rows[-1]) if len(cell) >= 8}  # columns that _SHORT would cut
@@ -89,14 +90,17 @@ def _factorize_short(cells: NDArray[np.bytes_]) -> tuple[NDArray[np.intp], Itera
     return codes, map(bytes.decode, distinct.view(_SHORT).tolist())
 
 
-def _filled_rows(text: str, dialect: Dialect) -> Iterator[tuple[range, list[str]]]:
+def _filled_rows(name: str, text: str, dialect: Dialect) -> Iterator[tuple[range, list[str]]]:
     """The rows that hold something, each with its lines, counted from 0. They may be of any width."""
     reader = csv.reader(map(dialect.plain, lines_in([text])), **dialect.options)
     above = 0
-    for cells in reader:
-        if filled_width(cells):
-            yield range(above, reader.line_num), cells
-        above = reader.line_num
+    try:
+        for cells in reader:
+            if filled_width(cells):
+                yield range(above, reader.line_num), cells
+            above = reader.line_num
+    except csv.Error as error:
+        raise unreadable_row(name, above + 1, error) from None
 
 
 def _cleaned(cell: str) -> str:

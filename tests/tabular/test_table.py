@@ -106,3 +106,51 @@ def test_uneven_rows_deep_in_a_long_file_do_not_cancel_out(tmp_path):
     rows = "1,2,3\n" * 3000
     with pytest.raises(InputError, match="line 3002: found 4 cells"):
         read_table(write(tmp_path / "t.csv", f"a,b,c\n{rows}1,2,3,4\n1,2\n{rows}"))
+
+
+@pytest.mark.parametrize("block", [10, 2**20])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('4,5,"six', "line 4: a quotation mark opens and is not closed"),
+        ('4,5,"six\n7,8,9\n', "line 4: a quotation mark opens and is not closed"),
+        ('4,5,"six\n7,8,9"\n', "line 4: a quotation mark opens and is not closed"),
+        ('4,5,"s\nix"\n\n7,"8,9"\n', "line 7: found 2 cells"),
+        ("4,5,6,,7\n", "line 4: found 5 cells"),
+        ("4,5," + "6" * 131_073, "line 4: field larger than field limit"),
+        ("4,5,6\r7,8,\0\r", "line 5: this is not UTF-8 text"),
+    ],
+    ids=["open at the end", "open", "closed a row later", "short", "long", "huge cell", "binary"],
+)
+def test_a_broken_row_is_named_by_its_line_in_any_block(text, message, block, tmp_path, monkeypatch):
+    monkeypatch.setattr(table_file, "BLOCK_CHARACTERS", block)
+    with pytest.raises(InputError, match=message):
+        read_table(write(tmp_path / "t.csv", f"a,b,c\n1,2,3\n1,2,3\n{text}"))
+
+
+@pytest.mark.parametrize("long", ["12345678", "123456789", "1234567é"])
+def test_a_long_cell_after_many_short_ones_is_kept_whole(long, tmp_path, monkeypatch):
+    monkeypatch.setattr(table_file, "BLOCK_CHARACTERS", 100)
+    column = ["1234567"] * 300 + [long] + ["1234567"] * 30
+    table = read_table(write(tmp_path / "t.csv", "a,b\n" + "".join(f"{cell},x\n" for cell in column)))
+    assert table["a"].tolist() == column
+
+
+def test_empty_cells_at_the_ends_of_rows_and_comments_are_passed_over(tmp_path):
+    table = read_table(write(tmp_path / "t.csv", "a,b,,\n1,2,,\n# note,,,\n3,4\n5,,,,,\n6,7,,\n"))
+    assert cells(table) == {2: ["1", "2"], 4: ["3", "4"], 5: ["5", "<empty>"], 6: ["6", "7"]}
+
+
+def test_the_limit_on_columns(tmp_path):
+    with pytest.raises(InputError, match="20,001 columns; the limit is 20,000"):
+        read_table(write(tmp_path / "t.csv", ",".join(["1"] * 20_001)))
+
+
+def test_arff_values_lose_their_quotes_and_escapes(tmp_path):
+    header = "@relation t\n@attribute a string\n@attribute b string\n@data\n"
+    rows = r"""'O\'Neil, 5\%', "a\tb" % note""" + "\n{0 '?', 1 '{x}'}\n"
+    table = read_table(write(tmp_path / "t.arff", header + rows))
+    assert cells(table) == {5: ["O'Neil, 5%", "a\tb"], 6: ["?", "{x}"]}
+    for row in ("a b,c", "'a,b", "a,b,c", "{0 a b}", "{0 a,}", "{0 a, 0 b}"):
+        with pytest.raises(InputError, match="line 5"):
+            read_table(write(tmp_path / "t.arff", header + row))

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -73,9 +74,7 @@ def _bounds(parts: list[Ratings], known: tuple[float, float] | None) -> tuple[fl
 
 def _matrix(raw: Raw, users: IdIndex, items: IdIndex, duplicates: str | None) -> tuple[Matrix, Mask | None]:
     parts = raw.parts
-    pairs = np.concatenate(
-        [users.of(part.users).astype(np.int64) * len(items) + items.of(part.items) for part in parts]
-    )
+    pairs = np.concatenate([users.of(part.users) * len(items) + items.of(part.items) for part in parts])
     order = np.argsort(pairs, kind="stable")
     pairs, values = pairs[order], np.concatenate([part.values for part in parts])[order]
     test = order >= sum(len(part.values) for part in raw.ratings)
@@ -90,8 +89,8 @@ def _matrix(raw: Raw, users: IdIndex, items: IdIndex, duplicates: str | None) ->
         pairs, test = pairs[last], test[last]
         values = values[last] if duplicates == "last" else _means(values, np.flatnonzero(last))
     del order
-    rows, columns = (pairs // len(items)).astype(np.int32), (pairs % len(items)).astype(np.int32)
-    return Matrix(rows, columns, values, (len(users), len(items))), test if raw.test else None
+    matrix = Matrix.of(pairs // len(items), pairs % len(items), values, (len(users), len(items)))
+    return matrix, test if raw.test else None
 
 
 def _means(values: Floats, ends: Counts) -> Floats:
@@ -130,18 +129,15 @@ def _warn_of_strangers(raw: Raw, matrix: Matrix, test: Mask) -> None:
             )
 
 
-def _categories(found: ItemCategories, items: IdIndex, rated: Mask) -> Categories | None:
-    rows = items.positions(found.items)
-    absent = rated.copy()
-    absent[rows] = False
-    if absent.any():
-        ids = [items.texts[index] for index in np.flatnonzero(absent)]
+def _categories(found: ItemCategories, items: IdIndex, is_rated: Mask) -> Categories | None:
+    rated, described = list(compress(items.texts, is_rated)), set(found.items)
+    if ids := [item for item in rated if item not in described]:
         raise InputError(
             f"{found.source} lacks {len(ids):,} of the rated items: {listed(ids)}. Its own items are "
             f"{listed(found.items, 3) or 'none'}. Give an item without a category a row with an empty cell."
         )
     odd = [text for text in found.items if not is_number(text)]
-    if odd and all(is_number(items.texts[index]) for index in np.flatnonzero(rated)):
+    if odd and all(map(is_number, rated)):
         warnings.warn(
             f"{found.source} adds {listed(odd)} to items that are otherwise numbers, so all are sorted as text. "
             "Delete any row that is no item.",
@@ -149,7 +145,7 @@ def _categories(found: ItemCategories, items: IdIndex, rated: Mask) -> Categorie
         )
     flags = np.zeros((len(items), len(found.names)), np.bool_)
     row, column = np.nonzero(found.flags)
-    flags[rows[row], column] = True
+    flags[items.positions(found.items)[row], column] = True
     # A category that no item has would make layouts that can name it differ from those that cannot.
     used = np.flatnonzero(flags.any(axis=0))
     return Categories.of([found.names[index] for index in used], flags[:, used]) if len(used) else None

@@ -46,9 +46,8 @@ def attributes_in(sheet: Sheet) -> pd.DataFrame:
 def attribute_table(users: Column, names: Sequence[str], columns: Sequence[Column]) -> pd.DataFrame:
     users = checked_ids(users, "user")
     index = pd.Index(users.cells(), dtype=object)
-    if not index.is_unique:
-        row = int(index.duplicated().argmax())
-        raise users.places.error(row, f"user {shown(users[row])} has a second row.")
+    if len(again := np.flatnonzero(index.duplicated())):
+        raise users.places.error(again[0], f"user {shown(users[again[0]])} has a second row.")
     if len(set(names)) < len(names):
         raise InputError(f"{users.places.source} has two columns of the same name.")
     return pd.DataFrame({name: _values(column) for name, column in zip(names, columns, strict=True)}, index)

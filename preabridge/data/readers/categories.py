@@ -34,7 +34,7 @@ def categories_sheet(table: Table) -> Sheet:
     counts_rows = frame.index.equals(pd.RangeIndex(len(frame)))
     only_flags = frame.dtypes.ne("object").all() and frame.isin([0, 1]).to_numpy().all()
     has_ids = any(is_named(str(label), ITEM_ID) for label in frame.columns)
-    if not counts_rows if only_flags else frame.shape[1] == 1 and not has_ids:
+    if (only_flags and not counts_rows) or (not only_flags and not has_ids and frame.shape[1] == 1):
         frame = frame.reset_index(names="item id")
     return FrameSheet(frame, "The table of categories")
 
@@ -54,7 +54,7 @@ def categories_in(sheet: Sheet, rated: Collection[str]) -> ItemCategories:
     key = find_column(sheet.name, names, "item", ITEM_ID)
     if key is None or (key in flagged and len(set(columns[key].texts)) < len(columns[key])):
         if flagged[:1] == [0] and len(flagged) == len(columns):
-            return _matrix(_row_numbers(columns, rated, isinstance(sheet, FrameSheet)), names, columns)
+            return from_flags(_row_numbers(columns, rated, isinstance(sheet, FrameSheet)), names, columns)
         key = 0
         if len(flagged) == len(columns) - 1 > 1:
             _refuse_broken_flags(columns[key], least=3)
@@ -65,13 +65,13 @@ def categories_in(sheet: Sheet, rated: Collection[str]) -> ItemCategories:
     if flagged and (set(named) <= set(flagged)) and (len(flagged) > 1 or (header and not named)):
         for position in set(others) - set(flagged):
             _refuse_broken_flags(columns[position])
-        return _matrix(items.cells(), [names[at] for at in flagged], [columns[at] for at in flagged])
+        return from_flags(items.cells(), [names[at] for at in flagged], [columns[at] for at in flagged])
     chosen = named or _unnamed_column(sheet, columns, [at for at in others if not is_named(names[at], [DESCRIPTIVE])])
     spaced = names[chosen[0]].endswith(":token_seq")
-    return joined(items, [columns[position] for position in chosen], " " if spaced else None)
+    return from_names(items, [columns[position] for position in chosen], " " if spaced else None)
 
 
-def joined(items: Column, cells: Sequence[Column], separator: str | None) -> ItemCategories:
+def from_names(items: Column, cells: Sequence[Column], separator: str | None) -> ItemCategories:
     """Categories by name, joined by `separator`: None leaves it to be seen from the cells."""
     source = items.places.source
     parts = [_split(column, separator) for column in cells]
@@ -87,7 +87,7 @@ def joined(items: Column, cells: Sequence[Column], separator: str | None) -> Ite
     return ItemCategories(source, items.texts, names, flags)
 
 
-def flags_of(column: Column) -> Mask:
+def _flags_of(column: Column) -> Mask:
     column.refuse(lambda text: text.lower() not in _FLAGS, "a matrix of categories holds 0 and 1, not {}.")
     return column.holds(lambda text: text.lower() in _SET)
 
@@ -136,7 +136,7 @@ def _unnamed_column(sheet: Sheet, columns: list[Column], others: list[int]) -> l
 def _refuse_broken_flags(column: Column, least: int = 1) -> None:
     """Titles and years beside a matrix are passed over, but not a column of flags with a slip in it."""
     if column.holds(lambda text: text and text.lower() in _FLAGS).sum() >= max(len(column) / 2, least):
-        flags_of(column)
+        _flags_of(column)
 
 
 def _row_numbers(columns: list[Column], rated: Collection[str], is_frame: bool) -> list[str]:
@@ -149,13 +149,14 @@ def _row_numbers(columns: list[Column], rated: Collection[str], is_frame: bool) 
     return [str(number) for number in range(first, first + rows)]
 
 
-def _matrix(items: list[str], names: list[str], columns: list[Column]) -> ItemCategories:
+def from_flags(items: list[str], names: list[str], columns: list[Column]) -> ItemCategories:
+    """Categories from a matrix of 0 and 1, which has a column for each of `names`."""
     source = columns[0].places.source
     _check_size(source, len(items), len(names))
     names = [name or f"category {number}" for number, name in enumerate(names, 1)]
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise InputError(f"{source} has several columns called {shown(repeated[0])}.")
-    flags = np.column_stack([flags_of(column) for column in columns])
+    flags = np.column_stack([_flags_of(column) for column in columns])
     flags[:, [name in NO_CATEGORY for name in names]] = False
     return ItemCategories(source, items, names, flags)
 

@@ -1,12 +1,10 @@
 """Files that lie side by side, on disk or inside a zip."""
 
-from __future__ import annotations
-
 import re
 import zipfile
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from preabridge.errors import InputError
 from preabridge.tabular.columns import listed
@@ -16,8 +14,7 @@ MOST_MEMBERS = 20_000
 ARCHIVES = {".zip", ".whl"}
 
 
-@dataclass(frozen=True)
-class Folder:
+class Folder(NamedTuple):
     name: str
     files: dict[str, File]  # by lower-case name
     chosen: File | None = None  # the file that the user named
@@ -45,9 +42,7 @@ def folders_at(path: Path, encoding: str | None) -> list[list[Folder]]:
         return [[_on_disk(path, encoding)], [_on_disk(child, encoding) for child in inner]]
     if path.suffix.lower() in ARCHIVES:
         return [_in_archive(path, encoding)]
-    chosen = File.at(path, encoding)
-    beside = _on_disk(path.parent, encoding)
-    return [[Folder(beside.name, beside.files, chosen)]]
+    return [[_on_disk(path.parent, encoding)._replace(chosen=File.at(path, encoding))]]
 
 
 def _on_disk(path: Path, encoding: str | None) -> Folder:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from preabridge.arrays import Indices
+from preabridge.arrays import Counts
 from preabridge.tabular.columns import Column
 
 _INTEGER = re.compile(r"[+-]?[0-9]+")
@@ -50,10 +50,10 @@ class IdIndex:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def positions(self, texts: Iterable[str]) -> Indices:
-        return np.fromiter(map(self._positions.__getitem__, texts), np.int32)
+    def positions(self, texts: Iterable[str]) -> Counts:
+        return np.fromiter(map(self._positions.__getitem__, texts), np.int64)
 
-    def of(self, column: Column) -> Indices:
+    def of(self, column: Column) -> Counts:
         return self.positions(column.texts)[column.codes]
 
     def warn_of_twins(self, kind: str) -> None:

@@ -1,10 +1,9 @@
 """MovieLens: 100K, the `::` files of 1M and 10M, and the CSV releases."""
 
-import numpy as np
 import pandas as pd
 
 from preabridge.data.readers.attributes import attribute_table
-from preabridge.data.readers.categories import flags_of, joined
+from preabridge.data.readers.categories import from_flags, from_names
 from preabridge.data.readers.delimited import ratings_in, ratings_sheet, read_ratings
 from preabridge.data.readers.folder import Folder
 from preabridge.data.readers.headers import DESCRIPTIVE, ITEM_ID, is_named
@@ -67,13 +66,12 @@ def read_csv(folder: Folder, options: Options) -> Raw:
 def read_u_item(file: File) -> ItemCategories:
     """The 19 flags are the same in every copy, so u.genre is not needed to name them."""
     ids, *flags = _fields(file, "|", [0, *range(-len(GENRES_100K), 0)], 1 + len(GENRES_100K))
-    table = np.column_stack([flags_of(column) for column in flags])
-    return ItemCategories(str(file), checked_ids(ids, "item").cells(), list(GENRES_100K), table)
+    return from_flags(checked_ids(ids, "item").cells(), list(GENRES_100K), flags)
 
 
 def read_movies_dat(file: File) -> ItemCategories:
     ids, genres = _fields(file, "::", [0, 2], 3)
-    return joined(checked_ids(ids, "item"), [genres], "|")
+    return from_names(checked_ids(ids, "item"), [genres], "|")
 
 
 CATEGORY_FILES = {"u.item": read_u_item, "movies.dat": read_movies_dat}

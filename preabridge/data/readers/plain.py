@@ -46,6 +46,6 @@ def read_file(file: File, options: Options) -> Raw:
     sheet = ratings_sheet(file, options)
     if isinstance(sheet, ArffSheet):
         return read_arff(file, sheet, options)
-    if options.split_file:
+    if options.split_file:  # only now is it known not to be ARFF
         options.refuse_unused("a delimited file", ["columns"])
     return Raw(PurePath(file.name).stem, [ratings_in(sheet, options)], [file])

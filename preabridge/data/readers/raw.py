@@ -63,7 +63,7 @@ class ItemCategories(NamedTuple):
 @dataclass(frozen=True)
 class Raw:
     name: str
-    ratings: Sequence[Ratings]
+    ratings: Sequence[Ratings]  # one for each file
     files: Sequence[File | None] = ()  # that the ratings came from
     bounds: tuple[float, float] | None = None
     # A layout's own files are only named, since the user may give others.

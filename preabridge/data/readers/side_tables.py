@@ -48,6 +48,7 @@ def _categories(raw: Raw, given: Table | None) -> ItemCategories | None:
     sheet = categories_sheet(table)
     if given is None and raw.lacks_categories and raw.lacks_categories(sheet.top):
         return None
+    # A matrix without ids counts its rows from 0 if item 0 is among these.
     return categories_in(sheet, raw.all_items() | ({"0"} if raw.items_from_zero else set()))
 
 
@@ -58,4 +59,5 @@ def _attributes(raw: Raw, given: Table | None) -> pd.DataFrame | None:
     if isinstance(table, File) and table.name.lower() in movielens.USER_FIELDS:
         return movielens.read_users(table)
     sheet = attributes_sheet(table)
+    # A layout's own file may hold nothing but the ids.
     return None if given is None and len(sheet.top) < 2 else attributes_in(sheet)

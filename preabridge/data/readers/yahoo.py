@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from preabridge.data.readers.categories import joined
+from preabridge.data.readers.categories import from_names
 from preabridge.data.readers.delimited import ratings_in
 from preabridge.data.readers.folder import Folder
 from preabridge.data.readers.ids import checked_ids
@@ -72,7 +72,7 @@ def _genres(songs: File, hierarchy: File | None, top: bool) -> ItemCategories:
     names = _genre_names(hierarchy, top) if hierarchy else {genre: f"genre {genre}" for genre in genres.texts}
     genres.refuse(lambda genre: genre not in names, f"genre {{}} is not in {HIERARCHY}.")
     named = Column([names[genre] for genre in genres.texts], genres.codes, genres.places)
-    return joined(checked_ids(ids, "song"), [named], "\t")
+    return from_names(checked_ids(ids, "song"), [named], "\t")
 
 
 def _genre_names(hierarchy: File, top: bool) -> dict[str, str]:

@@ -82,7 +82,7 @@ def test_a_comma_inside_one_name_stays(read):
 
 def test_a_row_that_is_no_item_is_pointed_out(read):
     with pytest.warns(UserWarning, match="adds 'Total'"):
-        read(FORMS["joined"] + "Total,4\n")
+        assert read(FORMS["joined"] + "Total,4\n").item_ids.tolist() == ["1", "2", "3", "4", "Total"]
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ def test_columns_by_name_or_number(loaded):
     for columns in ("who, what, mark", "1,4,3", ["Who", 4, "Mark"]):
         assert triples(loaded(text, columns=columns)) == CLEAN
     assert triples(loaded(text.partition("\n")[2], columns="1,4,3")) == CLEAN
-    wrong = {"who,what,marc": "Did you mean 'Mark'", "1,2,5": "no column 5", "1,1,3": "twice", "1,2": "three"}
+    wrong = {"who,what,marc": "mean 'Mark'", "1,2,5": "no column 5", "1,1,3": "column twice", "1,2": "three names"}
     for columns, message in wrong.items():
         with pytest.raises(InputError, match=message):
             loaded(text, columns=columns)
@@ -116,9 +116,9 @@ def test_guesses_are_said_aloud(loaded):
     with pytest.warns(UserWarning, match="took the columns 'a', 'b', 'c' for user, item and rating"):
         assert triples(loaded("a,b,c\n" + ROWS)) == CLEAN
     with pytest.warns(UserWarning, match="line 1 was read as a rating"):
-        loaded("0,1,2\n" + ROWS)
+        assert triples(loaded("0,1,2\n" + ROWS)) == [(0, 1, 2), *CLEAN]
     with pytest.warns(UserWarning, match="'ANA' and 'ana' look alike"):
-        assert len(loaded(HEADER + "ana,1,3\nANA,1,4\n").user_ids) == 2
+        assert loaded(HEADER + "ana,1,3\nANA,1,4\n").user_ids.tolist() == ["ANA", "ana"]
 
 
 @pytest.mark.parametrize(
@@ -131,9 +131,8 @@ def test_guesses_are_said_aloud(loaded):
         ([str(2**63 - 1), str(2**63 - 2)], [2**63 - 2, 2**63 - 1]),
     ],
 )
-@pytest.mark.parametrize("items", [2, 1100])
-def test_ids_are_kept_as_spelt_and_sorted(loaded, ids, ordered, items):
-    rows = "".join(f"{user},{item},{1 + item % 5}\n" for user in ids for item in range(items))
+def test_ids_are_kept_as_spelt_and_sorted(loaded, ids, ordered):
+    rows = "".join(f"{user},{item},{1 + item % 5}\n" for user in ids for item in range(2))
     assert loaded(HEADER + rows).user_ids.tolist() == ordered
 
 

@@ -1,6 +1,7 @@
 import zipfile
 from functools import partial
 
+import pandas as pd
 import pytest
 
 from preabridge.data.load import load
@@ -57,6 +58,37 @@ def test_a_layouts_side_files_serve_other_ratings(make, items, users, small, tmp
     data = load(small.ratings, categories=tmp_path / items, user_attributes=tmp_path / users)
     assert data.content_hash == small.content_hash
     assert data.user_attributes["age"].tolist() == list(range(21, 81))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_file_is_opened_once(layout, small, tmp_path, monkeypatch):
+    make, main_file = LAYOUTS[layout]
+    make(small, tmp_path)
+    opened, blocks = [], table_file.File.blocks
+    monkeypatch.setattr(table_file.File, "blocks", lambda file, *rest: opened.append(file.path) or blocks(file, *rest))
+    load(tmp_path / main_file)
+    assert sorted(opened) == sorted(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_layouts_own_side_files_are_not_read_when_others_are_given(layout, small, tmp_path):
+    make, main_file = LAYOUTS[layout]
+    for path in make(small, tmp_path).iterdir():
+        if path.name != main_file:
+            write(path, "\0")
+    with pytest.raises(InputError, match="line 1: this is not"):
+        load(tmp_path)
+    people = pd.DataFrame({"user": small.user_ids, "age": 30})
+    data = load(tmp_path, categories=names_by_item(small), user_attributes=people)
+    assert (data.fingerprint, set(data.user_attributes["age"])) == (small.fingerprint, {30})
+
+
+def test_recboles_side_files_may_hold_nothing_of_use(tmp_path):
+    write(tmp_path / "a.inter", "user_id:token\titem_id:token\trating:float\n1\t1\t3\n2\t1\t5\n")
+    write(tmp_path / "a.item", "item_id:token\tprice:float\n1\t9.5\n")
+    write(tmp_path / "a.user", "user_id:token\n1\n2\n")
+    data = load(tmp_path)
+    assert (data.categories, data.user_attributes) == (None, None)
 
 
 def test_u_item_survives_being_saved_as_utf8_with_a_mark(small, tmp_path):
@@ -150,21 +182,24 @@ def test_limits_on_files_and_archives(small, tmp_path, monkeypatch):
         load(whole)
 
 
-def test_movielens_100k_is_the_same_in_every_layout(shared, tmp_path):
-    folder = shared / "data" / "ml-100k"
-    data = load(folder)
+def test_movielens_100k_is_the_same_in_every_layout(movielens, tmp_path):
+    data = load(movielens("ml-100k"))
     assert (len(data.matrix), data.matrix.shape, len(data.categories)) == (100_000, (943, 1682), 19)
     assert names_by_item(data)[1] == {"Animation", "Children's", "Comedy"}
     assert data.user_attributes.loc[0].tolist() == [24, "M", "technician", "85711"]
     ratings, categories = layouts.shuffled_csv(data, tmp_path)
     copies = (
-        load(zipped(folder, tmp_path / "ml-100k.zip", "ml-100k/")),
+        load(zipped(layouts.movielens_100k(data, tmp_path / "100k"), tmp_path / "ml-100k.zip", "ml-100k/")),
         load(layouts.thesis(data, tmp_path / "thesis")),
         load(layouts.recbole(data, tmp_path / "recbole")),
         load(ratings, categories=categories),
-        load(shared / "data" / "prea", categories=folder / "u.item"),
     )
     assert {copy.content_hash for copy in copies} == {data.content_hash}
+
+
+def test_preas_copy_of_movielens_100k_is_the_same_data(shared, movielens):
+    data = load(movielens("ml-100k"))
+    assert load(shared / "data" / "prea", categories=names_by_item(data)).content_hash == data.content_hash
 
 
 def test_movielens_latest_small(movielens):

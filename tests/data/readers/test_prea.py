@@ -128,9 +128,22 @@ def test_a_broken_split_file_is_refused(loaded, split, message):
         loaded(HEADER + ROWS, split)
 
 
-def test_a_folder_brings_its_split_file_and_a_named_file_does_not(shared):
+def test_an_arff_file_is_known_by_its_content_under_another_name(tmp_path):
+    split_file = write(tmp_path / "split.txt", "2\t2\n")
+    split = load(write(tmp_path / "r.txt", HEADER + ROWS), split_file=split_file).split()
+    assert split.test.to_numpy().tolist() == [[9, 2, 1]]
+    with pytest.raises(InputError, match=r"--split-file applies to ARFF files .* not to a delimited file"):
+        load(write(tmp_path / "r.txt", "1,1,3\n1,2,4\n"), split_file=split_file)
+
+
+def test_a_folder_brings_its_split_file_and_a_named_file_does_not(tmp_path):
+    write(tmp_path / "r_split.txt", "2\t2\n")
+    assert load(write(tmp_path / "r.arff", HEADER + ROWS)).given_test is None
+    assert load(tmp_path).split().test.to_numpy().tolist() == [[9, 2, 1]]
+
+
+def test_preas_own_files_give_the_split_that_they_name(shared):
     folder = shared / "data" / "prea"
     named = {tuple(map(int, line.split())) for line in (folder / "movieLens_100K_split.txt").read_text().splitlines()}
     test = load(folder).split().test
     assert set(zip(test["user"], test["item"], strict=True)) == named
-    assert load(folder / "movieLens_100K.arff").given_test is None

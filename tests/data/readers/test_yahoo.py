@@ -44,6 +44,12 @@ def test_genres_as_given_or_rolled_up(yahoo):
     assert names_by_item(load(yahoo, genres="top")) == {0: {"Unknown"}, 1: {"Rock"}, 2: {"Rock"}, 3: {"Jazz"}}
 
 
+def test_the_genres_are_not_read_when_other_categories_are_given(yahoo):
+    write(yahoo / "song-attributes.txt", "\0")
+    given = {0: {"a"}, 1: {"b"}, 2: {"a"}}
+    assert names_by_item(load(yahoo, categories=given)) == given
+
+
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
