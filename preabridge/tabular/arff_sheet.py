@@ -96,7 +96,7 @@ class ArffSheet(Sheet):
             form = "{index value, ...}, with indices below" if sparse else "values between commas, in all"
             raise InputError(f"{self.name}, line {number}: expected {form} {width:,}, not {shown(line)}.")
         if len(last) < len(cells):  # the same value twice is one value
-            cells = [(index, value) for index, value in cells if value != last[index]] + list(last.items())
+            cells = [(index, value or "?") for index, value in cells if value != last[index]] + list(last.items())
         return Row(number, cells, sparse)
 
     def _omitted(self, position: int) -> str:

@@ -15,7 +15,7 @@ import numpy as np
 from preabridge.arrays import Counts
 from preabridge.errors import InputError
 from preabridge.tabular.columns import is_number
-from preabridge.tabular.dialect import Dialect, filled_width
+from preabridge.tabular.dialect import SPACES, Dialect, filled_width
 from preabridge.tabular.file import LONGEST_LINE
 from preabridge.wording import counted
 
@@ -34,33 +34,42 @@ class RowShape:
 
     def evened(self, blocks: Iterable[str], line: int) -> Iterator[tuple[bytes, Counts]]:
         """Blocks in which each line is an even row or empty, with their rows' line numbers. The first is `line`."""
-        pattern, unfinished = self._pattern(), ""
+        unfinished = ""
         try:
             for block in blocks:
-                first, pieces = line, ["\n"]
-                for even, odd, rest in pattern.findall(unfinished + self.dialect.plain(block)):
+                text, first, pieces = unfinished + self.dialect.plain(block), line, []
+                for even, odd, rest in [(text, "", "")] if self._is_even(text) else self._pattern().findall(text):
                     pieces.append(self._mended(odd, line) + "\n" * odd.count("\n") if odd else even)
                     line, unfinished = line + pieces[-1].count("\n"), rest
                 if len(unfinished) > LONGEST_LINE:
                     break
-                content = "".join(pieces).encode()
-                line_ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
-                if len(filled := np.flatnonzero(np.diff(line_ends) > 1)):
+                content = "".join(["\n", *pieces]).encode()  # pandas would drop a byte-order mark at the very start
+                if len(filled := np.flatnonzero(_line_lengths(content))):
                     yield content, first + filled
         except csv.Error as error:
             raise unreadable_row(self.name, line, error) from None
         if unfinished:
             raise InputError(f"{self.name}, line {line}: {_LEFT_OPEN}")
 
+    def _is_even(self, text: str) -> bool:
+        """Whether all rows are plainly even, as in most files. It is several times as quick as `_pattern`."""
+        gap, quote, content = self.dialect.options["delimiter"], self.dialect.quote, f"\n{text}".encode()
+        others = bytes(set(range(256)) - set(f"{gap}{quote}\n".encode()))
+        outline = content.translate(None, others).decode().replace(2 * quote, "")
+        row = gap * (self.width - 1) + "\n"
+        return (
+            outline == "\n" + row * text.count("\n")
+            and not re.search(rf"\n{quote}?[\s{re.escape(gap)}{quote}#]", f"\n{text}")  # a blank row or a comment
+            and (gap != SPACES or 2 * SPACES not in text)
+            and _line_lengths(content).max(initial=0) <= LONGEST_CELL
+        )
+
     def _pattern(self) -> re.Pattern[str]:
         """Matches a run of lines that pandas may have as they are, or any other row, or a row that does not end."""
         gap, quote = re.escape(self.dialect.options["delimiter"]), self.dialect.quote
-        bare = rf"[^{gap}{quote}\n]{{1,{LONGEST_CELL}}}+"
-        quoted = rf"{quote}[^{quote}\n]{{0,{LONGEST_CELL}}}+{quote}"
-        # The third kind of cell covers the other two, which are twice as quick to match.
-        cells = bare, quoted, f" *+(?:{bare}|(?:{quoted})*)"
-        full = "|".join(rf"{cell}(?:{gap}{cell}){{{self.width - 1}}}{gap * self.spare}\n" for cell in cells)
-        even_row = rf"(?![\s{gap}{quote}]*?[#\n])(?:{full})"  # neither blank nor, perhaps, a comment
+        cell = rf" *+(?:[^{gap}{quote}\n]{{1,{LONGEST_CELL}}}+|(?:{quote}[^{quote}\n]{{0,{LONGEST_CELL}}}+{quote})*)"
+        is_data = rf"(?![\s{gap}{quote}]*?[#\n])"  # neither blank nor, perhaps, a comment
+        even_row = rf"{is_data}{cell}(?:{gap}{cell}){{{self.width - 1}}}{gap * self.spare}\n"
         any_cell = rf" *+(?:{quote}[^{quote}]*+{quote})*(?!{quote})[^{gap}\n]*+"
         any_row = rf"{any_cell}(?:{gap}{any_cell})*+\n"
         return re.compile(rf"((?:{even_row}|\n){{1,50}})|({any_row})|(.+)", re.DOTALL)
@@ -88,13 +97,18 @@ class RowShape:
 
     def _swallows_a_row(self, cells: list[str]) -> bool:
         """A cell may run over several lines, but not over a line that is itself a row like this one."""
-        numeric = [at for at, cell in enumerate(cells[: self.width]) if is_number(cell.strip())]
         for text in chain.from_iterable(cell.split("\n")[1:] for cell in cells):
-            inner = [part.strip(' "') for part in text.split(self.dialect.separator)]
-            fits = len(inner) >= self.width if numeric else len(inner) == self.width > 1
-            if fits and all(is_number(inner[at]) for at in numeric):
-                return True
+            if len(inner := text.split(self.dialect.separator)) >= self.width:
+                numeric = [at for at, cell in enumerate(cells[: self.width]) if is_number(cell.strip())]
+                is_row = numeric or len(inner) == self.width > 1
+                if is_row and all(is_number(inner[at].strip(' "')) for at in numeric):
+                    return True
         return False
+
+
+def _line_lengths(content: bytes) -> Counts:
+    """Of the lines after the first."""
+    return np.diff(np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))) - 1
 
 
 def unreadable_row(name: str, line: int, error: csv.Error) -> InputError:

@@ -87,6 +87,7 @@ def test_a_cell_with_two_values_is_an_item_rated_twice(loaded):
         (HEADER + ROWS + "{0 3, 1 5", "line 12: expected"),
         (HEADER + "1,5,3\n", "line 10: expected values"),
         (HEADER + ROWS + "{0 3, 1 NaN}\n", "line 12: the rating 'NaN'"),
+        (HEADER + ROWS + "{0 3, 1 ?, 1 4}\n", r"line 12: the rating '\?'"),
         (HEADER + ROWS + "{0 77, 3 2}\n", "line 12: user '77' already has line 10"),
         (header(*"abcd") + "{0 1, 1 5, 3 1}\n{0 2, 2 3, 4 1}\n", "cannot tell the ratings from the dates"),
         (header(*RATE, *DATE[:2]) + ROWS, "cannot tell the ratings from the dates"),
