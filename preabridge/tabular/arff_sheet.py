@@ -84,11 +84,11 @@ class ArffSheet(Sheet):
         return [Column.of([cells[index] for cells in table], places) for index in range(len(positions))]
 
     def _row(self, number: int, line: str) -> Row:
-        sparse, width = line.startswith("{"), len(self.top)
+        sparse, width, quotes = line.startswith("{"), len(self.top), "'" in line or '"' in line
         inside = line[1:-1].strip() if sparse and line.endswith("}") else line
         found = (_SPARSE_CELL if sparse else _DENSE_CELL).findall(f",{inside}") if inside else []
         cells = [
-            (int(index or position), None if value in _UNKNOWN else _unquoted(value))
+            (int(index or position), None if value in _UNKNOWN else _unquoted(value) if quotes else value)
             for position, (index, value, _) in enumerate(found)
         ]
         last = dict(cells)

@@ -59,7 +59,7 @@ class RowShape:
         row = gap * (self.width - 1) + "\n"
         return (
             outline == "\n" + row * text.count("\n")
-            and not re.search(rf"\n{quote}?[\s{re.escape(gap)}{quote}#]", f"\n{text}")  # a blank row or a comment
+            and not re.search(rf"\n{quote}?+[\s{re.escape(gap)}{quote}#]", f"\n{text}")  # a blank row or a comment
             and (gap != SPACES or 2 * SPACES not in text)
             and _line_lengths(content).max(initial=0) <= LONGEST_CELL
         )

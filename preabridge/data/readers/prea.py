@@ -91,10 +91,9 @@ def _read_cells(sheet: ArffSheet) -> _Cells:
     ids, lines, dense, marks_unrated = [], [], [], False
     half = len(sheet.top) // 2
     for number, row in enumerate(sheet.rows()):
-        cells = [(column, known[text]) for column, text in row.cells if column and text is not None]
-        rows.extend([number] * len(cells))
-        columns.extend(column for column, _ in cells)
-        codes.extend(code for _, code in cells)
+        codes.extend([known[text] for column, text in row.cells if column and text is not None])
+        columns.extend([column for column, text in row.cells if column and text is not None])
+        rows.extend([number] * (len(codes) - len(rows)))
         if len(codes) > 2 * MOST_ROWS:
             raise InputError(f"{sheet.name} has more ratings than the limit of {MOST_ROWS:,}.")
         ids.append(dict(row.cells).get(0))
