@@ -12,9 +12,9 @@ from preabridge.data.categories import Categories
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.prea_files import require_fit, write_prea_files
 from preabridge.data.readers.assemble import LoadedDataset
-from preabridge.data.readers.ids import likeness
 from preabridge.errors import InputError, unknown_name
 from preabridge.files import spare_inputs, written_whole
+from preabridge.tabular.spelling import folded
 from preabridge.tabular.spreadsheet import csv_text
 
 FORMATS = "csv", "arff"
@@ -75,7 +75,7 @@ def _export_csv(what: Dataset | Split, folder: Path) -> list[Path]:
 
 def _categories_table(data: Dataset, categories: Categories) -> pd.DataFrame:
     """Names joined by bars or, where names could be split or merged on reading, a matrix of 0 and 1."""
-    alike = len(set(map(likeness, categories.names))) < len(categories)
+    alike = len({folded(name, label=True) for name in categories.names}) < len(categories)
     if alike or any(re.search(r"[|,;\[]", name) for name in categories.names):
         table = pd.DataFrame(categories.flags.astype(np.int8), columns=list(categories.names))
         table.insert(0, "item_id" if "item" in categories.names else "item", data.item_ids)

@@ -13,7 +13,7 @@ import pandas as pd
 from preabridge.arrays import Counts
 from preabridge.errors import InputError
 from preabridge.policy.tree import Value
-from preabridge.tabular.columns import listed, shown
+from preabridge.tabular.columns import first_few, shown
 from preabridge.tabular.spelling import folded
 from preabridge.tabular.table import to_numbers
 
@@ -94,6 +94,6 @@ def category_column(cells: pd.Series[Any]) -> CodedColumn:
         spelling.setdefault(keys[code], texts[code])
     if others := [(text, spelling[key]) for text, key in zip(texts, keys, strict=True) if text != spelling[key]]:
         given, taken = zip(*others, strict=True)
-        warnings.warn(f"In {shown(as_typed.name)}, read {listed(given)} as {listed(taken)}.", stacklevel=2)
+        warnings.warn(f"In {shown(as_typed.name)}, read {first_few(given)} as {first_few(taken)}.", stacklevel=2)
     as_read = replace(as_typed, values=[spelling[key] for key in keys])
     return as_read.reordered([spelling[key] for key in sorted(spelling)])

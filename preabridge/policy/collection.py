@@ -11,7 +11,7 @@ from preabridge.errors import InputError
 from preabridge.policy import synthetic
 from preabridge.policy.coding import BLANK, NO_NUMBER, CodedColumn, category_column, feature_column
 from preabridge.policy.text import Names, find_names, separate_names
-from preabridge.tabular.columns import listed, shown
+from preabridge.tabular.columns import first_few, shown
 from preabridge.tabular.spelling import folded
 from preabridge.tabular.table import TableSource, read_table
 
@@ -55,7 +55,7 @@ def collect(
         if order is None and set(targets) <= set(synthetic.ATTRIBUTES):
             order = synthetic.ORDER
     if not targets:
-        raise InputError(f"Name the policy columns with --policy. {where} has {listed(names, 30)}.")
+        raise InputError(f"Name the policy columns with --policy. {where} has {first_few(names, 30)}.")
     if both := [name for name in targets if name in ignored]:
         raise InputError(f"{shown(both[0])} cannot be both a policy column and ignored.")
     others = [name for name in names if name not in targets + ignored]
@@ -113,10 +113,10 @@ def _ranked(column: CodedColumn, order: list[str]) -> CodedColumn:
         return column.reordered([policies[code] for code in np.argsort(-users, kind="stable")])
     rank = {folded(policy): position for position, policy in enumerate(order)}
     if len(rank) < len(order):
-        raise InputError(f"The order of policies names one twice: {listed(order, MOST_POLICIES)}.")
+        raise InputError(f"The order of policies names one twice: {first_few(order, MOST_POLICIES)}.")
     if omitted := [policy for policy in policies if folded(policy) not in rank]:
         raise InputError(
-            f"The order of policies omits {listed(omitted)}, found in {shown(column.name)}. "
+            f"The order of policies omits {first_few(omitted)}, found in {shown(column.name)}. "
             "List every policy, the most private first."
         )
     return column.reordered(sorted(policies, key=lambda policy: rank[folded(policy)]))

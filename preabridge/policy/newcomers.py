@@ -13,7 +13,7 @@ from preabridge.policy.collection import users_table
 from preabridge.policy.model import Model
 from preabridge.policy.text import find_name, printable
 from preabridge.policy.tree import User, Value
-from preabridge.tabular.columns import as_text, listed, shown
+from preabridge.tabular.columns import as_text, first_few, shown
 from preabridge.tabular.spelling import folded
 from preabridge.tabular.table import TableSource, to_numbers
 
@@ -68,11 +68,11 @@ def many_users(source: TableSource, model: Model, encoding: str | None) -> tuple
         if difflib.get_close_matches(folded(name), map(folded, lacking), cutoff=0.65):
             raise unknown_name("feature", name, map(printable, lacking))
     if not given:
-        raise InputError(f"{where} has none of the model's features in its header: {listed(lacking, 30)}.")
+        raise InputError(f"{where} has none of the model's features in its header: {first_few(lacking, 30)}.")
     if unknown:
-        warnings.warn(f"Not features of the model, so only copied: {listed(unknown)}.", stacklevel=3)
+        warnings.warn(f"Not features of the model, so only copied: {first_few(unknown)}.", stacklevel=3)
     if lacking:
-        warnings.warn(f"{where} lacks {listed(lacking)}, taken as missing for every user.", stacklevel=3)
+        warnings.warn(f"{where} lacks {first_few(lacking)}, taken as missing for every user.", stacklevel=3)
 
     columns: list[list[Value]] = []
     for feature in model.features:

@@ -14,7 +14,7 @@ from preabridge.policy.settings import PURITY, Settings, checked_settings
 from preabridge.policy.text import Names
 from preabridge.policy.tree import User, leaders
 from preabridge.seeds import stream
-from preabridge.tabular.columns import listed, shown
+from preabridge.tabular.columns import first_few, shown
 from preabridge.tabular.table import TableSource
 from preabridge.wording import counted
 
@@ -91,7 +91,7 @@ def stratified_folds(target: CodedColumn, folds: int, seed: int) -> Counts:
     sizes = np.bincount(target.codes[users])
     if rare := [str(policy) for policy, size in zip(target.values, sizes, strict=True) if size < folds]:
         warnings.warn(
-            f"In {shown(target.name)}, fewer than {folds} users chose {listed(rare)}, so some folds hold none.",
+            f"In {shown(target.name)}, fewer than {folds} users chose {first_few(rare)}, so some folds hold none.",
             stacklevel=3,
         )
     fold = np.full(len(target.codes), BLANK, dtype=np.int64)

@@ -143,6 +143,7 @@ def shown(text: str) -> str:
     return repr(text if len(text) <= 60 else f"{text[:57]}...")
 
 
-def listed(texts: Sequence[str], most: int = 8) -> str:
+def first_few(texts: Sequence[str], most: int = 8) -> str:
+    """Some cells for a message, and how many more there are."""
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(map(shown, texts[:most])) + rest

@@ -16,7 +16,7 @@ from preabridge.data.readers.ids import IdIndex
 from preabridge.data.readers.raw import ItemCategories, Options, Ratings, Raw
 from preabridge.data.scale import LARGEST_RATING, Scale
 from preabridge.errors import InputError
-from preabridge.tabular.columns import is_number, listed, shown
+from preabridge.tabular.columns import first_few, is_number, shown
 from preabridge.tabular.file import File
 
 DUPLICATES = "last", "mean"
@@ -133,13 +133,13 @@ def _categories(found: ItemCategories, items: IdIndex, is_rated: Mask) -> Catego
     rated, described = list(compress(items.texts, is_rated)), set(found.items)
     if ids := [item for item in rated if item not in described]:
         raise InputError(
-            f"{found.source} lacks {len(ids):,} of the rated items: {listed(ids)}. Its own items are "
-            f"{listed(found.items, 3) or 'none'}. Give an item without a category a row with an empty cell."
+            f"{found.source} lacks {len(ids):,} of the rated items: {first_few(ids)}. Its own items are "
+            f"{first_few(found.items, 3) or 'none'}. Give an item without a category a row with an empty cell."
         )
     odd = [text for text in found.items if not is_number(text)]
     if odd and all(map(is_number, rated)):
         warnings.warn(
-            f"{found.source} adds {listed(odd)} to items that are otherwise numbers, so all are sorted as text. "
+            f"{found.source} adds {first_few(odd)} to items that are otherwise numbers, so all are sorted as text. "
             "Delete any row that is no item.",
             stacklevel=2,
         )
@@ -155,9 +155,9 @@ def _attributes(table: pd.DataFrame, users: IdIndex) -> pd.DataFrame:
     absent = [user for user in users.texts if user not in table.index]
     if len(absent) == len(users):
         raise InputError(
-            f"The user attributes are for other users ({listed(list(table.index), 3) or 'none'}) "
-            f"than the ratings ({listed(users.texts, 3)})."
+            f"The user attributes are for other users ({first_few(list(table.index), 3) or 'none'}) "
+            f"than the ratings ({first_few(users.texts, 3)})."
         )
     if absent:
-        warnings.warn(f"The user attributes lack {len(absent):,} of the users: {listed(absent)}.", stacklevel=2)
+        warnings.warn(f"The user attributes lack {len(absent):,} of the users: {first_few(absent)}.", stacklevel=2)
     return table.reindex(users.texts).reset_index(drop=True)

@@ -13,7 +13,7 @@ from preabridge.data.readers.headers import RECBOLE_TYPE, USER_ID, find_column, 
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import Table
 from preabridge.errors import InputError
-from preabridge.tabular.columns import Column, is_number, listed, shown
+from preabridge.tabular.columns import Column, first_few, is_number, shown
 from preabridge.tabular.sheet import FrameSheet, Sheet
 from preabridge.tabular.table import open_sheet
 
@@ -35,7 +35,7 @@ def attributes_in(sheet: Sheet) -> pd.DataFrame:
     if key is None or len(sheet.top) < 2:
         raise InputError(
             f"{sheet.name} needs a header with a user column and the attributes' names, "
-            f"but starts with {listed(sheet.top) or 'nothing'}."
+            f"but starts with {first_few(sheet.top) or 'nothing'}."
         )
     columns = sheet.columns(range(len(sheet.top)), header=True)
     names = [re.sub(RECBOLE_TYPE, "", name) for name in sheet.top]

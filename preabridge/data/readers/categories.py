@@ -11,11 +11,12 @@ import pandas as pd
 from preabridge.arrays import Mask
 from preabridge.data.readers.delimited import with_named_index
 from preabridge.data.readers.headers import CATEGORY, DESCRIPTIVE, ITEM_ID, find_column, is_named, plain_name
-from preabridge.data.readers.ids import checked_ids, likeness
+from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import ItemCategories, Table
 from preabridge.errors import InputError
-from preabridge.tabular.columns import Column, is_number, listed, shown
+from preabridge.tabular.columns import Column, first_few, is_number, shown
 from preabridge.tabular.sheet import FrameSheet, Sheet
+from preabridge.tabular.spelling import folded
 from preabridge.tabular.table import open_sheet
 
 MOST_CATEGORIES = 5_000
@@ -128,7 +129,7 @@ def _unnamed_column(sheet: Sheet, columns: list[Column], others: list[int]) -> l
     if len(others) == 1 or len(with_bars) == 1:
         return with_bars or others
     raise InputError(
-        f"{sheet.name} starts with {listed(sheet.top)}, which does not say where the categories are. "
+        f"{sheet.name} starts with {first_few(sheet.top)}, which does not say where the categories are. "
         "Give it a header with the columns item and categories."
     )
 
@@ -176,10 +177,10 @@ def _split(column: Column, separator: str | None) -> list[list[str]]:
 def _spellings(source: str, uses: Counter[str]) -> dict[str, str]:
     """Comedy and COMEDY are one category, under the commoner spelling."""
     usual: dict[str, str] = {}
-    spelling = {name: usual.setdefault(likeness(name), name) for name, _ in uses.most_common()}
+    spelling = {name: usual.setdefault(folded(name, label=True), name) for name, _ in uses.most_common()}
     if merged := [name for name in spelling if spelling[name] != name]:
-        kept = listed([spelling[name] for name in merged])
-        warnings.warn(f"{source}: took the categories {listed(merged)} for {kept}.", stacklevel=2)
+        kept = first_few([spelling[name] for name in merged])
+        warnings.warn(f"{source}: took the categories {first_few(merged)} for {kept}.", stacklevel=2)
     return spelling
 
 

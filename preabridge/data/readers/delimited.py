@@ -12,7 +12,7 @@ from preabridge.data.readers.headers import ITEM, RATING, USER, find_column, is_
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import Options, Ratings
 from preabridge.errors import InputError, unknown_name
-from preabridge.tabular.columns import Column, is_number, listed, shown
+from preabridge.tabular.columns import Column, first_few, is_number, shown
 from preabridge.tabular.file import File
 from preabridge.tabular.sheet import FrameSheet, Sheet
 from preabridge.tabular.table import open_sheet
@@ -49,7 +49,7 @@ def ratings_in(sheet: Sheet, options: Options) -> Ratings:
         sheet.columns([0], header=False)  # names the line, if it is only the first that is short
         raise InputError(
             f"{sheet.name} needs columns for the user, the item and the rating, but starts with "
-            f"{listed(sheet.top)}. Columns may be separated by commas, tabs, semicolons, spaces, | or ::."
+            f"{first_few(sheet.top)}. Columns may be separated by commas, tabs, semicolons, spaces, | or ::."
         )
     header = _has_header(sheet, options.columns)
     if options.columns:
@@ -114,10 +114,10 @@ def _recognised(sheet: Sheet) -> list[int]:
     spare = [position for position in range(len(sheet.top)) if position not in found.values()]
     is_time = any(re.search("time|date", sheet.top[position], re.I) for position in spare)
     if unknown and (len(sheet.top) > 3 or is_time or not all(sheet.top)):
-        raise InputError(f"{sheet.name} has no {unknown[0]} column among {listed(sheet.top)}. {NAME_THEM}")
+        raise InputError(f"{sheet.name} has no {unknown[0]} column among {first_few(sheet.top)}. {NAME_THEM}")
     positions = [spare.pop(0) if position is None else position for position in found.values()]
     if unknown:
-        names = listed([sheet.top[position] for position in positions])
+        names = first_few([sheet.top[position] for position in positions])
         warnings.warn(
             f"{sheet.name}: took the columns {names} for user, item and rating. Say so with --columns.",
             stacklevel=2,

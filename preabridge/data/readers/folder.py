@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from preabridge.errors import InputError
-from preabridge.tabular.columns import listed
+from preabridge.tabular.columns import first_few
 from preabridge.tabular.file import File
 
 MOST_MEMBERS = 20_000
@@ -30,7 +30,7 @@ class Folder(NamedTuple):
     def only(self, pattern: str) -> File:
         first, *others = self.matching(pattern)
         if others:
-            names = listed([file.name for file in (first, *others)])
+            names = first_few([file.name for file in (first, *others)])
             raise InputError(f"{self.name} holds several files of ratings: {names}. Name the one to read.")
         return first
 

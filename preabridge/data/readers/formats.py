@@ -8,7 +8,7 @@ from preabridge.data.readers import movielens, plain, prea, recbole, yahoo
 from preabridge.data.readers.folder import Folder, folders_at
 from preabridge.data.readers.raw import Options, Raw
 from preabridge.errors import InputError
-from preabridge.tabular.columns import listed
+from preabridge.tabular.columns import first_few
 
 
 class Format(NamedTuple):
@@ -41,7 +41,7 @@ def recognise(path: Path, encoding: str | None) -> tuple[Format, Folder]:
             known = ((next((kind for kind in formats if kind.recognises(at)), None), at) for at in folders)
             found = [(kind, folder) for kind, folder in known if kind]
             if len(found) > 1:
-                names = listed([folder.name for _, folder in found])
+                names = first_few([folder.name for _, folder in found])
                 raise InputError(f"{path} holds several data sets: {names}. Name the folder of one.")
             if found:
                 return found[0]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from preabridge.errors import InputError
-from preabridge.tabular.columns import listed
+from preabridge.tabular.columns import first_few
 
 Names = Sequence[Sequence[str]]  # groups of plain names; an earlier group is preferred to a later one
 
@@ -61,6 +61,6 @@ def find_column(source: str, header: Sequence[str], kind: str, names: Names, men
     groups = ([position for position, name in enumerate(plain) if name in group] for group in names)
     found = next(filter(None, groups), [])
     if len(found) > 1:
-        several = listed([header[position] for position in found])
+        several = first_few([header[position] for position in found])
         raise InputError(f"{source} has several columns that could hold the {kind}: {several}. {mend}")
     return found[0] if found else None

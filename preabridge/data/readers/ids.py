@@ -2,7 +2,6 @@
 
 import operator
 import re
-import unicodedata
 import warnings
 from collections.abc import Iterable
 from decimal import Decimal
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from preabridge.arrays import Counts
 from preabridge.tabular.columns import Column
+from preabridge.tabular.spelling import folded
 
 _INTEGER = re.compile(r"[+-]?[0-9]+")
 _AS_INT64 = re.compile(r"0|-?[1-9][0-9]{0,18}")
@@ -29,13 +29,6 @@ def checked_ids(column: Column, kind: str) -> Column:
     if all(map(_AS_FLOAT.fullmatch, column.texts)):
         return Column([text[:-2] for text in column.texts], column.codes, column.places)
     return column
-
-
-def likeness(text: str) -> str:
-    """The same for texts that differ only in case, spacing, Unicode form or a full stop."""
-    if text.isdigit() and text.isascii():
-        return text
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 class IdIndex:
@@ -60,7 +53,7 @@ class IdIndex:
         """Ids are matched exactly, though some differ by no more than a slip."""
         first: dict[str, str] = {}
         for text in self.texts:
-            twin = first.setdefault(likeness(text[:-2] if _AS_FLOAT.fullmatch(text) else text), text)
+            twin = first.setdefault(folded(text[:-2] if _AS_FLOAT.fullmatch(text) else text, label=True), text)
             if twin != text:
                 warnings.warn(f"{twin!a} and {text!a} look alike, but count as two {kind}s.", stacklevel=2)
                 return
