@@ -1,18 +1,21 @@
 """Running jobs on this machine's cores. For cells threads do, as the JVM and the selection loops release the GIL."""
 
+import gc
 import multiprocessing
 import os
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
-from itertools import islice
+from itertools import count, islice
 from typing import TypeVar
 
 from preabridge.errors import whole_number
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+WARM_UP_TASKS = 10  # by then they have imported what they need
 
 
 def job_count(jobs: int | None) -> int:
@@ -25,9 +28,13 @@ def job_count(jobs: int | None) -> int:
 def in_threads(
     work: Callable[[Task, threading.Event], Result], tasks: Iterable[Task], jobs: int
 ) -> Generator[Result, None, None]:
-    """Results as they finish. Closing the generator, or Ctrl-C, sets the event that `work` is given."""
+    """Results as they finish. Closing the generator, or Ctrl-C, sets the event that `work` is given.
+
+    JPype runs a full Python collection after each of Java's, and every thread waits for it. So what exists after the
+    first tasks is put out of the collector's reach until the last is done.
+    """
     stop = threading.Event()
-    waiting = iter(tasks)
+    waiting, finished = iter(tasks), count(1)
     pool = ThreadPoolExecutor(jobs, thread_name_prefix="preabridge-cell")
     try:
         # Twice the threads, so that none waits while a result is stored.
@@ -37,8 +44,11 @@ def in_threads(
             running |= {pool.submit(work, task, stop) for task in islice(waiting, len(done))}
             for future in done:
                 yield future.result()
+                if next(finished) == WARM_UP_TASKS:
+                    gc.freeze()
     finally:
         stop.set()
+        gc.unfreeze()
         pool.shutdown(wait=False, cancel_futures=True)
 
 

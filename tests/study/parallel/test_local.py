@@ -1,10 +1,17 @@
+import gc
 import os
 import subprocess
 import sys
 
 import pytest
 
-from preabridge.study.parallel.local import in_processes
+from preabridge.study.parallel.local import WARM_UP_TASKS, in_processes, in_threads
+
+
+def test_threads_spare_the_collector_only_while_they_run():
+    frozen = [gc.get_freeze_count() > 0 for _ in in_threads(lambda *_: None, range(WARM_UP_TASKS + 2), 2)]
+    assert frozen[WARM_UP_TASKS:] == [True, True]
+    assert gc.get_freeze_count() == 0
 
 
 def test_processes_keep_the_order_and_pass_errors_on():
