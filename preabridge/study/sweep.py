@@ -45,15 +45,15 @@ class Sweep:
             if not as_list(given[name]):
                 raise InputError(f"{name} is empty. List at least one, or leave it out for the default.")
         # Options are checked even where no mechanism uses them.
-        listed = {one.name: _axis(one, given[one.name]) for one in CROSSED if one.name in given}
+        axes = {one.name: _axis(one, given[one.name]) for one in CROSSED if one.name in given}
         grids = []
         for mechanism, in_text in map(mechanism_in, as_list(given.get("mechanisms", DEFAULTS["mechanisms"]))):
-            start, chosen = Setting.of(mechanism, fixed), listed | dict(in_text)
+            start, chosen = Setting.of(mechanism, fixed), axes | dict(in_text)
             varied = [one for one in (*CROSSED, *mechanism.parameters) if one.name not in fixed or one.name in in_text]
             grids.append(
                 (start, {one.name: _axis(one, chosen.get(one.name)) for one in varied if start.uses(one.name)})
             )
-        return cls(grids, recommenders(given.get("algorithms", DEFAULTS["algorithms"])), frozenset(listed))
+        return cls(grids, recommenders(given.get("algorithms", DEFAULTS["algorithms"])), frozenset(axes))
 
     def __len__(self) -> int:
         return sum(math.prod(map(len, axes.values())) for _, axes in self.grids)
