@@ -14,7 +14,7 @@ from preabridge.data.export import export
 from preabridge.data.load import load
 from preabridge.data.matrix import Matrix
 from preabridge.data.prea_files import fits_arff, write_prea_files
-from preabridge.engines.prea.location import Copy
+from preabridge.engines.prea.location import Installation
 from preabridge.errors import InputError
 from tests.data import layouts
 from tests.data.layouts import names_by_item, triples
@@ -95,8 +95,8 @@ def test_format_1_loads_whole_and_is_still_what_is_written(tmp_path):
 @pytest.fixture
 def prea_alone(prea_home, tmp_path):
     """What PREA's own command prints for the constant baseline, which predicts the middle of the scale."""
-    copy = Copy.find(prea_home)
-    if copy.edited_sgllorma:
+    copy = Installation.find(prea_home)
+    if copy.edited:
         pytest.skip("this copy of PREA has an edited command line")
 
     def run(split):

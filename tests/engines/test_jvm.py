@@ -216,14 +216,16 @@ def test_other_locales_and_paths_change_no_number(stand_in, tmp_path, language, 
     shutil.copytree(stand_in, folder / "classes")
     shutil.copy(jvm.JAR, folder)
     code = """
+        from dataclasses import replace
         from pathlib import Path
         from preabridge.data.matrix import Matrix
-        from preabridge.engines.algorithms import Algorithm
+        from preabridge.engines.algorithms import ALGORITHMS, Algorithm
         from preabridge.engines.builtin.engine import BuiltinEngine
         from preabridge.engines.interface import Problem
-        from preabridge.engines.prea import engine, recipes
+        from preabridge.engines.prea import engine
         jvm.JAR = Path(os.environ["TMPDIR"], jvm.JAR.name)
-        recipes.CONSTRUCTORS["avg"] = ("Model", "sum")
+        average = ALGORITHMS["avg"]
+        ALGORITHMS["avg"] = replace(average, original=replace(average.original, class_name="Model", arguments=("sum",)))
         problem = Problem(Matrix.of([0, 0], [0, 1], [2, 5], (1, 3)), Matrix.of([0], [2], [1], (1, 3)), 1, 5)
         for one in (BuiltinEngine(), engine.PreaEngine.find(os.environ["TMPDIR"])):
             print(one.fit(problem, Algorithm.parse("avg"), 0).predict(problem.held_out).values)
