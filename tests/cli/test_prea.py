@@ -181,7 +181,7 @@ def test_an_undefined_row_is_nan_and_fails_the_command(cli, files):
 )
 def test_stand_alone_prea_prints_the_same_for_exported_files(cli, files, prea_home, algorithm):
     copy = PreaEngine.find(prea_home).installation
-    if copy.edited_sgllorma:
+    if copy.edited:
         pytest.skip("this copy's own command line was edited for another study")
     if algorithm == "slopeone" and copy.ujmp is None:
         pytest.skip("needs UJMP")
