@@ -17,10 +17,10 @@ ALGORITHM = """
 from dataclasses import dataclass
 import numpy as np
 from preabridge.engines.algorithms.entry import Entry, real
-from preabridge.engines.interface import Predictions
+from preabridge.engines.interface import Model, Predictions
 
 @dataclass
-class Flat:
+class Flat(Model):
     value: float
     rounds, fit_seconds = None, 0.0
 

@@ -1,11 +1,15 @@
 """What a fit is given, and the model that it gives."""
 
+from __future__ import annotations
+
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
 
-from preabridge.arrays import Floats
+import numpy as np
+
+from preabridge.arrays import Floats, Indices
 from preabridge.data.matrix import Matrix
 
 Stop = threading.Event | None
@@ -33,14 +37,39 @@ class Undefined(Exception):
     """The algorithm has no result on these ratings: PREA would hang, crash or mislead. The text says why."""
 
 
-class Model(Protocol):
-    """A fitted recommender, in the indices of the ratings that it was fitted on."""
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """A row for each user and each item. A score is the offset plus the product of two rows."""
 
-    @property
-    def rounds(self) -> int | None: ...
+    users: Floats
+    items: Floats
+    offset: float = 0.0
 
-    @property
-    def fit_seconds(self) -> float: ...
 
+class Model(ABC):
+    """A fitted recommender, in the indices of the ratings that it was fitted on. Only `predict` must be written."""
+
+    rounds: int | None
+    fit_seconds: float
+
+    @abstractmethod
     def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
         """No prediction of an engine's depends on which other pairs are asked for. Raises Undefined or EngineError."""
+
+    def scores(self, users: Indices, items: Indices, shape: tuple[int, int], stop: Stop = None) -> Floats:
+        """A block of predictions, users x items. Both lists ascend; `shape` is that of the ratings."""
+        size = len(users) * len(items)
+        pairs = Matrix(np.repeat(users, len(items)), np.tile(items, len(users)), np.ones(size), shape)
+        return self.predict(pairs, stop).values.reshape(len(users), len(items))
+
+    def works_by_item(self) -> bool:
+        """Whether most work goes into each item, so that a block should hold many users and few items."""
+        return False
+
+    def factors(self) -> Factors | None:
+        """Where its predictions are products of factors."""
+        return None
+
+    def for_users(self, ratings: Matrix) -> Model | None:
+        """What it has learnt, applied to other users: the rows of `ratings`. None if that would take a new fit."""
+        return None

@@ -49,7 +49,7 @@ class OnEngine:
 
 
 @dataclass(frozen=True)
-class _MappedModel:
+class _MappedModel(Model):
     model: Model
     split: Split
     rounds: int | None

@@ -85,7 +85,7 @@ class OwnRecommender:
 
 
 @dataclass(frozen=True)
-class _OwnModel:
+class _OwnModel(Model):
     model: Any
     label: str
     data: Dataset

@@ -50,7 +50,7 @@ class BuiltinEngine:
 
 
 @dataclass(frozen=True)
-class _JavaModel:
+class _JavaModel(Model):
     fitted: Any
     rounds: int | None
     fit_seconds: float

@@ -10,14 +10,14 @@ from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
 from preabridge.engines.algorithms import Algorithm
-from preabridge.engines.interface import Predictions, Problem, Stop, Undefined
+from preabridge.engines.interface import Model, Predictions, Problem, Stop, Undefined
 from preabridge.errors import EngineError
 
 ZERO_PREDICTION = "PREA takes a prediction of exactly 0 for a missing one, and leaves that user out of every metric"
 
 
 @dataclass(frozen=True)
-class PreaModel:
+class PreaModel(Model):
     fitted: Any
     algorithm: Algorithm
     problem: Problem

@@ -1,0 +1,25 @@
+"""From the ids that a user gives to the indices of a data set."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from preabridge.arrays import Indices
+from preabridge.tabular.columns import as_text
+
+UNKNOWN = -1
+
+
+class Lookup:
+    """Matches ids as the readers spell them, so that 7, 7.0 and "7" are one id, and "007" is another."""
+
+    def __init__(self, ids: NDArray[Any]) -> None:
+        self._positions = {str(one): position for position, one in enumerate(ids.tolist())}
+
+    def positions(self, given: "NDArray[Any] | pd.Series[Any]") -> Indices:
+        """UNKNOWN for an id that the data lacks."""
+        codes, distinct = pd.factorize(given, use_na_sentinel=False)
+        found = [self._positions.get(as_text(one), UNKNOWN) for one in distinct.tolist()]
+        return np.array(found, np.int32)[codes]
