@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.arrays import Mask
+from preabridge.arrays import Floats, Mask
 from preabridge.data.categories import Categories
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
@@ -36,6 +36,8 @@ class Dataset:
         categories: Each item's categories, or None.
         user_attributes: A DataFrame with a row for each user, in the order of `user_ids`, or None.
         given_test: Which ratings a test file or a split file holds out, or None.
+        item_titles: Each item's title, in the order of `item_ids` and "" where it has none, or None.
+        times: Each rating's time, in the order of `ratings`, or None. Dates are seconds since 1970 in UTC.
 
     Example:
         >>> import preabridge as pb
@@ -54,6 +56,8 @@ class Dataset:
     categories: Categories | None = None
     user_attributes: pd.DataFrame | None = None
     given_test: Mask | None = None
+    item_titles: NDArray[Any] | None = None
+    times: Floats | None = None
 
     def __repr__(self) -> str:
         users, items = self.matrix.shape

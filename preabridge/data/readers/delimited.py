@@ -1,25 +1,19 @@
 """Any table with a row for each rating: a delimited file, a DataFrame, or an ARFF file of that shape."""
 
-import re
 import warnings
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from preabridge.arrays import Floats
-from preabridge.data.readers.headers import ITEM, RATING, USER, find_column, is_named, plain_name
+from preabridge.data.readers.headers import RATING, is_named, plain_name
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import Options, Ratings
-from preabridge.errors import InputError, unknown_name
-from preabridge.tabular.columns import Column, first_few, is_number, shown
+from preabridge.data.readers.roles import NAME_THEM, chosen, has_header, names_ratings, recognised, require_columns
+from preabridge.tabular.columns import Column, is_number, shown
 from preabridge.tabular.file import File
 from preabridge.tabular.sheet import FrameSheet, Sheet
 from preabridge.tabular.table import open_sheet
-
-ROLES = {"user": USER, "item": ITEM, "rating": RATING}
-NAME_THEM = "Name the columns with --columns USER,ITEM,RATING, by name or by number from 1."
-_NO_RATING = re.compile(r"|nan?|n/a|null|none|\?|[+-]?inf(inity)?", re.I)
 
 
 def read_ratings(file: File, options: Options) -> Ratings:
@@ -37,27 +31,13 @@ def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.reset_index(named) if named else frame
 
 
-def names_ratings(row: Sequence[str]) -> bool:
-    """Whether this row is plainly the header of a table of ratings."""
-    return sum(any(is_named(cell, names) for cell in row) for names in ROLES.values()) >= 2
-
-
 def ratings_in(sheet: Sheet, options: Options) -> Ratings:
-    if not sheet.top:
-        raise InputError(f"{sheet.name} is empty.")
-    if len(sheet.top) < 3:
-        sheet.columns([0], header=False)  # names the line, if it is only the first that is short
-        raise InputError(
-            f"{sheet.name} needs columns for the user, the item and the rating, but starts with "
-            f"{first_few(sheet.top)}. Columns may be separated by commas, tabs, semicolons, spaces, | or ::."
-        )
-    header = _has_header(sheet, options.columns)
+    require_columns(sheet, 3, "the user, the item and the rating")
+    header = has_header(sheet, options.columns)
     if options.columns:
-        positions = [_chosen(sheet, column, header) for column in options.columns]
-        if len(set(positions)) < 3:
-            raise InputError("--columns names one column twice.")
+        positions = chosen(sheet, options.columns, header)
     else:
-        positions = _recognised(sheet) if header else [0, 1, 2]
+        positions = recognised(sheet) if header else [0, 1, 2]
     if isinstance(sheet, FrameSheet) and (values := sheet.finite_floats(positions[2])) is not None:
         users, items = sheet.columns(positions[:2], header)
     else:
@@ -83,46 +63,6 @@ def rating_values(cells: Column) -> Floats:
         others = f" ({len(broken):,} ratings cannot be read)" if len(broken) > 1 else ""
         raise cells.places.error(broken[0], f"{problem}{others}.")
     return values + 0.0  # -0 is 0
-
-
-def _has_header(sheet: Sheet, columns: Sequence[str | int] | None) -> bool:
-    if sheet.has_header is not None:
-        return sheet.has_header
-    if names_ratings(sheet.top) or any(isinstance(column, str) for column in columns or ()):
-        return True
-    rating = sheet.top[min(int(columns[2]), len(sheet.top)) - 1] if columns else sheet.top[2]
-    return not any(map(is_number, sheet.top)) and not _NO_RATING.fullmatch(rating)
-
-
-def _chosen(sheet: Sheet, column: str | int, header: bool) -> int:
-    if isinstance(column, int):
-        if not 1 <= column <= len(sheet.top):
-            raise InputError(f"{sheet.name} has columns 1 to {len(sheet.top)}, and no column {column}.")
-        return column - 1
-    if sheet.top.count(column) == 1:
-        return sheet.top.index(column)
-    position = find_column(sheet.name, sheet.top, repr(column), [[plain_name(column)]]) if header else None
-    if position is None:
-        raise InputError(f"{sheet.name}: {unknown_name('column', column, sheet.top[:30])}")
-    return position
-
-
-def _recognised(sheet: Sheet) -> list[int]:
-    """Columns by their names. In a table of three, those not known by name are taken in order."""
-    found = {role: find_column(sheet.name, sheet.top, role, names, NAME_THEM) for role, names in ROLES.items()}
-    unknown = [role for role, position in found.items() if position is None]
-    spare = [position for position in range(len(sheet.top)) if position not in found.values()]
-    is_time = any(re.search("time|date", sheet.top[position], re.I) for position in spare)
-    if unknown and (len(sheet.top) > 3 or is_time or not all(sheet.top)):
-        raise InputError(f"{sheet.name} has no {unknown[0]} column among {first_few(sheet.top)}. {NAME_THEM}")
-    positions = [spare.pop(0) if position is None else position for position in found.values()]
-    if unknown:
-        names = first_few([sheet.top[position] for position in positions])
-        warnings.warn(
-            f"{sheet.name}: took the columns {names} for user, item and rating. Say so with --columns.",
-            stacklevel=2,
-        )
-    return positions
 
 
 def _refuse_total(users: Column) -> None:

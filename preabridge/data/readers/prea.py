@@ -13,10 +13,11 @@ import numpy as np
 
 from preabridge.arrays import Counts, Indices, Mask
 from preabridge.data.prea_files import RATING_PREFIX, RELATION
-from preabridge.data.readers.delimited import names_ratings, rating_values, ratings_in
+from preabridge.data.readers.delimited import rating_values, ratings_in
 from preabridge.data.readers.folder import Folder
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import Options, Ratings, Raw
+from preabridge.data.readers.roles import names_ratings
 from preabridge.errors import InputError
 from preabridge.tabular.arff_sheet import ArffSheet
 from preabridge.tabular.columns import Column, Places, is_number, shown

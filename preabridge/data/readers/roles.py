@@ -1,0 +1,80 @@
+"""Which columns of a table hold the user, the item and the rating, and whether it has a header."""
+
+import re
+import warnings
+from collections.abc import Sequence
+
+from preabridge.data.readers.headers import ITEM, RATING, USER, find_column, is_named, plain_name
+from preabridge.errors import InputError, unknown_name
+from preabridge.tabular.columns import first_few, is_number
+from preabridge.tabular.sheet import Sheet
+
+ROLES = {"user": USER, "item": ITEM, "rating": RATING}
+NAME_THEM = "Name the columns with --columns USER,ITEM,RATING, by name or by number from 1."
+_NO_RATING = re.compile(r"|nan?|n/a|null|none|\?|[+-]?inf(inity)?", re.I)
+
+
+def names_ratings(row: Sequence[str]) -> bool:
+    """Whether this row is plainly the header of a table of ratings."""
+    return sum(any(is_named(cell, names) for cell in row) for names in ROLES.values()) >= 2
+
+
+def require_columns(sheet: Sheet, count: int, roles: str) -> None:
+    if not sheet.top:
+        raise InputError(f"{sheet.name} is empty.")
+    if len(sheet.top) < count:
+        sheet.columns([0], header=False)  # names the line, if it is only the first that is short
+        raise InputError(
+            f"{sheet.name} needs columns for {roles}, but starts with {first_few(sheet.top)}. "
+            "Columns may be separated by commas, tabs, semicolons, spaces, | or ::."
+        )
+
+
+def has_header(sheet: Sheet, columns: Sequence[str | int] | None = None) -> bool:
+    if sheet.has_header is not None:
+        return sheet.has_header
+    if names_ratings(sheet.top) or any(isinstance(column, str) for column in columns or ()):
+        return True
+    if len(sheet.top) < len(ROLES):  # two cells of text may well be ids
+        return any(is_named(cell, (*USER, *ITEM)) for cell in sheet.top)
+    rating = sheet.top[min(int(columns[2]), len(sheet.top)) - 1] if columns else sheet.top[2]
+    return not any(map(is_number, sheet.top)) and not _NO_RATING.fullmatch(rating)
+
+
+def chosen(sheet: Sheet, columns: Sequence[str | int], header: bool) -> list[int]:
+    """The positions of the columns that the user named."""
+    positions = [_position(sheet, column, header) for column in columns]
+    if len(set(positions)) < len(positions):
+        raise InputError("--columns names one column twice.")
+    return positions
+
+
+def recognised(sheet: Sheet, roles: Sequence[str] = tuple(ROLES), mend: str = NAME_THEM) -> list[int]:
+    """Columns by their names. In a table of up to three, those not known by name are taken in order."""
+    found = {role: find_column(sheet.name, sheet.top, role, ROLES[role], mend) for role in roles}
+    unknown = [role for role, position in found.items() if position is None]
+    unwanted = [group for role, names in ROLES.items() if role not in roles for group in names]
+    spare = [at for at, name in enumerate(sheet.top) if at not in found.values() and not is_named(name, unwanted)]
+    is_time = any(re.search("time|date", sheet.top[position], re.I) for position in spare)
+    if unknown and (len(sheet.top) > len(ROLES) or len(spare) < len(unknown) or is_time or not all(sheet.top)):
+        raise InputError(f"{sheet.name} has no {unknown[0]} column among {first_few(sheet.top)}. {mend}")
+    positions = [spare.pop(0) if position is None else position for position in found.values()]
+    if unknown:
+        names = first_few([sheet.top[position] for position in positions])
+        warnings.warn(
+            f"{sheet.name}: took the columns {names} for {', '.join(roles[:-1])} and {roles[-1]}. {mend}", stacklevel=2
+        )
+    return positions
+
+
+def _position(sheet: Sheet, column: str | int, header: bool) -> int:
+    if isinstance(column, int):
+        if not 1 <= column <= len(sheet.top):
+            raise InputError(f"{sheet.name} has columns 1 to {len(sheet.top)}, and no column {column}.")
+        return column - 1
+    if sheet.top.count(column) == 1:
+        return sheet.top.index(column)
+    position = find_column(sheet.name, sheet.top, repr(column), [[plain_name(column)]]) if header else None
+    if position is None:
+        raise InputError(f"{sheet.name}: {unknown_name('column', column, sheet.top[:30])}")
+    return position
