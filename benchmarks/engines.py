@@ -15,7 +15,8 @@ from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import InputError
 from preabridge.evaluation.scoring import score
-from preabridge.models.on_engine import OnEngine, problem_of
+from preabridge.models.on_engine import OnEngine
+from preabridge.models.scaled import problem_of
 from preabridge.seeds import derive
 
 WARM_UP_RUNS = 10

@@ -13,9 +13,9 @@ from preabridge.data.load import load
 from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.engines.choice import open_engine
 from preabridge.errors import VerificationError, unknown_name, whole_number
+from preabridge.parallel import job_count
 from preabridge.study.definition import Definition, sweeps_of
 from preabridge.study.folder import writing
-from preabridge.study.parallel.local import job_count
 from preabridge.study.plan import Plan
 from preabridge.study.results import Results
 from preabridge.study.running import finished_study

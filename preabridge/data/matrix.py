@@ -49,6 +49,17 @@ class Matrix:
     def where(self, keep: Mask) -> Matrix:
         return self._take(np.flatnonzero(keep))
 
+    def without(self, other: Matrix) -> Matrix:
+        """The ratings whose pairs `other` lacks."""
+        return self.where(~np.isin(self.pairs(), other.pairs(), assume_unique=True, kind="sort"))
+
+    def rows(self, users: Indices) -> Matrix:
+        """These users' ratings alone. The users are numbered anew, in the order given."""
+        counts = self.user_counts[users]
+        positions = np.repeat(self.starts[users] - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+        renumbered = np.repeat(np.arange(len(users), dtype=np.int32), counts)
+        return Matrix(renumbered, self.items[positions], self.values[positions], (len(users), self.shape[1]))
+
     def with_values(self, values: Floats) -> Matrix:
         return Matrix(self.users, self.items, values, self.shape)
 

@@ -6,6 +6,7 @@ from typing import Protocol
 from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.interface import Model, Problem, Stop
+from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import unknown_name
 
 ENGINES = ("builtin", "prea")
@@ -20,6 +21,9 @@ class Engine(Protocol):
     def identity(self) -> dict[str, str]:
         """What a result records about the engine, beside its name."""
 
+    def original(self) -> "Engine":
+        """The original PREA that the user named, for what runs nowhere else. Raises EngineError if there is none."""
+
     def check(self, algorithm: Algorithm) -> list[str]:
         """Raise InputError if this engine cannot run the algorithm; otherwise give any cautions about it."""
 
@@ -30,9 +34,7 @@ class Engine(Protocol):
 def open_engine(name: str, prea: str | PathLike[str] | None = None) -> Engine:
     """`prea` says where the original is; without it, PREA_HOME does."""
     if name == "builtin":
-        return BuiltinEngine()
+        return BuiltinEngine(prea)
     if name == "prea":
-        from preabridge.engines.prea.engine import PreaEngine
-
         return PreaEngine.find(prea)
     raise unknown_name("engine", name, ENGINES)

@@ -73,3 +73,9 @@ class Model(ABC):
     def for_users(self, ratings: Matrix) -> Model | None:
         """What it has learnt, applied to other users: the rows of `ratings`. None if that would take a new fit."""
         return None
+
+    def learnt(self) -> dict[str, Floats]:
+        """The arrays from which `learnt.restored` makes it again. With none, a saved model is fitted again."""
+        if (factors := self.factors()) is None:
+            return {}
+        return {"user_factors": factors.users, "item_factors": factors.items, "offset": np.array(factors.offset)}

@@ -18,8 +18,15 @@ class Recommender(Protocol):
     def identity(self) -> str:
         """What it is, whatever its label: the same in every process, and another once its settings or code change."""
 
+    @property
+    def predicts_ratings(self) -> bool:
+        """If not, it only ranks."""
+
     def engine_name(self, engine: Engine) -> str:
         """What its results name as their engine, where the user chose `engine`."""
+
+    def engine_details(self, engine: Engine) -> dict[str, str]:
+        """The identity of that engine."""
 
     def check(self, engine: Engine) -> list[str]:
         """Raise InputError if it cannot run; otherwise give any cautions."""

@@ -61,8 +61,15 @@ class OwnRecommender:
     def identity(self) -> str:
         return self.code.digest
 
+    @property
+    def predicts_ratings(self) -> bool:
+        return callable(getattr(self.code.value, "predict", None))
+
     def engine_name(self, engine: Engine) -> str:
         return "python"
+
+    def engine_details(self, engine: Engine) -> dict[str, str]:
+        return {}
 
     def check(self, engine: Engine) -> list[str]:
         return []

@@ -7,7 +7,7 @@ import numpy as np
 
 from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
-from preabridge.privacy.threads import one_blas_thread
+from preabridge.threads import one_blas_thread
 
 RANKS = (4, 12, 40)
 

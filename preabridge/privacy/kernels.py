@@ -4,23 +4,14 @@ Importing numba is slow, so this module is imported where it is used. The loops 
 numba's cache does not notice a change to a function in another.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from preabridge.arrays import Counts, Floats, Indices, Mask
+from preabridge.compiling import compiled
 from preabridge.privacy.layout import Layout, Search
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 LEAST_GAIN = 1e-12  # smaller gains, and smaller differences between gains, are rounding noise
-
-
-def compiled(function: Function) -> Function:
-    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
 
 
 @compiled

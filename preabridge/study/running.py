@@ -13,11 +13,11 @@ from typing import Any, TypeVar
 from preabridge.data.export import export
 from preabridge.engines import jvm
 from preabridge.errors import InputError
+from preabridge.parallel import in_threads, job_count
 from preabridge.progress import progress_bar
 from preabridge.study.cells import Cell, CellRunner
 from preabridge.study.definition import Definition
 from preabridge.study.folder import claim
-from preabridge.study.parallel.local import in_threads, job_count
 from preabridge.study.results import Results
 from preabridge.study.store import Store
 from preabridge.study.verify import Verification
@@ -46,7 +46,7 @@ def finished_study(
     with ExitStack() as stack:
         compute = partial(in_threads, runner.compute, jobs=threads)
         if scheduler is not None:
-            from preabridge.study.parallel import cluster
+            from preabridge.study import cluster
 
             compute = partial(cluster.on_cluster, stack.enter_context(cluster.connected(scheduler)), runner)
         store = stack.enter_context(claim(folder, {**definition.facts(runner), "versions": [versions]}))

@@ -48,6 +48,11 @@ public abstract class Factorisation extends Model {
     }
 
     @Override
+    public final Factors factors() {
+        return new Factors(users.values, items.values, offset);
+    }
+
+    @Override
     public final Predictions predict(Rows pairs, AtomicBoolean stopPredicting) {
         Rows fitted = fittedByItem();
         double[] values = new double[pairs.size()];

@@ -7,6 +7,9 @@ public abstract class Model {
     /** {@code fallbacks} counts the values that had no evidence behind them. */
     public record Predictions(double[] values, int fallbacks) {}
 
+    /** Each user's vector, and each item's, end to end. */
+    public record Factors(double[] users, double[] items, double offset) {}
+
     final Problem problem;
 
     Model(Problem problem) {
@@ -19,5 +22,20 @@ public abstract class Model {
     /** The rounds of training, or 0 for a model that has none. */
     public int rounds() {
         return 0;
+    }
+
+    /** Whether most work goes into each item asked for, however many users ask. */
+    public boolean worksByItem() {
+        return false;
+    }
+
+    /** Null unless its predictions are products of factors. */
+    public Factors factors() {
+        return null;
+    }
+
+    /** The same model for other users, who are the rows of {@code ratings}. Null if it cannot take any. */
+    public Model forUsers(Rows ratings) {
+        return null;
     }
 }

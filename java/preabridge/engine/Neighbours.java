@@ -2,7 +2,6 @@ package preabridge.engine;
 
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.UnaryOperator;
 import preabridge.Cancelled;
 
 /**
@@ -10,43 +9,49 @@ import preabridge.Cancelled;
  * item in the second. Each row ranks its neighbours once, for all of its predictions.
  */
 public final class Neighbours extends Model {
-    private final int k;
-    /** From pairs by user to their positions by row. */
-    private final UnaryOperator<Rows> byRow;
+    /** Rows as they are compared, and the mean of each one's ratings. */
+    private record Side(Rows rows, double[] means) {}
 
+    private final int k;
+    private final boolean pearson;
+    private final boolean ofItems;
+
+    /** By column: the ratings that neighbours speak with. */
     private final Rows raters;
-    private final double[] means;
-    private final Rows actives;
-    private final Rows others;
+
+    private final Side actives;
+    private final Side others;
 
     private Neighbours(
-            Problem problem, int k, UnaryOperator<Rows> byRow, Rows raters, double[] means, Rows actives, Rows others) {
+            Problem problem, int k, boolean pearson, boolean ofItems, Rows raters, Side actives, Side others) {
         super(problem);
-        this.k = Math.min(k, means.length);
-        this.byRow = byRow;
+        this.k = Math.min(k, others.rows.count());
+        this.pearson = pearson;
+        this.ofItems = ofItems;
         this.raters = raters;
-        this.means = means;
         this.actives = actives;
         this.others = others;
     }
 
     public static Neighbours ofUsers(Problem problem, AtomicBoolean stop, int k, boolean pearson) {
         Rows users = problem.walkedByUser();
-        // PREA works on a copy of the active user, which it walks in another order.
-        Rows copies = HashOrder.of(users);
+        Side actives = activeUsers(problem, users, pearson);
         Cancelled.check(stop);
-        Rows actives = pearson ? centred(copies) : copies;
-        Rows others = pearson ? centred(users) : users;
-        double[] means = users.means(problem.middle());
-        return new Neighbours(problem, k, Rows::numbered, problem.trainByItem(), means, actives, others);
+        Side others = new Side(pearson ? centred(users) : users, actives.means);
+        return new Neighbours(problem, k, pearson, false, problem.trainByItem(), actives, others);
     }
 
     public static Neighbours ofItems(Problem problem, AtomicBoolean stop, int k, boolean pearson) {
         Rows items = problem.walkedByItem();
         Cancelled.check(stop);
-        Rows compared = pearson ? centred(items) : items;
-        double[] means = items.means(problem.middle());
-        return new Neighbours(problem, k, problem::positionsByItem, problem.train, means, compared, compared);
+        Side compared = new Side(pearson ? centred(items) : items, items.means(problem.middle()));
+        return new Neighbours(problem, k, pearson, true, problem.train, compared, compared);
+    }
+
+    /** PREA works on a copy of the active user, which it walks in another order. */
+    private static Side activeUsers(Problem problem, Rows users, boolean pearson) {
+        Rows copies = HashOrder.of(users);
+        return new Side(pearson ? centred(copies) : copies, users.means(problem.middle()));
     }
 
     private static Rows centred(Rows rows) {
@@ -54,38 +59,53 @@ public final class Neighbours extends Model {
     }
 
     @Override
+    public boolean worksByItem() {
+        return ofItems;
+    }
+
+    @Override
+    public Model forUsers(Rows ratings) {
+        if (ofItems) {
+            return new Neighbours(problem, k, pearson, true, ratings, actives, others);
+        }
+        Side newcomers = activeUsers(problem, HashOrder.of(ratings), pearson);
+        return new Neighbours(problem, k, pearson, false, raters, newcomers, others);
+    }
+
+    @Override
     public Predictions predict(Rows pairs, AtomicBoolean stop) {
-        return new Query(byRow.apply(pairs), stop).answer();
+        return new Query(ofItems ? problem.positionsByItem(pairs) : pairs.numbered(), stop).answer();
     }
 
     /** The working space of one call. */
     private final class Query {
+        /** By row: the pairs, with their positions as values. */
         private final Rows wanted;
+
         private final AtomicBoolean stop;
-        private final Similarities similarities = new Similarities(actives, others);
+        private final Similarities similarities;
         private final Neighbourhood neighbourhood;
-        private final int[] candidates = new int[means.length + 1];
+        private final int[] candidates = new int[others.rows.count() + 1];
         /** By row: the last row whose candidate it was, counted from 1. */
-        private final int[] lastCandidateFor = new int[means.length];
+        private final int[] lastCandidateFor = new int[others.rows.count()];
 
         Query(Rows wanted, AtomicBoolean stop) {
             this.wanted = wanted;
             this.stop = stop;
-            neighbourhood = new Neighbourhood(raters, means, k, stop);
+            similarities = new Similarities(actives.rows, others.rows, wanted);
+            neighbourhood = new Neighbourhood(raters, others.means, k, stop);
         }
 
         Predictions answer() {
             double[] values = new double[wanted.size()];
             Arrays.fill(values, problem.middle());
             int fallbacks = values.length;
-            for (int turn = 0; turn < means.length; turn++) {
+            for (int turn = 0; turn < similarities.turns.length; turn++) {
                 int row = similarities.turns[turn];
                 Cancelled.check(stop);
-                if (wanted.size(row) > 0 && !similarities.isEmpty(row)) {
-                    similarities.activate(turn);
-                    rankNeighbours(row);
-                    fallbacks -= estimate(row, values);
-                }
+                similarities.activate(turn);
+                rankNeighbours(row);
+                fallbacks -= estimate(row, values);
             }
             return new Predictions(values, fallbacks);
         }
@@ -96,7 +116,7 @@ public final class Neighbours extends Model {
             for (int at = wanted.starts()[row]; at < wanted.starts()[row + 1]; at++) {
                 double deviation = neighbourhood.deviation(wanted.keys()[at]);
                 if (!Double.isNaN(deviation)) {
-                    double estimate = means[row] + deviation;
+                    double estimate = actives.means[row] + deviation;
                     values[(int) wanted.values()[at]] = Math.max(problem.low, Math.min(problem.high, estimate));
                     filled++;
                 }
@@ -110,7 +130,7 @@ public final class Neighbours extends Model {
                 visits += raters.size(wanted.keys()[at]);
             }
             // With this many raters, finding out which rows are among them does not pay.
-            if (visits > means.length) {
+            if (visits > others.rows.count()) {
                 neighbourhood.rank(similarities::positive);
             } else {
                 int count = listCandidates(row);

@@ -31,19 +31,30 @@ final class Similarities {
     private int activeTurn;
     private double activeNorm;
 
-    /** Both hold the same rows, as PREA walks them in either part. */
-    Similarities(Rows actives, Rows others) {
+    /** Each holds its rows as PREA walks them in that part. Only wanted rows that have entries get a turn. */
+    Similarities(Rows actives, Rows others, Rows wanted) {
         this.actives = actives;
         this.others = others;
         norms = new double[others.count()];
         Arrays.setAll(norms, row -> norm(others, row));
         longestFirst = others.longestFirst();
-        turns = actives == others ? longestFirst : actives.longestFirst();
+        turns = nonEmpty(actives == others ? longestFirst : actives.longestFirst(), wanted);
         block = new ProductBlock(actives, others, turns, longestFirst);
         index = new Rows(others.columnStarts(), new int[others.size()], new double[others.size()], others.count());
         indexEnds = index.starts().clone();
         products = new double[others.count()];
         activeValues = new double[others.width()];
+    }
+
+    private int[] nonEmpty(int[] rows, Rows wanted) {
+        int[] kept = new int[rows.length];
+        int count = 0;
+        for (int row : rows) {
+            if (wanted.size(row) > 0 && actives.size(row) > 0) {
+                kept[count++] = row;
+            }
+        }
+        return Arrays.copyOf(kept, count);
     }
 
     void activate(int turn) {
@@ -94,10 +105,6 @@ final class Similarities {
             cosines[at] /= activeNorm * norms[kept[at]];
         }
         return found;
-    }
-
-    boolean isEmpty(int row) {
-        return actives.size(row) == 0;
     }
 
     private void spread(int column, double value) {

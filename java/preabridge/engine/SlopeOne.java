@@ -8,11 +8,28 @@ import preabridge.Cancelled;
 public final class SlopeOne extends Model {
     private final Rows byUser;
     private final Rows byItem;
+    /** The ratings of the users who are predicted for. */
+    private final Rows asking;
 
     public SlopeOne(Problem problem, AtomicBoolean stop) {
+        this(problem, problem.walkedByUser());
+    }
+
+    private SlopeOne(Problem problem, Rows asking) {
         super(problem);
+        this.asking = asking;
         byUser = problem.walkedByUser();
         byItem = problem.trainByItem();
+    }
+
+    @Override
+    public boolean worksByItem() {
+        return true;
+    }
+
+    @Override
+    public Model forUsers(Rows ratings) {
+        return new SlopeOne(problem, HashOrder.of(ratings));
     }
 
     @Override
@@ -57,11 +74,11 @@ public final class SlopeOne extends Model {
         }
 
         private double estimate(int user) {
-            int[] items = byUser.keys();
-            double[] ratings = byUser.values();
+            int[] items = asking.keys();
+            double[] ratings = asking.values();
             double sum = 0;
             long weight = 0;
-            for (int at = byUser.starts()[user], end = byUser.starts()[user + 1]; at < end; at++) {
+            for (int at = asking.starts()[user], end = asking.starts()[user + 1]; at < end; at++) {
                 int count = shared[items[at]];
                 // Dividing and multiplying back rounds as PREA does, which keeps its ties.
                 sum += (differences[items[at]] / Math.max(count, 1) + ratings[at]) * count;

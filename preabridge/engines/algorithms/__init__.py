@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from preabridge.engines.algorithms import baselines, factors, llorma, neighbours
+from preabridge.engines.algorithms import baselines, factors, llorma, neighbours, rankers
 from preabridge.engines.algorithms.entry import Entry, InPrea
 from preabridge.engines.interface import Problem
 from preabridge.errors import unknown_name
@@ -28,6 +28,10 @@ ALGORITHMS: dict[str, Entry] = {
     "rank": neighbours.RANK,
     "sgllorma": llorma.SGLLORMA,
     "spllorma": llorma.SPLLORMA,
+    "popular": rankers.POPULAR,
+    "ease": rankers.EASE,
+    "puresvd": rankers.PURESVD,
+    "ials": rankers.IALS,
 }
 
 

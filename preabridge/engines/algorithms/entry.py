@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from preabridge.arrays import Floats
-from preabridge.engines.interface import Model, Problem, Undefined
+from preabridge.data.matrix import Matrix
+from preabridge.engines.interface import Factors, Model, Problem, Undefined
 from preabridge.parameters import JAVA_INT_MAX, Parameter, Values
 
 MOST_FACTORS = 10_000
@@ -54,6 +55,10 @@ class Entry:
     caution: Callable[[Values], str | None] = lambda values: None
     # The values that depend on the ratings. It raises Undefined where the algorithm has no result on them.
     prepare: Callable[[Values, Problem], Values] = lambda values, problem: {}
+    predicts_ratings: bool = True  # if not, its scores only order the items
+    # The factors of users who were not in the fit, from their ratings.
+    fold_in: Callable[[Factors, Matrix, Values], Floats] | None = None
+    needs: str | None = None  # a library that is not installed with the package, and the extra of the same name
 
 
 class Rating(Parameter):

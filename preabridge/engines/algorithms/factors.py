@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from preabridge.engines.algorithms import fold_in
 from preabridge.engines.algorithms.entry import MOST_FACTORS, Entry, InJava, InPrea, count, real, validation_size
 from preabridge.engines.interface import Problem, Undefined
 from preabridge.parameters import Values
@@ -27,6 +28,7 @@ REGSVD = Entry(
     (_TEN_FACTORS, real("rate", 0.005), real("regulariser", 0.1), _ROUNDS),
     InJava("RegularisedSvd", ("seed", "factors", "rate", "regulariser", "rounds")),
     _in_prea("RegularizedSVD", "{rate}", "{regulariser}", 0, "{rounds}"),
+    fold_in=fold_in.regsvd,
 )
 NMF = Entry(
     "Non-negative matrix factorisation",
@@ -34,17 +36,20 @@ NMF = Entry(
     InJava("Nmf", ("seed", "factors", "regulariser", "rounds", "validation_size")),
     _in_prea("NMF", 0, "{regulariser}", 0, "{rounds}", "{validation}"),
     prepare=lambda values, problem: {"validation_size": validation_size("nmf", values, problem)},
+    fold_in=fold_in.nmf,
 )
 PMF = Entry(
     "Probabilistic matrix factorisation",
     (_TEN_FACTORS, real("rate", 50), real("regulariser", 0.4), real("momentum", 0.8, 1), _ROUNDS),
     InJava("Pmf", ("seed", "factors", "rate", "regulariser", "momentum", "rounds")),
     _in_prea("PMF", "{rate}", "{regulariser}", "{momentum}", "{rounds}"),
+    fold_in=fold_in.pmf,
 )
 BPMF = Entry(
     "Bayesian probabilistic matrix factorisation",
     (count("factors", 2, MOST_FACTORS), count("rounds", 20)),
     original=_in_prea("BayesianPMF", 0, 0, 0, "{rounds}"),
+    fold_in=fold_in.bpmf,
 )
 NLPMF = Entry(
     "Non-linear probabilistic matrix factorisation",

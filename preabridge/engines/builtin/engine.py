@@ -1,7 +1,9 @@
 """Fitting on the built-in engine."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
+from os import PathLike
 from typing import Any
 
 from preabridge.data.matrix import Matrix
@@ -9,17 +11,22 @@ from preabridge.engines import jvm
 from preabridge.engines.algorithms import Algorithm, built_in
 from preabridge.engines.algorithms.entry import InJava
 from preabridge.engines.builtin.arrays import engine_class, from_java, java_problem, java_rows
-from preabridge.engines.interface import Model, Predictions, Problem, Stop
+from preabridge.engines.interface import Factors, Model, Predictions, Problem, Stop
+from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import InputError
 
 
 @dataclass(frozen=True)
 class BuiltinEngine:
+    prea: str | PathLike[str] | None = field(default=None, compare=False)  # where the original is, if not at PREA_HOME
     name = "builtin"
 
     def identity(self) -> dict[str, str]:
         """Nothing to add: this engine's version is the package's."""
         return {}
+
+    def original(self) -> PreaEngine:
+        return PreaEngine.find(self.prea)
 
     def check(self, algorithm: Algorithm) -> list[str]:
         way = algorithm.entry.builtin
@@ -28,6 +35,11 @@ class BuiltinEngine:
             raise InputError(
                 f"The built-in engine cannot run {algorithm.label}: it has {limit or ', '.join(built_in())}. "
                 "Use the original PREA, with --engine prea."
+            )
+        if (library := algorithm.entry.needs) and find_spec(library) is None:
+            raise InputError(
+                f"{algorithm.name} needs the library {library}. Install it with: pip install {library} "
+                f'(or, in a clone of preabridge, pip install ".[{library}]").'
             )
         return list(filter(None, [algorithm.entry.caution(algorithm.parameters)]))
 
@@ -44,7 +56,8 @@ class BuiltinEngine:
             started = time.perf_counter()
             make = getattr(engine_class(class_name), factory) if factory else engine_class(class_name)
             fitted = make(java_problem(problem), flag, *arguments)
-            return _JavaModel(fitted, int(fitted.rounds()) or None, time.perf_counter() - started)
+            seconds = time.perf_counter() - started
+            return _JavaModel(fitted, problem.train.shape, int(fitted.rounds()) or None, seconds)
 
         return jvm.call(job, stop)
 
@@ -52,9 +65,26 @@ class BuiltinEngine:
 @dataclass(frozen=True)
 class _JavaModel(Model):
     fitted: Any
+    shape: tuple[int, int]
     rounds: int | None
     fit_seconds: float
 
     def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
         found = jvm.call(lambda flag: self.fitted.predict(java_rows(pairs), flag), stop)
         return Predictions(from_java(found.values()), int(found.fallbacks()))
+
+    def works_by_item(self) -> bool:
+        return bool(jvm.call(lambda _: self.fitted.worksByItem()))
+
+    def factors(self) -> Factors | None:
+        def job(flag: Any) -> Factors | None:
+            if (found := self.fitted.factors()) is None:
+                return None
+            users, items = from_java(found.users()), from_java(found.items())
+            return Factors(users.reshape(self.shape[0], -1), items.reshape(self.shape[1], -1), float(found.offset()))
+
+        return jvm.call(job)
+
+    def for_users(self, ratings: Matrix) -> Model | None:
+        fitted = jvm.call(lambda _: self.fitted.forUsers(java_rows(ratings)))
+        return None if fitted is None else replace(self, fitted=fitted, shape=ratings.shape)

@@ -10,7 +10,7 @@ from preabridge.data.dataset import Split
 from preabridge.privacy.attacks.interface import Attack, Gauge
 from preabridge.privacy.perturb import Perturbation
 from preabridge.privacy.profiles import category_counts, profiles_of, risk
-from preabridge.privacy.threads import one_openmp_thread
+from preabridge.threads import one_openmp_thread
 
 FOLDS = 4
 MOST_EXAMPLES = 200_000

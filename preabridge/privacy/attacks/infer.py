@@ -11,7 +11,7 @@ from preabridge.data.dataset import Dataset, Split
 from preabridge.errors import InputError, unknown_name
 from preabridge.privacy.attacks.interface import Attack, Gauge
 from preabridge.privacy.perturb import Perturbation
-from preabridge.privacy.threads import one_blas_thread, one_openmp_thread
+from preabridge.threads import one_blas_thread, one_openmp_thread
 
 INVERSE_PENALTY = 3.0
 FOLDS = 5

@@ -14,7 +14,7 @@ import distributed
 import pytest
 
 import preabridge as pb
-from preabridge.study.parallel import cluster as cluster_module
+from preabridge.study import cluster as cluster_module
 from tests.study.studies import PATIENCE_SECONDS, assert_same_numbers, run, start, stored_cells, wait_until
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")

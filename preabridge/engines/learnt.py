@@ -1,0 +1,82 @@
+"""Models that are no more than arrays, whichever engine learnt them. They need no JVM, and are saved as they are."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from preabridge.arrays import Floats, Indices
+from preabridge.data.matrix import Matrix
+from preabridge.engines.interface import Factors, Model, Predictions, Stop
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+def who_rated_what(ratings: Matrix) -> csr_array[np.float64]:
+    """Users x items, with 1 for every rating."""
+    from scipy.sparse import csr_array
+
+    return csr_array((np.ones(len(ratings)), ratings.items, ratings.starts), ratings.shape)
+
+
+@dataclass(frozen=True)
+class FactorModel(Model):
+    of: Factors
+    rounds: int | None = None
+    fit_seconds: float = 0.0
+
+    def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
+        products = np.zeros(len(pairs))
+        # Factor by factor, as both engines add them up, so that the last bit is theirs too.
+        for users, items in zip(self.of.users.T, self.of.items.T, strict=True):
+            products += users[pairs.users] * items[pairs.items]
+        return Predictions(self.of.offset + products)
+
+    def factors(self) -> Factors:
+        return self.of
+
+
+@dataclass(frozen=True)
+class ItemWeights(Model):
+    """An item's score is the sum of its weights from the items that the user rated."""
+
+    ratings: Matrix
+    weights: Floats  # rated item x scored item
+    rounds: int | None = None
+    fit_seconds: float = 0.0
+
+    def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
+        values = np.empty(len(pairs))
+        for user in np.flatnonzero(pairs.user_counts):
+            own = slice(*pairs.starts[user : user + 2])
+            values[own] = self.scores(pairs.users[own][:1], pairs.items[own], pairs.shape)[0]
+        return Predictions(values)
+
+    def scores(self, users: Indices, items: Indices, shape: tuple[int, int], stop: Stop = None) -> Floats:
+        return np.asarray(who_rated_what(self.ratings.rows(users)) @ self.weights).take(items, axis=1)
+
+    def for_users(self, ratings: Matrix) -> Model:
+        return replace(self, ratings=ratings)
+
+    def learnt(self) -> dict[str, Floats]:
+        return {"item_weights": self.weights}
+
+
+def restored(train: Matrix, arrays: Mapping[str, Floats]) -> Model:
+    """The model whose `learnt` gave these arrays. Raises ValueError or KeyError if they do not fit the ratings."""
+    users, items = train.shape
+    if not all(array.dtype == np.float64 and np.isfinite(array).all() for array in arrays.values()):
+        raise ValueError("what was learnt is not all finite numbers")
+    if "item_weights" in arrays:
+        if arrays["item_weights"].shape != (items, items):
+            raise ValueError("the weights do not match the items")
+        return ItemWeights(train, arrays["item_weights"])
+    factors = Factors(arrays["user_factors"], arrays["item_factors"], arrays["offset"].item())
+    width = factors.users.shape[-1]
+    if (factors.users.shape, factors.items.shape) != ((users, width), (items, width)):
+        raise ValueError("the factors do not match the users and items")
+    return FactorModel(factors)

@@ -1,0 +1,92 @@
+"""Fitting on the user's scale. This is the one place that maps a scale that PREA cannot take."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from preabridge.arrays import Floats, Indices
+from preabridge.cache import kept_with_first_argument
+from preabridge.data.dataset import Split
+from preabridge.data.matrix import Matrix
+from preabridge.data.published import held_out
+from preabridge.data.scale import Scale
+from preabridge.engines.interface import Factors, Model, Predictions, Problem, Stop
+from preabridge.engines.learnt import FactorModel
+
+MAPPED_SCALE = Scale(1.0, 5.0)
+NOTE = "Ratings were mapped from {0} onto {1}; predictions were mapped back and scored on {0}."
+
+FoldIn = Callable[[Factors, Matrix], Floats]
+
+
+def fitted_on_scale(
+    split: Split, fit: Callable[[Problem], Model], fold_in: FoldIn | None = None, predicts_ratings: bool = True
+) -> Model:
+    """`fit` and `fold_in` are given ratings on the engines' scale. The model takes and gives the user's."""
+    model, mapped_back = fit(problem_of(split)), predicts_ratings and not split.data.scale.is_positive_whole
+    return _ScaledModel(model, split, fold_in, mapped_back, model.rounds, model.fit_seconds)
+
+
+@kept_with_first_argument
+def problem_of(split: Split) -> Problem:
+    """Kept while the split lives, so that an engine can reuse what it prepared for it."""
+    scale = split.data.scale
+    used = scale if scale.is_positive_whole else MAPPED_SCALE
+    train, test = (_for_engines(part, scale) for part in (split.train_matrix, held_out(split)))
+    return Problem(train, test, int(used.minimum), int(used.maximum))
+
+
+def on_engines_scale(values: Floats, scale: Scale) -> Floats:
+    return values if scale.is_positive_whole else _rescale(values, scale, MAPPED_SCALE)
+
+
+def _for_engines(ratings: Matrix, scale: Scale) -> Matrix:
+    return ratings if scale.is_positive_whole else ratings.with_values(on_engines_scale(ratings.values, scale))
+
+
+def _rescale(values: Floats, source: Scale, target: Scale) -> Floats:
+    share = (values - source.minimum) / (source.maximum - source.minimum)
+    return target.minimum + share * (target.maximum - target.minimum)
+
+
+@dataclass(frozen=True)
+class _ScaledModel(Model):
+    model: Model
+    split: Split
+    fold_in: FoldIn | None
+    mapped_back: bool
+    rounds: int | None
+    fit_seconds: float
+
+    def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
+        found = self.model.predict(problem_of(self.split).held_out if pairs is held_out(self.split) else pairs, stop)
+        if not self.mapped_back:
+            return found
+        note = NOTE.format(self.split.data.scale, MAPPED_SCALE)
+        return Predictions(self._on_users_scale(found.values), found.fallbacks, (*found.notes, note))
+
+    def scores(self, users: Indices, items: Indices, shape: tuple[int, int], stop: Stop = None) -> Floats:
+        return self._on_users_scale(self.model.scores(users, items, shape, stop))
+
+    def works_by_item(self) -> bool:
+        return self.model.works_by_item()
+
+    def factors(self) -> Factors | None:
+        if (factors := self.model.factors()) is None or not self.mapped_back:
+            return factors
+        zero, one, offset = self._on_users_scale(np.array([0, 1, factors.offset]))
+        return Factors(factors.users * (one - zero), factors.items, offset)
+
+    def for_users(self, ratings: Matrix) -> Model | None:
+        ratings = _for_engines(ratings, self.split.data.scale)
+        if self.fold_in and (factors := self.model.factors()):
+            return replace(self, model=FactorModel(replace(factors, users=self.fold_in(factors, ratings))))
+        model = self.model.for_users(ratings)
+        return model and replace(self, model=model)
+
+    def learnt(self) -> dict[str, Floats]:
+        return self.model.learnt()
+
+    def _on_users_scale(self, values: Floats) -> Floats:
+        return _rescale(values, MAPPED_SCALE, self.split.data.scale) if self.mapped_back else values

@@ -1,1 +1,0 @@
-"""Computing cells at once: on this machine's cores, or on a Dask cluster."""
