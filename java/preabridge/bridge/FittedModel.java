@@ -29,6 +29,7 @@ public final class FittedModel {
         /** 0 where PREA stored none. */
         public double[] predictions;
         public int predictionCount;
+        public Factors factors;
         /** By the name of PREA's getter. */
         public final Map<String, Double> metrics = new TreeMap<>();
     }
@@ -110,6 +111,10 @@ public final class FittedModel {
                 result.predictionCount += one.predictionCount;
             }
         });
+    }
+
+    public Result factors(AtomicBoolean stop) throws ReflectiveOperationException, InterruptedException {
+        return perform(stop, result -> result.factors = Factors.of(model));
     }
 
     /** Every call starts from the seed, so asking twice gives the same. PREA's objects bear one call at a time. */

@@ -21,11 +21,15 @@ final class Reflected {
     }
 
     static Object call(Object target, String name, Object... arguments) throws ReflectiveOperationException {
-        for (Method method : target.getClass().getMethods()) {
-            if (method.getName().equals(name) && method.getParameterCount() == arguments.length) {
-                return method.invoke(target, arguments);
+        return method(target.getClass(), name, arguments.length).invoke(target, arguments);
+    }
+
+    static Method method(Class<?> type, String name, int arguments) throws NoSuchMethodException {
+        for (Method method : type.getMethods()) {
+            if (method.getName().equals(name) && method.getParameterCount() == arguments) {
+                return method;
             }
         }
-        throw new NoSuchMethodException(target.getClass().getName() + "." + name);
+        throw new NoSuchMethodException(type.getName() + "." + name);
     }
 }

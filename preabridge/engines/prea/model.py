@@ -1,6 +1,8 @@
 """A model of the original PREA. Its classes and ratings stay in Java for as long as this object lives."""
 
-from dataclasses import dataclass
+import threading
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import jpype
@@ -10,7 +12,7 @@ from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
 from preabridge.engines.algorithms import Algorithm
-from preabridge.engines.interface import Model, Predictions, Problem, Stop, Undefined
+from preabridge.engines.interface import Factors, Model, Predictions, Problem, Stop, Undefined
 from preabridge.errors import EngineError
 
 ZERO_PREDICTION = "PREA takes a prediction of exactly 0 for a missing one, and leaves that user out of every metric"
@@ -24,6 +26,7 @@ class PreaModel(Model):
     printed: list[str]  # while fitting
     rounds: int | None
     fit_seconds: float
+    _fetching: threading.Lock = field(default_factory=threading.Lock)
 
     def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
         if pairs is self.problem.held_out:
@@ -39,6 +42,19 @@ class PreaModel(Model):
             ask = self.fitted.predictSingly if other_pairs == "singly" else self.fitted.predict
             values[~apart] = self._values(jvm.call(lambda flag: ask(java_ratings(asked), flag), stop))
         return Predictions(values)
+
+    def factors(self) -> Factors | None:
+        with self._fetching:
+            return self._factors
+
+    @cached_property
+    def _factors(self) -> Factors | None:
+        result = jvm.call(self.fitted.factors)
+        printed_lines(result, self.algorithm)
+        if (found := result.factors) is None:
+            return None
+        users, items = self.problem.train.shape
+        return Factors(_rows(found.users(), users), _rows(found.items(), items), float(found.offset()))
 
     def _predict_held_out(self, stop: Stop) -> Predictions:
         result = jvm.call(self.fitted.predictHeldOut, stop)
@@ -73,6 +89,12 @@ def printed_lines(result: Any, algorithm: Algorithm) -> list[str]:
     if result.failure is not None:
         raise EngineError(f"PREA failed in {algorithm.label}: {result.failure}. {_quoted(printed)}".strip())
     return printed
+
+
+def _rows(values: Any, count: int) -> Floats:
+    rows = np.array(values, np.float64).reshape(count, -1)
+    rows.flags.writeable = False  # every caller is handed the same array
+    return rows
 
 
 def _quoted(printed: list[str]) -> str:

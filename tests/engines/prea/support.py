@@ -20,10 +20,10 @@ def compile_stand_in(classes):
     return classes
 
 
-def stand_in_for(monkeypatch, name, behaviour):
+def stand_in_for(monkeypatch, name, behaviour, class_name="Model"):
     """Has the stand-in's model run in the place of one of PREA's classes."""
     entry = ALGORITHMS[name]
-    original = replace(entry.original, class_name="Model", arguments=(behaviour,), anchor=None)
+    original = replace(entry.original, class_name=class_name, arguments=(behaviour,), anchor=None)
     monkeypatch.setitem(ALGORITHMS, name, replace(entry, original=original))
 
 

@@ -235,3 +235,20 @@ def test_a_model_still_predicts_after_a_prediction_was_stopped(stand_in, problem
     with pytest.raises(CancelledError):
         model.predict(problem.held_out, stop)
     assert model.predict(Matrix.of([0], [0], [1], problem.train.shape)).values.tolist() == [3]
+
+
+def test_factors_come_by_our_indices_and_are_fetched_once(stand_in, monkeypatch):
+    stand_in_for(monkeypatch, "avg", "", "Factorised")
+    model = PreaEngine.find(stand_in).fit(grid([[1, 2, 0], [3, 0, 0]], [[0, 0, 4], [0] * 3]), Algorithm.parse("avg"), 0)
+    with ThreadPoolExecutor(4) as pool:
+        first, *others = pool.map(lambda _: model.factors(), range(4))
+    assert all(other is first for other in others)
+    assert first.users.tolist() == [[10, 11], [20, 21]]
+    assert first.items.tolist() == [[-10, -11], [-20, -21], [-30, -31]]
+    assert first.offset == 0.5
+
+
+@pytest.mark.parametrize("class_name", ["Model", "Factorised$Otherwise"])
+def test_a_class_that_does_not_predict_from_factors_gives_none(stand_in, problem, monkeypatch, class_name):
+    stand_in_for(monkeypatch, "avg", "", class_name)
+    assert PreaEngine.find(stand_in).fit(problem, Algorithm.parse("avg"), 0).factors() is None

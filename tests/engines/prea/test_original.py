@@ -54,6 +54,20 @@ def test_every_algorithm_repeats_by_seed_also_in_parallel(run, problem, capfd, n
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.parametrize("name", ["regsvd", "nmf", "pmf", "bpmf"])
+@pytest.mark.parametrize("count", [3, 20])
+def test_the_factors_give_the_predictions_to_the_last_bit(original, problem, name, count):
+    model = original.fit(problem, runnable(original, f"{name}:factors={count},rounds=5"), 1)
+    factors, shape = model.factors(), problem.train.shape
+    products = sum(np.outer(factors.users[:, one], factors.items[:, one]) for one in range(count))
+    assert np.array_equal(factors.offset + products, model.scores(np.arange(shape[0]), np.arange(shape[1]), shape))
+
+
+@pytest.mark.parametrize("name", ["avg", "nlpmf", "sgllorma", "spllorma"])
+def test_other_classes_have_no_factors(original, problem, name):
+    assert original.fit(problem, runnable(original, SHORTENED.get(name, name)), 1).factors() is None
+
+
 def test_each_similarity_and_default_voting_changes_the_result(run):
     texts = [f"userbased:k=5,similarity={name}{vote}" for name in SIMILARITIES for vote in ("", ",default_vote=3")]
     assert len({run(text).metrics["mae"] for text in texts}) == len(texts)
