@@ -71,8 +71,9 @@ from preabridge.parameters import Parameter
 
 class ByItem:
     parameters = (Parameter("every", int, 2, 2),)
+    needs_times = False
 
-    def tested(self, ratings, train_ratio, values, seed):
+    def tested(self, ratings, times, train_ratio, values, seed):
         return ratings.items % values["every"] == 0
 
     def describe(self, train_ratio, values):
@@ -181,7 +182,7 @@ def test_an_attack(with_entry, tmp_path):
 
 def test_a_splitter(with_entry, data, tmp_path):
     command = with_entry(SPLITTER, "data/splitters/__init__.py", '"random": AtRandom()', ', "item": NEW')
-    assert all("random, item:every=2" in command(name, "--help") for name in ("evaluate", "run"))
+    assert all("item:every=2" in command(name, "--help") for name in ("evaluate", "run"))
     row = evaluated(command, "--split-by", "item:every=5", "--algorithm", "avg").iloc[0]
     assert row["test_ratings"] == np.count_nonzero(data.matrix.items % 5 == 0)
     assert "one item in 5 is tested" in row["design"]

@@ -13,6 +13,8 @@ from preabridge.data import download
 from preabridge.data.dataset import Dataset
 from preabridge.data.export import export
 from preabridge.data.load import load
+from preabridge.data.moments import span
+from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.errors import InputError
 
 MOST_CATEGORIES_SHOWN = 30
@@ -43,7 +45,7 @@ def info(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     **reading: Any,
 ) -> None:
-    """Print a data set's counts, density, scale and categories, as they were read."""
+    """Print a data set's counts, density, scale, times and categories, as they were read."""
     data = load(source, **reading)
     print(json.dumps(_facts(data), indent=2) if as_json else _description(data))
 
@@ -57,18 +59,22 @@ def export_data(
         str, typer.Option("--format", metavar="csv|arff", help="arff is PREA's layout, with a split file.")
     ] = "csv",
     train_ratio: Annotated[
-        float | None, typer.Option("--train-ratio", help="Split it, with this share of each user's ratings to train.")
+        float | None, typer.Option("--train-ratio", help="Split it, with this share of the ratings to train on.")
     ] = None,
+    split_by: options.SplitBy = USUAL_SPLITTER,
+    times: Annotated[bool, typer.Option("--times", help="Write each rating's time too. CSV only.")] = False,
     seed: options.Seed = 0,
     **reading: Any,
 ) -> None:
     """Write a data set as CSV, or as ARFF with a split file, and print the files' paths."""
-    if train_ratio is not None and (reading["test"] or reading["split_file"]):
-        raise InputError("Give only one of --test, --split-file and --train-ratio: each says how to split the data.")
+    splits_anew = train_ratio is not None or split_by != USUAL_SPLITTER
+    if splits_anew and (reading["test"] or reading["split_file"]):
+        option = "--split-by" if train_ratio is None else "--train-ratio"
+        raise InputError(f"Give only one of --test, --split-file and {option}: each says how to split the data.")
     data = load(source, **reading)
     file_format = file_format.lower()
-    needs_split = train_ratio is not None or file_format == "arff"
-    for path in export(data.split(train_ratio, seed) if needs_split else data, out, file_format):
+    what = data.split(train_ratio, seed, by=split_by) if splits_anew or file_format == "arff" else data
+    for path in export(what, out, file_format, times=times):
         print(path)
 
 
@@ -86,6 +92,9 @@ def _facts(data: Dataset) -> dict[str, Any]:
         "scale": {"minimum": data.scale.minimum, "maximum": data.scale.maximum, "step": data.scale.step},
         "mean_rating": float(data.matrix.values.mean()),
         "test_ratings": None if data.given_test is None else int(data.given_test.sum()),
+        "times": None if data.times is None else {"first": float(data.times.min()), "last": float(data.times.max())},
+        "why_no_times": data.why_no_times,
+        "titled_items": 0 if data.item_titles is None else int(np.count_nonzero(data.item_titles != "")),
         "categories": sizes,
         "user_attributes": [] if data.user_attributes is None else list(map(str, data.user_attributes.columns)),
     }
@@ -101,6 +110,8 @@ def _description(data: Dataset) -> str:
         "Items": f"{facts['items']:,}" + (f", of which {unrated:,} have no rating" if unrated else ""),
         "Density": f"{facts['density'] * 100:.3g}%",
         "Scale": f"{data.scale}, in steps of {data.scale.step:g}",
+        "Times": span(data.times) if data.times is not None else ". ".join(filter(None, ["none", data.why_no_times])),
+        "Titles": f"for {facts['titled_items']:,} items" if facts["titled_items"] else "none",
         "Given split": "none" if facts["test_ratings"] is None else f"{facts['test_ratings']:,} test ratings",
         "User attributes": ", ".join(facts["user_attributes"]) or "none",
         "Categories": f"{len(facts['categories']):,}" if facts["categories"] else "none (privacy work needs them)",

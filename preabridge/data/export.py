@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from preabridge.arrays import Floats
 from preabridge.data.categories import Categories
-from preabridge.data.dataset import Dataset, Split
+from preabridge.data.dataset import Dataset, LoadedDataset, Split
 from preabridge.data.prea_files import require_fit, write_prea_files
-from preabridge.data.readers.assemble import LoadedDataset
 from preabridge.errors import InputError, unknown_name
 from preabridge.files import spare_inputs, written_whole
 from preabridge.tabular.spelling import folded
@@ -20,10 +20,12 @@ from preabridge.tabular.spreadsheet import csv_text
 FORMATS = "csv", "arff"
 
 
-def export(what: Dataset | Split, folder: str | os.PathLike[str], format: str = "csv") -> list[Path]:
+def export(
+    what: Dataset | Split, folder: str | os.PathLike[str], format: str = "csv", *, times: bool = False
+) -> list[Path]:
     """Write a data set or a split into a folder that `load` reads back.
 
-    All the files are written, or none. They hold neither the scale nor the users' attributes.
+    All the files are written, or none. They hold no scale, titles or user attributes.
 
     Args:
         what: A data set or a split. A data set keeps the split that came with it. One without is written whole as
@@ -31,13 +33,15 @@ def export(what: Dataset | Split, folder: str | os.PathLike[str], format: str = 
         folder: Where to write. It is made if it does not exist.
         format: "csv" writes ratings.csv, or train.csv and test.csv, and categories.csv if there are categories.
             "arff" writes NAME.arff and NAME_split.txt, which the original PREA reads.
+        times: Whether to give the CSV files a fourth column, timestamp, with each rating's time as a number.
 
     Returns:
         The paths of the files written.
 
     Raises:
-        InputError: The format is unknown; a file that the data was read from would be overwritten; or PREA would
-            misread the ARFF file, as it takes only whole ratings from 1 to 9 and fewer than 500,000 users.
+        InputError: The format is unknown; there are no times to write; a file that the data was read from would be
+            overwritten; or PREA would misread the ARFF file, as it takes only whole ratings from 1 to 9 and fewer
+            than 500,000 users.
 
     Example:
         >>> import preabridge as pb
@@ -51,19 +55,25 @@ def export(what: Dataset | Split, folder: str | os.PathLike[str], format: str = 
         raise InputError(f"Can export a Dataset or a Split, not a {type(what).__name__}.")
     if format not in FORMATS:
         raise unknown_name("format", format, FORMATS)
+    if times and format != "csv":
+        raise InputError("Times can be exported only as CSV.")
     if isinstance(what, Dataset) and (format == "arff" or what.given_test is not None):
         what = what.split()
     if isinstance(what, Split) and format == "arff":
         return _export_arff(what, Path(folder))
-    return _export_csv(what, Path(folder))
+    return _export_csv(what, Path(folder), times)
 
 
-def _export_csv(what: Dataset | Split, folder: Path) -> list[Path]:
+def _export_csv(what: Dataset | Split, folder: Path, times: bool) -> list[Path]:
     data = what.data if isinstance(what, Split) else what
     tables = {"train": what.train, "test": what.test} if isinstance(what, Split) else {"ratings": data.ratings}
+    if times:
+        for table, column in zip(tables.values(), _times(what), strict=True):
+            table["timestamp"] = column
     for table in tables.values():
-        if (table["rating"] % 1 == 0).all():
-            table["rating"] = table["rating"].astype(np.int64)
+        for name in table.columns[2:]:
+            if (table[name] % 1 == 0).all():
+                table[name] = table[name].astype(np.int64)
     if data.categories is not None:
         tables["categories"] = _categories_table(data, data.categories)
     paths = _paths(data, folder, [f"{name}.csv" for name in tables])
@@ -71,6 +81,16 @@ def _export_csv(what: Dataset | Split, folder: Path) -> list[Path]:
         for table, draft in zip(tables.values(), drafts, strict=True):
             draft.write_text(csv_text(table), encoding="utf-8", newline="")
     return paths
+
+
+def _times(what: Dataset | Split) -> list[Floats]:
+    if isinstance(what, Dataset):
+        return [what.require_times()]
+    what.data.require_times()
+    train, test = what.train_times, what.test_times
+    if train is None or test is None:
+        raise InputError("This split has ratings that were added to the data, as forged ones are, and so have no time.")
+    return [train, test]
 
 
 def _categories_table(data: Dataset, categories: Categories) -> pd.DataFrame:

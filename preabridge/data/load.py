@@ -16,13 +16,15 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from preabridge.data.dataset import Dataset
+from preabridge.data.dataset import Dataset, LoadedDataset
 from preabridge.data.readers import memory
-from preabridge.data.readers.assemble import DUPLICATES, assemble
+from preabridge.data.readers.assemble import assemble
 from preabridge.data.readers.formats import recognise
+from preabridge.data.readers.merge import DUPLICATES
 from preabridge.data.readers.raw import Options, Raw, Table
 from preabridge.data.readers.side_tables import with_side_tables
 from preabridge.data.readers.yahoo import GENRES
+from preabridge.data.reload import read_dataset
 from preabridge.data.synthetic import synthetic
 from preabridge.errors import InputError, MissingFileError, unknown_name, whole_number
 from preabridge.tabular.file import File
@@ -58,14 +60,14 @@ def load(
             use; the path of a folder, a zip or a file; a DataFrame with a row for each rating; a SciPy sparse
             matrix of users by items; or a Dataset, to which the other options are then applied.
         categories: Each item's categories, as a file, a DataFrame or a dict of item to names. By default, they are
-            the layout's own.
+            the layout's own. A column of titles beside them gives `item_titles`.
         scale: The least and the greatest possible rating. By default, it is the layout's, or the ratings' range.
         test: Test ratings, as a file or a DataFrame. `source` is then the training set.
         split_file: PREA's list of the test ratings in an ARFF file.
-        duplicates: For an item that a user rated twice, keep the "last" rating or the "mean". By default, such a
-            pair is refused.
-        columns: The user, item and rating columns, by name or by number from 1, as a list or as "1,2,3". By
-            default, they are known by the header, or are the first three.
+        duplicates: For an item that a user rated twice, keep the "last" rating in the file or the "mean". By
+            default, such a pair is refused.
+        columns: The user, item and rating columns, and perhaps the time's, by name or by number from 1, as a list
+            or as "1,2,3". By default, they are known by the header, or come in that order.
         encoding: The encoding of all the files read, such as "cp1252". By default, it is UTF-8, or the layout's.
         first_users: Keep only this many users, in the order of their ids. By default, all are kept, or 356 of
             Yahoo! Music's.
@@ -118,7 +120,7 @@ def load(
     if encoding is not None and not any(isinstance(given, Path | File) for given in (found, *options)):
         raise InputError("--encoding applies to files, and none is read here.")
     raw = _read_ratings(found, options)
-    return assemble(with_side_tables(raw, options), options)
+    return LoadedDataset(**assemble(with_side_tables(raw, options), options))
 
 
 def _find(source: str | os.PathLike[str]) -> Path | Dataset:
@@ -151,7 +153,7 @@ def _read_ratings(source: object, options: Options) -> Raw:
         return memory.read_frame(source, options)
     if isinstance(source, Dataset):
         options.refuse_unused(source.name)
-        return memory.read_dataset(source)
+        return read_dataset(source)
     # Whoever has a sparse matrix has imported SciPy; nobody else should wait for it.
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(source):
         options.refuse_unused("a sparse matrix")
@@ -175,6 +177,8 @@ def _bounds(scale: object) -> tuple[float, float]:
 def _columns(columns: object) -> list[str | int]:
     given = columns.split(",") if isinstance(columns, str) else columns
     names = [str(name).strip() for name in given] if isinstance(given, Collection) else []
-    if len(names) != 3 or not all(names):
-        raise InputError(f"--columns takes three names or numbers, as USER,ITEM,RATING, not {columns!r}.")
+    if len(names) not in (3, 4) or not all(names):
+        raise InputError(
+            f"--columns takes three names or numbers, as USER,ITEM,RATING, or four with the TIME, not {columns!r}."
+        )
     return [int(name) if name.isdecimal() else name for name in names]

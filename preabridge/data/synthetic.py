@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Counts, Mask
+from preabridge.arrays import Counts, Floats, Mask
 from preabridge.data.categories import Categories
 from preabridge.data.dataset import Dataset
 from preabridge.data.matrix import Matrix
@@ -12,6 +12,7 @@ from preabridge.errors import InputError
 from preabridge.seeds import stream
 
 TASTE_FACTORS = 3
+START_OF_2020, YEAR = 1_577_836_800, 365 * 24 * 60 * 60
 
 
 def synthetic(
@@ -55,7 +56,14 @@ def synthetic(
         scale=scale,
         categories=Categories.of([f"category {number + 1}" for number in range(categories)], flags),
         user_attributes=pd.DataFrame({"group": np.array(["a", "b"])[group]}),
+        times=_times(stream(seed, "synthetic times"), counts),
     )
+
+
+def _times(random: np.random.Generator, counts: Counts) -> Floats:
+    """Each user joins in 2020 and rates for a year, in no particular order."""
+    joined = np.repeat(random.integers(0, YEAR, len(counts)), counts)
+    return (START_OF_2020 + joined + random.integers(0, YEAR, len(joined))).astype(np.float64)
 
 
 def _category_flags(random: np.random.Generator, items: int, categories: int, most: int) -> Mask:

@@ -9,6 +9,7 @@ import pandas as pd
 from preabridge.arrays import Floats
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, Places, as_text
+from preabridge.tabular.times import NoTimes, Times, times_in
 
 MOST_ROWS = 150_000_000
 
@@ -23,6 +24,11 @@ class Sheet(Protocol):
         """The cells of these columns. A file is read as this goes, so it can be asked only once."""
         ...
 
+    def timed_columns(self, positions: Sequence[int], time: int, header: bool) -> tuple[list[Column], Times | NoTimes]:
+        """As `columns`, and the times in one more."""
+        *columns, cells = self.columns([*positions, time], header)
+        return columns, times_in(cells.cells(), cells.places)
+
 
 class FrameSheet(Sheet):
     def __init__(self, frame: pd.DataFrame, name: str = "The DataFrame") -> None:
@@ -36,6 +42,10 @@ class FrameSheet(Sheet):
     def columns(self, positions: Sequence[int], header: bool) -> list[Column]:
         places = Places(self.name, self.frame.index.to_numpy(), "row")
         return [Column.of(self.frame.iloc[:, position], places) for position in positions]
+
+    def timed_columns(self, positions: Sequence[int], time: int, header: bool) -> tuple[list[Column], Times | NoTimes]:
+        columns = self.columns(positions, header)
+        return columns, times_in(self.frame.iloc[:, time], columns[0].places)
 
     def finite_floats(self, position: int) -> Floats | None:
         """The column as it is, if it need not go by way of text."""

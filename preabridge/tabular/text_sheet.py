@@ -19,6 +19,7 @@ from preabridge.tabular.file import lines_in
 from preabridge.tabular.rows import LINE_BREAK, RowShape, unreadable_row
 from preabridge.tabular.sheet import MOST_ROWS, Sheet
 from preabridge.tabular.spreadsheet import FORMULA_STARTS
+from preabridge.tabular.times import NoTimes, Times, joined, times_in
 
 MOST_COLUMNS = 20_000
 SAMPLE_LINES = 200
@@ -55,38 +56,66 @@ class TextSheet(Sheet):
         if len(self.top) > MOST_COLUMNS:
             raise InputError(f"{name} has {len(self.top):,} columns; the limit is {MOST_COLUMNS:,}.")
         self._long = {at for at, cell in enumerate(rows[-1]) if len(cell) >= 8}  # columns that _SHORT would cut
+        self._times_are_whole = True  # until a block shows otherwise
         spare = min(len(rows[-1]) - len(self.top), MOST_SPARE_CELLS)
         self._shape = RowShape(name, dialect, len(self.top), spare, self._top_lines.start + 1)
 
     def columns(self, positions: Sequence[int], header: bool) -> list[Column]:
+        return self._columns(positions, None, header)[0]
+
+    def timed_columns(self, positions: Sequence[int], time: int, header: bool) -> tuple[list[Column], Times | NoTimes]:
+        """Times are nearly all different, so they become numbers block by block, and their text is not kept."""
+        columns, times = self._columns(positions, time, header)
+        return columns, joined(times or [times_in([], columns[0].places)])
+
+    def _columns(
+        self, positions: Sequence[int], time: int | None, header: bool
+    ) -> tuple[list[Column], list[Times | NoTimes]]:
         above = self._top_lines.stop if header else self._top_lines.start
         blocks = chain([self._head.split("\n", above)[-1]], self._rest)
         known = [defaultdict[str, int](count().__next__) for _ in positions]
         codes, lines = [[np.empty(0, np.int32)] for _ in positions], [np.empty(0, np.int64)]
+        times: list[Times | NoTimes] = []
         for content, numbers in self._shape.evened(blocks, above + 1):
             lines.append(numbers)
             if sum(map(len, lines)) > MOST_ROWS:
                 raise InputError(f"{self.name} has more rows than the limit of {MOST_ROWS:,}.")
-            for code_of, parts, (block_codes, texts) in zip(known, codes, self._read(content, positions), strict=True):
+            frame = self._read(content, positions, time)
+            for code_of, parts, at in zip(known, codes, positions, strict=True):
+                block_codes, texts = (_factorize_long if at in self._long else _factorize_short)(frame[at])
                 parts.append(np.fromiter(map(code_of.__getitem__, texts), np.int32)[block_codes])
+            if time is not None:
+                times.append(times_in(frame[time], Places(self.name, numbers)))
+                time = None if isinstance(times[-1], NoTimes) else time
         places = Places(self.name, np.concatenate(lines))
         cleaned = [list(map(_cleaned, texts)) for texts in known]
-        return [Column(texts, np.concatenate(parts), places) for texts, parts in zip(cleaned, codes, strict=True)]
+        columns = [Column(texts, np.concatenate(parts), places) for texts, parts in zip(cleaned, codes, strict=True)]
+        return columns, times
 
-    def _read(self, content: bytes, positions: Sequence[int]) -> list[tuple[NDArray[np.intp], Iterable[str]]]:
-        """For each column, which of its distinct texts each row has, and those texts."""
+    def _read(self, content: bytes, positions: Sequence[int], time: int | None) -> pd.DataFrame:
+        """A block's cells, in the quickest type that loses nothing."""
         dtypes = {at: np.dtype(object) if at in self._long else _SHORT for at in positions}
+        if time is not None and not self._times_are_whole:
+            dtypes[time] = np.dtype(object)
+        wanted = [*positions] if time is None else [*positions, time]
         options = _AS_TEXT | self._shape.dialect.options
-        frame = pd.read_csv(io.BytesIO(content), usecols=list(positions), dtype=dtypes, **options)
-        cells = {at: frame[at].to_numpy(dtypes[at]) for at in positions}
-        if cut := {at for at in positions if at not in self._long and np.strings.str_len(cells[at]).max() == 8}:
+        frame: pd.DataFrame = pd.read_csv(io.BytesIO(content), usecols=wanted, dtype=dtypes, **options)
+        short = [at for at in positions if at not in self._long]
+        if cut := {at for at in short if np.strings.str_len(frame[at].to_numpy(_SHORT)).max() == 8}:
             self._long |= cut
-            return self._read(content, positions)
-        return [pd.factorize(cells[at]) if at in self._long else _factorize_short(cells[at]) for at in positions]
+        elif time is not None and self._times_are_whole and frame[time].dtype != np.int64:
+            self._times_are_whole = False
+        else:
+            return frame
+        return self._read(content, positions, time)
 
 
-def _factorize_short(cells: NDArray[np.bytes_]) -> tuple[NDArray[np.intp], Iterable[str]]:
-    codes, distinct = pd.factorize(cells.view(np.uint64))
+def _factorize_long(cells: "pd.Series[Any]") -> tuple[NDArray[np.intp], Iterable[str]]:
+    return pd.factorize(cells.to_numpy(object))
+
+
+def _factorize_short(cells: "pd.Series[Any]") -> tuple[NDArray[np.intp], Iterable[str]]:
+    codes, distinct = pd.factorize(cells.to_numpy(_SHORT).view(np.uint64))
     return codes, map(bytes.decode, distinct.view(_SHORT).tolist())
 
 

@@ -50,3 +50,16 @@ def test_a_refused_export_writes_nothing(cli, arguments, message):
     assert finished.status == 2
     assert message in finished.err
     assert not Path("out").exists()
+
+
+def test_info_shows_the_times_or_why_there_are_none(cli):
+    Path("timed.csv").write_text("1,1,4,1998-03-01\n1,2,5,1998-04-22\n")
+    assert "(1998-03-01 to 1998-04-22, UTC)" in cli("data", "info", "timed.csv").out
+    Path("timed.csv").write_text("1,1,4,1998-03-01\n1,2,5,03/04/1998\n")
+    assert "line 2: the time '03/04/1998'" in cli("data", "info", "timed.csv").out
+
+
+def test_export_splits_by_time_and_writes_the_times(cli):
+    cli("data", "export", "demo", "--out", "parts", "--split-by", "cutoff:date=2021-06-01", "--times")
+    train, test = (pd.read_csv(f"parts/{name}.csv")["timestamp"] for name in ("train", "test"))
+    assert train.max() < pd.Timestamp("2021-06-01", tz="UTC").timestamp() <= test.min()

@@ -1,35 +1,45 @@
-"""Makes a Dataset of what a reader found. Every format passes the same checks here."""
+"""Makes a data set's fields of what a reader found. Every format passes the same checks here."""
 
 import warnings
-from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from preabridge.arrays import Counts, Floats, Mask
+from preabridge.arrays import Floats, Mask
 from preabridge.data.categories import Categories
-from preabridge.data.dataset import Dataset
 from preabridge.data.matrix import Matrix
 from preabridge.data.readers.ids import IdIndex
+from preabridge.data.readers.merge import merge
 from preabridge.data.readers.raw import ItemCategories, Options, Ratings, Raw
 from preabridge.data.scale import LARGEST_RATING, Scale
 from preabridge.errors import InputError
-from preabridge.tabular.columns import first_few, is_number, shown
+from preabridge.tabular.columns import first_few, is_number
 from preabridge.tabular.file import File
-
-DUPLICATES = "last", "mean"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class LoadedDataset(Dataset):
-    """Remembers its files, so that nothing is written over them."""
-
-    files: tuple[Path, ...] = ()
+from preabridge.tabular.times import NoTimes
 
 
-def assemble(raw: Raw, options: Options) -> Dataset:
+class Fields(TypedDict):
+    """Those of a LoadedDataset. The readers do not import it, since a Split reads its DataFrames through them."""
+
+    name: str
+    matrix: Matrix
+    user_ids: NDArray[Any]
+    item_ids: NDArray[Any]
+    scale: Scale
+    categories: Categories | None
+    user_attributes: pd.DataFrame | None
+    given_test: Mask | None
+    item_titles: NDArray[Any] | None
+    times: Floats | None
+    why_no_times: str | None
+    files: tuple[Path, ...]
+
+
+def assemble(raw: Raw, options: Options) -> Fields:
     parts, found = raw.parts, raw.categories
     if not any(len(part.values) for part in parts):
         raise InputError(f"{parts[0].places.source if parts else raw.name} holds no ratings.")
@@ -39,11 +49,18 @@ def assemble(raw: Raw, options: Options) -> Dataset:
     users, items = IdIndex(raw.all_users()), IdIndex(raw.all_items().union(found.items if found else ()))
     users.warn_of_twins("user")
     items.warn_of_twins("item")
-    matrix, test = _matrix(raw, users, items, options.duplicates)
-    if test is not None and raw.test[0].places.source != raw.ratings[0].places.source:
-        _warn_of_strangers(raw, matrix, test)
+    matrix, tested, times = merge(
+        raw.ratings,
+        raw.test,
+        np.concatenate([users.of(part.users) * len(items) + items.of(part.items) for part in parts]),
+        (len(users), len(items)),
+        options.duplicates,
+    )
+    if raw.test and raw.test[0].places.source != raw.ratings[0].places.source:
+        _warn_of_strangers(raw, matrix, tested)
+    titles = [raw.titles.get(item, "") for item in items.texts] if raw.titles else []
     sources = *raw.files, raw.categories_file, raw.attributes_file, *options
-    return LoadedDataset(
+    return Fields(
         name=raw.name,
         matrix=matrix,
         user_ids=users.ids(),
@@ -51,7 +68,10 @@ def assemble(raw: Raw, options: Options) -> Dataset:
         scale=Scale.of(matrix.values, bounds),
         categories=_categories(found, items, matrix.item_counts > 0) if found else None,
         user_attributes=None if raw.attributes is None else _attributes(raw.attributes, users),
-        given_test=test,
+        given_test=tested if raw.test else None,
+        item_titles=np.array(titles, object) if any(titles) else None,
+        times=None if isinstance(times, NoTimes) else times,
+        why_no_times=times.reason if isinstance(times, NoTimes) else None,
         files=tuple(source.path.resolve() for source in sources if isinstance(source, File)),
     )
 
@@ -70,52 +90,6 @@ def _bounds(parts: list[Ratings], known: tuple[float, float] | None) -> tuple[fl
     least = min(part.values.min(initial=np.inf) for part in parts)
     greatest = max(part.values.max(initial=-np.inf) for part in parts)
     return known or ((least, greatest) if least < greatest else None)
-
-
-def _matrix(raw: Raw, users: IdIndex, items: IdIndex, duplicates: str | None) -> tuple[Matrix, Mask | None]:
-    parts = raw.parts
-    pairs = np.concatenate([users.of(part.users) * len(items) + items.of(part.items) for part in parts])
-    order = np.argsort(pairs, kind="stable")
-    pairs, values = pairs[order], np.concatenate([part.values for part in parts])[order]
-    test = order >= sum(len(part.values) for part in raw.ratings)
-    again = np.flatnonzero(pairs[1:] == pairs[:-1])
-    if len(again):
-        in_both = again[test[again] != test[again + 1]]
-        if len(in_both) or duplicates is None:
-            clashes = in_both if len(in_both) else again
-            at = clashes[order[clashes + 1].argmin()]
-            raise _repeat_error(parts, order[at], order[at + 1], len(clashes), bool(len(in_both)))
-        last = np.append(pairs[1:] != pairs[:-1], True)
-        pairs, test = pairs[last], test[last]
-        values = values[last] if duplicates == "last" else _means(values, np.flatnonzero(last))
-    del order
-    matrix = Matrix.of(pairs // len(items), pairs % len(items), values, (len(users), len(items)))
-    return matrix, test if raw.test else None
-
-
-def _means(values: Floats, ends: Counts) -> Floats:
-    starts = np.append(0, ends[:-1] + 1)
-    means = np.add.reduceat(values, starts) / (ends + 1 - starts)
-    # Rounding must not carry a mean past the scale's end.
-    return np.asarray(means.clip(np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)))
-
-
-def _repeat_error(parts: list[Ratings], first: int, second: int, count: int, in_both: bool) -> InputError:
-    (earlier, earlier_row), (part, row) = _locate(parts, first), _locate(parts, second)
-    pair = f"user {shown(part.users[row])} rated item {shown(part.items[row])}"
-    others = f" ({count:,} ratings are repeats)" if count > 1 else ""
-    mend = (
-        "A pair cannot be in both the training and the test set."
-        if in_both
-        else "Keep one with --duplicates last, or their mean with --duplicates mean."
-    )
-    return part.places.error(row, f"{pair} already, in {earlier.places.of(earlier_row)}{others}. {mend}")
-
-
-def _locate(parts: list[Ratings], position: int) -> tuple[Ratings, int]:
-    ends = np.cumsum([len(part.values) for part in parts])
-    number = int(np.searchsorted(ends, position, side="right"))
-    return parts[number], int(position - ends[number]) + len(parts[number].values)
 
 
 def _warn_of_strangers(raw: Raw, matrix: Matrix, test: Mask) -> None:

@@ -13,6 +13,7 @@ from preabridge.data.readers.delimited import with_named_index
 from preabridge.data.readers.headers import CATEGORY, DESCRIPTIVE, ITEM_ID, find_column, is_named, plain_name
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import ItemCategories, Table
+from preabridge.data.readers.titles import titles_among
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, first_few, is_number, shown
 from preabridge.tabular.sheet import FrameSheet, Sheet
@@ -63,13 +64,18 @@ def categories_in(sheet: Sheet, rated: Collection[str]) -> ItemCategories:
     others = [position for position in everything if position != key and any(columns[position].texts)]
     flagged = [position for position in others if position in flagged]
     named = _category_columns(names, others)
+    texts = [position for position in others if position not in flagged]
+    titles = titles_among(items, [names[at] for at in texts], [columns[at] for at in texts])
     if flagged and (set(named) <= set(flagged)) and (len(flagged) > 1 or (header and not named)):
-        for position in set(others) - set(flagged):
+        for position in texts:
             _refuse_broken_flags(columns[position])
-        return from_flags(items.cells(), [names[at] for at in flagged], [columns[at] for at in flagged])
+        found = from_flags(items.cells(), [names[at] for at in flagged], [columns[at] for at in flagged])
+        return found._replace(titles=titles)
     chosen = named or _unnamed_column(sheet, columns, [at for at in others if not is_named(names[at], [DESCRIPTIVE])])
     spaced = names[chosen[0]].endswith(":token_seq")
-    return from_names(items, [columns[position] for position in chosen], " " if spaced else None)
+    return from_names(items, [columns[position] for position in chosen], " " if spaced else None)._replace(
+        titles=titles
+    )
 
 
 def from_names(items: Column, cells: Sequence[Column], separator: str | None) -> ItemCategories:

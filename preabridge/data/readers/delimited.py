@@ -6,14 +6,26 @@ import numpy as np
 import pandas as pd
 
 from preabridge.arrays import Floats
+from preabridge.data.moments import are_dates
 from preabridge.data.readers.headers import RATING, is_named, plain_name
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import Options, Ratings
-from preabridge.data.readers.roles import NAME_THEM, chosen, has_header, names_ratings, recognised, require_columns
+from preabridge.data.readers.roles import (
+    NAME_THE_TIME,
+    NAME_THEM,
+    chosen,
+    has_header,
+    names_ratings,
+    recognised,
+    require_columns,
+    time_column,
+)
+from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, is_number, shown
 from preabridge.tabular.file import File
 from preabridge.tabular.sheet import FrameSheet, Sheet
 from preabridge.tabular.table import open_sheet
+from preabridge.tabular.times import NoTimes, Times
 
 
 def read_ratings(file: File, options: Options) -> Ratings:
@@ -39,11 +51,11 @@ def ratings_in(sheet: Sheet, options: Options) -> Ratings:
     else:
         positions = recognised(sheet) if header else [0, 1, 2]
     if isinstance(sheet, FrameSheet) and (values := sheet.finite_floats(positions[2])) is not None:
-        users, items = sheet.columns(positions[:2], header)
+        (users, items), times = _columns_and_times(sheet, positions, 2, header)
     else:
-        users, items, cells = sheet.columns(positions, header)
+        (users, items, cells), times = _columns_and_times(sheet, positions, 3, header)
         values = rating_values(cells)
-    ratings = Ratings(checked_ids(users, "user"), checked_ids(items, "item"), values)
+    ratings = Ratings(checked_ids(users, "user"), checked_ids(items, "item"), values, times)
     _refuse_total(ratings.users)
     if not (options.columns or options.scale or is_named(sheet.top[positions[2]], RATING)):
         _doubt_position(ratings, positions[2])
@@ -63,6 +75,25 @@ def rating_values(cells: Column) -> Floats:
         others = f" ({len(broken):,} ratings cannot be read)" if len(broken) > 1 else ""
         raise cells.places.error(broken[0], f"{problem}{others}.")
     return values + 0.0  # -0 is 0
+
+
+def _columns_and_times(
+    sheet: Sheet, positions: list[int], count: int, header: bool
+) -> tuple[list[Column], Times | NoTimes | None]:
+    """The first `count` of the columns. No trouble with the times is an error, as most work needs none."""
+    if len(positions) > 3:
+        return sheet.timed_columns(positions[:count], positions[3], header)
+    try:
+        time = time_column(sheet, positions, header)
+    except InputError as several:
+        return sheet.columns(positions[:count], header), NoTimes(str(several))
+    if time is None:
+        return sheet.columns(positions[:count], header), None
+    columns, times = sheet.timed_columns(positions[:count], time, header)
+    is_one_of_many = not header and len(sheet.top) > 4
+    if is_one_of_many and isinstance(times, Times) and not are_dates(times.values):
+        times = NoTimes(f"{sheet.name} has no header, and its fourth column holds no dates. {NAME_THE_TIME}")
+    return columns, times
 
 
 def _refuse_total(users: Column) -> None:

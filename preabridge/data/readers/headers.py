@@ -38,6 +38,17 @@ CATEGORY: Names = (
     ["categoryid", "genreid"],
     ["tag", "tags"],
 )
+# A date and a time side by side may each be half of the moment, so neither is preferred.
+TIME: Names = (
+    ["timestamp", "timestamps", "unixtimestamp", "unixtime", "unixreviewtime", "ts", "epoch", "timestampms"],
+    ["datetime", "ratedat", "ratingdate", "ratingtime", "daterated", "reviewdate", "reviewtime"],
+    ["time", "date", "fecha", "hora"],
+    ["createdat", "when"],
+)
+TITLE: Names = (
+    ["title", "movietitle", "itemtitle", "booktitle", "songtitle", "producttitle", "título", "titulo"],
+    ["name", "moviename", "itemname", "productname"],
+)
 # In a table about items or about users, a bare "id" will do.
 ITEM_ID = (*ITEM[:2], ["id"], *ITEM[2:])
 USER_ID = (*USER[:2], ["id"], *USER[2:])

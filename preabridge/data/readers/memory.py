@@ -1,17 +1,14 @@
-"""Ratings that are already in Python: a DataFrame, a SciPy sparse matrix or a Dataset."""
+"""Ratings that are already in Python: a DataFrame or a SciPy sparse matrix."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from preabridge.data.dataset import Dataset
-from preabridge.data.readers.assemble import LoadedDataset
 from preabridge.data.readers.delimited import ratings_in, with_named_index
-from preabridge.data.readers.raw import ItemCategories, Options, Ratings, Raw
+from preabridge.data.readers.raw import Options, Ratings, Raw
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, Places
-from preabridge.tabular.file import File
 from preabridge.tabular.sheet import MOST_ROWS, FrameSheet
 
 
@@ -35,21 +32,3 @@ def read_sparse(matrix: Any) -> Raw:
         values = Column.of(stored.data, places).numbers()
     ratings = Ratings(Column.of(stored.row, places), Column.of(stored.col, places), values)
     return Raw("sparse matrix", [ratings], items_from_zero=True)
-
-
-def read_dataset(data: Dataset) -> Raw:
-    matrix, test, categories, attributes = data.matrix, data.given_test, data.categories, data.user_attributes
-    users, items = (list(map(str, ids.tolist())) for ids in (data.user_ids, data.item_ids))
-    places = Places(data.name, np.arange(len(matrix)), "row")
-    ratings = Ratings(Column(users, matrix.users, places), Column(items, matrix.items, places), matrix.values)
-    return Raw(
-        data.name,
-        [ratings if test is None else ratings.where(~test)],
-        [File(path) for path in data.files] if isinstance(data, LoadedDataset) else [],
-        (data.scale.minimum, data.scale.maximum),
-        test=[] if test is None else [ratings.where(test)],
-        categories=ItemCategories(data.name, items, list(categories.names), categories.flags) if categories else None,
-        attributes=None if attributes is None else attributes.set_axis(users),
-        users=users,
-        items=items,
-    )

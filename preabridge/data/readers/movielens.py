@@ -1,5 +1,8 @@
 """MovieLens: 100K, the `::` files of 1M and 10M, and the CSV releases."""
 
+from collections.abc import Iterable
+from contextlib import suppress
+
 import pandas as pd
 
 from preabridge.data.readers.attributes import attribute_table
@@ -9,12 +12,14 @@ from preabridge.data.readers.folder import Folder
 from preabridge.data.readers.headers import DESCRIPTIVE, ITEM_ID, is_named
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import ItemCategories, Options, Raw
+from preabridge.data.readers.titles import Titles, titles_of
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, is_number
 from preabridge.tabular.dialect import NO_QUOTE, Dialect
 from preabridge.tabular.file import File
 from preabridge.tabular.text_sheet import TextSheet
 
+LATIN_1 = "latin-1"  # it also serves 10M's UTF-8, in all but the titles
 WHOLE_STARS, HALF_STARS = (1.0, 5.0), (0.5, 5.0)
 GENRES_100K = (
     "unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama",
@@ -65,13 +70,16 @@ def read_csv(folder: Folder, options: Options) -> Raw:
 
 def read_u_item(file: File) -> ItemCategories:
     """The 19 flags are the same in every copy, so u.genre is not needed to name them."""
-    ids, *flags = _fields(file, "|", [0, *range(-len(GENRES_100K), 0)], 1 + len(GENRES_100K))
-    return from_flags(checked_ids(ids, "item").cells(), list(GENRES_100K), flags)
+    text, flag_count = list(file.blocks(LATIN_1)), len(GENRES_100K)
+    ids, *flags = _fields(file, text, "|", [0, *range(-flag_count, 0)], 1 + flag_count)
+    found = from_flags(checked_ids(ids, "item").cells(), list(GENRES_100K), flags)
+    return found._replace(titles=_titles(file, text, "|", 2 + flag_count))
 
 
 def read_movies_dat(file: File) -> ItemCategories:
-    ids, genres = _fields(file, "::", [0, 2], 3)
-    return from_names(checked_ids(ids, "item"), [genres], "|")
+    text = list(file.blocks(LATIN_1))
+    ids, genres = _fields(file, text, "::", [0, 2], 3)
+    return from_names(checked_ids(ids, "item"), [genres], "|")._replace(titles=_titles(file, text, "::", 3))
 
 
 CATEGORY_FILES = {"u.item": read_u_item, "movies.dat": read_movies_dat}
@@ -79,13 +87,24 @@ CATEGORY_FILES = {"u.item": read_u_item, "movies.dat": read_movies_dat}
 
 def read_users(file: File) -> pd.DataFrame:
     separator, names = USER_FIELDS[file.name.lower()]
-    ids, *columns = _fields(file, separator, list(range(1 + len(names))), 1 + len(names))
+    ids, *columns = _fields(file, file.blocks(LATIN_1), separator, list(range(1 + len(names))), 1 + len(names))
     return attribute_table(ids, names, columns)
 
 
-def _fields(file: File, separator: str, positions: list[int], least: int) -> list[Column]:
-    """Latin-1 also serves 10M's UTF-8: only titles differ, and they are not used."""
-    sheet = TextSheet(str(file), file.blocks("latin-1"), dialect=Dialect(separator, NO_QUOTE))
+def _titles(file: File, text: list[str], separator: str, least: int) -> Titles:
+    """1M's movies.dat is Latin-1 and 10M's is UTF-8, and only their bytes tell which a file is."""
+    if file.encoding is None:
+        with suppress(UnicodeError):
+            text = [block.encode(LATIN_1).decode() for block in text]
+    try:
+        ids, titles = _fields(file, text, separator, [0, 1], least)
+        return titles_of(checked_ids(ids, "item"), titles)
+    except InputError:  # there are only ids and genres
+        return {}
+
+
+def _fields(file: File, text: Iterable[str], separator: str, positions: list[int], least: int) -> list[Column]:
+    sheet = TextSheet(str(file), iter(text), dialect=Dialect(separator, NO_QUOTE))
     if len(sheet.top) < least:
         raise InputError(
             f"{file} should have at least {least} fields a line, separated by {separator}, as in MovieLens. "

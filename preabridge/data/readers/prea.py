@@ -10,6 +10,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
+import pandas as pd
 
 from preabridge.arrays import Counts, Indices, Mask
 from preabridge.data.prea_files import RATING_PREFIX, RELATION
@@ -19,11 +20,13 @@ from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import Options, Ratings, Raw
 from preabridge.data.readers.roles import names_ratings
 from preabridge.errors import InputError
+from preabridge.parameters import number_in
 from preabridge.tabular.arff_sheet import ArffSheet
 from preabridge.tabular.columns import Column, Places, is_number, shown
 from preabridge.tabular.file import File
 from preabridge.tabular.sheet import MOST_ROWS
 from preabridge.tabular.text_sheet import TextSheet
+from preabridge.tabular.times import NoTimes, Times, times_in
 
 ARFF = r".+\.arff"
 _DATE = re.compile(r"date|time|fecha|d_?\d+$", re.I)
@@ -83,7 +86,24 @@ def _by_user(sheet: ArffSheet) -> Ratings:
         rated &= ~(cells.values.holds(_ZERO.fullmatch) & cells.dense[cells.rows])
     values = cells.values.where(rated)
     rows, columns = cells.rows[rated], cells.columns[rated] - 1
-    return Ratings(Column(users, rows, values.places), Column(items, columns, values.places), rating_values(values))
+    users_and_items = Column(users, rows, values.places), Column(items, columns, values.places)
+    return Ratings(*users_and_items, rating_values(values), _dates(cells, rated, item_count))
+
+
+def _dates(cells: _Cells, rated: Mask, item_count: int) -> Times | NoTimes | None:
+    """Each rating's date is `item_count` columns to its right. Many files fill those columns with placeholders."""
+    dated = (cells.columns > item_count) & ~cells.values.holds(_is_placeholder)
+    dates = cells.values.where(dated)
+    if len(dates.texts) < 2:
+        return None
+    places = cells.rows.astype(np.int64) * (2 * item_count + 1) + cells.columns
+    text_at = pd.Series(dates.cells(), places[dated], dtype=object)
+    text_at = text_at[~text_at.index.duplicated(keep="last")]
+    return times_in(text_at.reindex(places[rated] + item_count), cells.values.where(rated).places)
+
+
+def _is_placeholder(text: str) -> bool:
+    return is_number(text) and not number_in(text) >= LEAST_DATE
 
 
 def _read_cells(sheet: ArffSheet) -> _Cells:

@@ -10,6 +10,7 @@ from preabridge.arrays import Floats, Mask
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, Places
 from preabridge.tabular.file import File
+from preabridge.tabular.times import NoTimes, Times
 
 Table = File | pd.DataFrame
 
@@ -44,13 +45,15 @@ class Ratings(NamedTuple):
     users: Column
     items: Column
     values: Floats
+    times: Times | NoTimes | None = None  # None where there is no column of them
 
     @property
     def places(self) -> Places:
         return self.users.places
 
     def where(self, keep: Mask) -> "Ratings":
-        return Ratings(self.users.where(keep), self.items.where(keep), self.values[keep])
+        times = None if self.times is None else self.times.where(keep)
+        return Ratings(self.users.where(keep), self.items.where(keep), self.values[keep], times)
 
 
 class ItemCategories(NamedTuple):
@@ -58,6 +61,7 @@ class ItemCategories(NamedTuple):
     items: list[str]  # a row of `flags` each; may repeat
     names: list[str]
     flags: Mask
+    titles: dict[str, str] | None = None  # by id
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,7 @@ class Raw:
     lacks_categories: Callable[[list[str]], bool] | None = None  # tells by its header that the file has none
     test: Sequence[Ratings] = ()
     categories: ItemCategories | None = None
+    titles: dict[str, str] | None = None  # by id
     attributes: pd.DataFrame | None = None  # indexed by id, as text
     # Users and items that count even without a rating.
     users: Sequence[str] = ()

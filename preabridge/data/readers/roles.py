@@ -1,16 +1,17 @@
-"""Which columns of a table hold the user, the item and the rating, and whether it has a header."""
+"""Which columns of a table hold the user, the item, the rating and the time, and whether it has a header."""
 
 import re
 import warnings
 from collections.abc import Sequence
 
-from preabridge.data.readers.headers import ITEM, RATING, USER, find_column, is_named, plain_name
+from preabridge.data.readers.headers import ITEM, RATING, TIME, USER, find_column, is_named, plain_name
 from preabridge.errors import InputError, unknown_name
 from preabridge.tabular.columns import first_few, is_number
 from preabridge.tabular.sheet import Sheet
 
 ROLES = {"user": USER, "item": ITEM, "rating": RATING}
 NAME_THEM = "Name the columns with --columns USER,ITEM,RATING, by name or by number from 1."
+NAME_THE_TIME = "Name the column of times with --columns USER,ITEM,RATING,TIME."
 _NO_RATING = re.compile(r"|nan?|n/a|null|none|\?|[+-]?inf(inity)?", re.I)
 
 
@@ -65,6 +66,14 @@ def recognised(sheet: Sheet, roles: Sequence[str] = tuple(ROLES), mend: str = NA
             f"{sheet.name}: took the columns {names} for {', '.join(roles[:-1])} and {roles[-1]}. {mend}", stacklevel=2
         )
     return positions
+
+
+def time_column(sheet: Sheet, taken: Sequence[int], header: bool) -> int | None:
+    """The column that is named like one or, with no header, the fourth. It is an error if several are named so."""
+    if header:
+        others = ["" if position in taken else name for position, name in enumerate(sheet.top)]
+        return find_column(sheet.name, others, "time", TIME, NAME_THE_TIME)
+    return len(ROLES) if len(sheet.top) > len(ROLES) > max(taken) else None
 
 
 def _position(sheet: Sheet, column: str | int, header: bool) -> int:

@@ -1,4 +1,4 @@
-"""The tables that go with a source's ratings: the test ratings, the items' categories and the users' attributes."""
+"""The tables that go with a source's ratings: the test ratings, items' categories and titles, and users' attributes."""
 
 from dataclasses import replace
 
@@ -10,7 +10,8 @@ from preabridge.data.readers.categories import categories_in, categories_sheet
 from preabridge.data.readers.ids import IdIndex
 from preabridge.data.readers.memory import read_frame
 from preabridge.data.readers.plain import read_file
-from preabridge.data.readers.raw import ItemCategories, Options, Raw, Table
+from preabridge.data.readers.raw import Options, Raw, Table
+from preabridge.data.readers.titles import titles_in
 from preabridge.errors import InputError
 from preabridge.tabular.file import File
 
@@ -21,9 +22,8 @@ def with_side_tables(raw: Raw, options: Options) -> Raw:
         raw = _with_test(raw, options.test, options)
     if most := options.first_users or raw.first_users:
         raw = _first_users(raw, most)  # categories are read against the items that remain
-    return replace(
-        raw, categories=_categories(raw, options.categories), attributes=_attributes(raw, options.user_attributes)
-    )
+    raw = _with_categories(raw, options.categories)
+    return replace(raw, attributes=_attributes(raw, options.user_attributes))
 
 
 def _with_test(raw: Raw, table: Table, options: Options) -> Raw:
@@ -39,17 +39,19 @@ def _first_users(raw: Raw, most: int) -> Raw:
     return replace(raw, ratings=kept[: len(raw.ratings)], test=kept[len(raw.ratings) :], users=everyone.texts[:most])
 
 
-def _categories(raw: Raw, given: Table | None) -> ItemCategories | None:
+def _with_categories(raw: Raw, given: Table | None) -> Raw:
     table = raw.categories_file if given is None else given
     if table is None:
-        return raw.categories
+        return raw
     if isinstance(table, File) and (read := movielens.CATEGORY_FILES.get(table.name.lower())):
-        return read(table)
-    sheet = categories_sheet(table)
-    if given is None and raw.lacks_categories and raw.lacks_categories(sheet.top):
-        return None
-    # A matrix without ids counts its rows from 0 if item 0 is among these.
-    return categories_in(sheet, raw.all_items() | ({"0"} if raw.items_from_zero else set()))
+        found = read(table)
+    else:
+        sheet = categories_sheet(table)
+        if given is None and raw.lacks_categories and raw.lacks_categories(sheet.top):
+            return replace(raw, titles=titles_in(sheet))
+        # A matrix without ids counts its rows from 0 if item 0 is among these.
+        found = categories_in(sheet, raw.all_items() | ({"0"} if raw.items_from_zero else set()))
+    return replace(raw, categories=found, titles=found.titles or raw.titles)
 
 
 def _attributes(raw: Raw, given: Table | None) -> pd.DataFrame | None:

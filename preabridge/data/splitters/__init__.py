@@ -1,11 +1,13 @@
 """The table of splitters: the ways to cut ratings into a training set and a test set."""
 
+from preabridge.data.splitters.cutoff import Cutoff
 from preabridge.data.splitters.interface import Splitter
+from preabridge.data.splitters.latest import Latest
 from preabridge.data.splitters.shuffled import AtRandom
 from preabridge.errors import unknown_name
 from preabridge.parameters import Values, checked_values, split_text
 
-SPLITTERS: dict[str, Splitter] = {"random": AtRandom()}
+SPLITTERS: dict[str, Splitter] = {"random": AtRandom(), "time": Latest(), "cutoff": Cutoff()}
 USUAL_SPLITTER = "random"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from preabridge.arrays import Mask
+from preabridge.arrays import Floats, Mask
 from preabridge.data.matrix import Matrix
 from preabridge.parameters import Parameter, Values
 
@@ -12,8 +12,14 @@ class Splitter(Protocol):
     @property
     def parameters(self) -> Sequence[Parameter]: ...
 
-    def tested(self, ratings: Matrix, train_ratio: float, values: Values, seed: int) -> Mask:
-        """Which ratings make the test set. The others are for training."""
+    @property
+    def needs_times(self) -> bool: ...
+
+    def tested(self, ratings: Matrix, times: Floats, train_ratio: float, values: Values, seed: int) -> Mask:
+        """Which ratings make the test set. The others are for training.
+
+        With `needs_times`, each rating has a time, and they are not all equal. Without it, `times` is empty.
+        """
 
     def describe(self, train_ratio: float, values: Values) -> str:
         """The split in words, for the title of a table."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from preabridge.arrays import Counts, Mask, round_half_away
+from preabridge.arrays import Counts, Floats, Mask, round_half_away
 from preabridge.data.matrix import Matrix
 from preabridge.parameters import Values
 from preabridge.seeds import stream
@@ -10,13 +10,19 @@ from preabridge.seeds import stream
 
 class AtRandom:
     parameters = ()
+    needs_times = False
 
-    def tested(self, ratings: Matrix, train_ratio: float, values: Values, seed: int) -> Mask:
-        place = shuffled_positions(ratings, seed) - ratings.starts[ratings.users]
-        return place >= round_half_away(train_ratio * ratings.user_counts)[ratings.users]
+    def tested(self, ratings: Matrix, times: Floats, train_ratio: float, values: Values, seed: int) -> Mask:
+        return past_the_share(ratings, shuffled_positions(ratings, seed), train_ratio)
 
     def describe(self, train_ratio: float, values: Values) -> str:
         return f"{train_ratio * 100:g}% of each user's ratings for training"
+
+
+def past_the_share(ratings: Matrix, positions: Counts, train_ratio: float) -> Mask:
+    """Which ratings come after their user's share for training, once each is moved to its place in `positions`."""
+    place = positions - ratings.starts[ratings.users]
+    return place >= round_half_away(train_ratio * ratings.user_counts)[ratings.users]
 
 
 def shuffled_positions(ratings: Matrix, seed: int) -> Counts:

@@ -1,0 +1,81 @@
+"""Puts the ratings of several tables in a Matrix's order, with no pair twice."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from preabridge.arrays import Counts, Floats, Mask
+from preabridge.data.matrix import Matrix
+from preabridge.data.readers.raw import Ratings
+from preabridge.errors import InputError
+from preabridge.tabular.columns import shown
+from preabridge.tabular.times import NoTimes, Times, joined
+
+DUPLICATES = "last", "mean"
+KEEP_ONE = "Keep one with --duplicates last, or their mean with --duplicates mean."
+
+
+class Merged(NamedTuple):
+    matrix: Matrix
+    tested: Mask
+    times: Floats | NoTimes | None
+
+
+def merge(
+    train: Sequence[Ratings],
+    test: Sequence[Ratings],
+    pairs: Counts,
+    shape: tuple[int, int],
+    duplicates: str | None = None,
+    mend: str = KEEP_ONE,
+) -> Merged:
+    """`pairs` has a number for each rating, as in `Matrix.pairs`. `mend` ends the message about a repeated one."""
+    parts = [*train, *test]
+    order = np.argsort(pairs, kind="stable")
+    pairs, values = pairs[order], np.concatenate([part.values for part in parts])[order]
+    tested = order >= sum(len(part.values) for part in train)
+    found = _times(parts)
+    times = found.in_true_order()[order] if isinstance(found, Times) else found
+    again = np.flatnonzero(pairs[1:] == pairs[:-1])
+    if len(in_both := again[tested[again] != tested[again + 1]]):
+        raise _repeat_error(parts, order, in_both, "A pair cannot be in both the training and the test set.")
+    if len(again):
+        if duplicates is None:
+            raise _repeat_error(parts, order, again, mend)
+        ends = np.flatnonzero(np.append(pairs[1:] != pairs[:-1], True))
+        starts = np.append(0, ends[:-1] + 1)
+        pairs, tested = pairs[ends], tested[ends]
+        values = values[ends] if duplicates == "last" else _means(values, starts, ends)
+        if isinstance(times, np.ndarray):  # a mean is not known until the latest of its ratings
+            times = times[ends] if duplicates == "last" else np.maximum.reduceat(times, starts)
+    del order, found
+    users, items = (pairs // shape[1]).astype(np.int32), (pairs % shape[1]).astype(np.int32)
+    return Merged(Matrix(users, items, values, shape), tested, times)
+
+
+def _times(parts: list[Ratings]) -> Times | NoTimes | None:
+    filled = [part for part in parts if len(part.values)]
+    if all(part.times is None for part in filled):
+        return None
+    return joined([part.times or NoTimes(f"{part.places.source} has no column of times.") for part in filled])
+
+
+def _means(values: Floats, starts: Counts, ends: Counts) -> Floats:
+    means = np.add.reduceat(values, starts) / (ends + 1 - starts)
+    # Rounding must not carry a mean past the scale's end.
+    return np.asarray(means.clip(np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)))
+
+
+def _repeat_error(parts: list[Ratings], order: Counts, clashes: Counts, mend: str) -> InputError:
+    at = clashes[order[clashes + 1].argmin()]
+    (earlier, earlier_row), (part, row) = _locate(parts, order[at]), _locate(parts, order[at + 1])
+    pair = f"user {shown(part.users[row])} rated item {shown(part.items[row])}"
+    others = f" ({len(clashes):,} ratings are repeats)" if len(clashes) > 1 else ""
+    return part.places.error(row, f"{pair} already, in {earlier.places.of(earlier_row)}{others}. {mend}")
+
+
+def _locate(parts: list[Ratings], position: int) -> tuple[Ratings, int]:
+    ends = np.cumsum([len(part.values) for part in parts])
+    number = int(np.searchsorted(ends, position, side="right"))
+    return parts[number], int(position - ends[number]) + len(parts[number].values)

@@ -1,0 +1,36 @@
+"""A Dataset as a reader would find it, so that `load` can apply more options to it."""
+
+import numpy as np
+import pandas as pd
+
+from preabridge.data.dataset import Dataset, LoadedDataset
+from preabridge.data.readers.raw import ItemCategories, Ratings, Raw
+from preabridge.tabular.columns import Column, Places
+from preabridge.tabular.file import File
+from preabridge.tabular.times import NoTimes, Times, times_in
+
+
+def read_dataset(data: Dataset) -> Raw:
+    matrix, test, categories, attributes = data.matrix, data.given_test, data.categories, data.user_attributes
+    users, items = (list(map(str, ids.tolist())) for ids in (data.user_ids, data.item_ids))
+    places = Places(data.name, np.arange(len(matrix)), "row")
+    ids = Column(users, matrix.users, places), Column(items, matrix.items, places)
+    ratings = Ratings(*ids, matrix.values, _times(data, places))
+    return Raw(
+        data.name,
+        [ratings if test is None else ratings.where(~test)],
+        [File(path) for path in data.files] if isinstance(data, LoadedDataset) else [],
+        (data.scale.minimum, data.scale.maximum),
+        test=[] if test is None else [ratings.where(test)],
+        categories=ItemCategories(data.name, items, list(categories.names), categories.flags) if categories else None,
+        titles=None if data.item_titles is None else dict(zip(items, data.item_titles.tolist(), strict=False)),
+        attributes=None if attributes is None else attributes.set_axis(users),
+        users=users,
+        items=items,
+    )
+
+
+def _times(data: Dataset, places: Places) -> Times | NoTimes | None:
+    if data.times is not None:
+        return times_in(pd.Series(data.times), places)
+    return NoTimes(data.why_no_times) if data.why_no_times else None

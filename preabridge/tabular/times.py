@@ -1,0 +1,151 @@
+"""A column of times, which are numbers or ISO dates. One that cannot be read with certainty says why."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from preabridge.arrays import Floats, Mask
+from preabridge.errors import InputError
+from preabridge.tabular.columns import Column, Places, as_text, is_number, shown
+
+NUMBER, DATE, ZONED_DATE = "a number", "a date without a time zone", "a date with a time zone"
+# These match a cell's shape, in which every digit is a 0. A column has millions of cells, but few shapes.
+_ZEROS = str.maketrans("123456789", "000000000")
+_DATE = re.compile(r"0000(?:-00?-|/00?/)00?(?:[T ]00?:00(?::00(?:\.0+)?)?(?P<zone> ?(?:Z|UTC|[+-]00(?::?00)?))?)?")
+_INTEGER = re.compile(r"[+-]?0+")
+_ROUNDED = re.compile(r"0([.,]0{1,5})?E\+0+")
+
+
+@dataclass(frozen=True)
+class Times:
+    values: Floats  # numbers as they are, and dates as seconds since 1970 in UTC
+    rounded_off: NDArray[np.float32]  # what each value lacks of the exact time
+    kind: str
+    start: str  # the place of the first
+
+    def where(self, keep: Mask) -> Times:
+        return replace(self, values=self.values[keep], rounded_off=self.rounded_off[keep])
+
+    def in_true_order(self) -> Floats:
+        """The values. Of times that are too close for a float, the later are raised by as little as keeps the order."""
+        if not self.rounded_off.any():
+            return self.values
+        order = np.lexsort((self.rounded_off, self.values))
+        values, rest = self.values[order], self.rounded_off[order]
+        rank = np.append(0, np.cumsum((values[1:] != values[:-1]) | (rest[1:] != rest[:-1])))
+        # Neighbouring floats of one sign have neighbouring bit patterns.
+        steps = np.abs(values).view(np.int64) * np.sign(values).astype(np.int64)
+        steps = np.maximum.accumulate(steps - rank) + rank
+        spread = np.empty_like(values)
+        spread[order] = np.abs(steps).view(np.float64) * np.sign(steps)
+        return spread
+
+
+@dataclass(frozen=True)
+class NoTimes:
+    reason: str
+
+    def where(self, keep: Mask) -> NoTimes:
+        return self
+
+
+def times_in(cells: pd.Series[Any] | Sequence[str], places: Places) -> Times | NoTimes:
+    """A date without a time zone is taken as UTC."""
+    column: pd.Series[Any] = cells if isinstance(cells, pd.Series) else pd.Series(cells, dtype=object)
+    if column.empty:
+        return Times(np.empty(0), np.empty(0, np.float32), NUMBER, places.source)
+    try:
+        _refuse(column.isna().to_numpy(), column, places, "the time is missing.")
+        if column.dtype.kind == "M":
+            return _of_dates(column, places, DATE if column.dt.tz is None else ZONED_DATE)
+        if column.dtype.kind in "iuf":
+            return _of_numbers(column, places)
+        is_text = pd.api.types.infer_dtype(column) == "string"
+        return _of_text(list(map(str.strip if is_text else as_text, column.tolist())), places)
+    except InputError as error:
+        return NoTimes(str(error))
+
+
+def joined(parts: Sequence[Times | NoTimes]) -> Times | NoTimes:
+    """The times of several blocks or files, one after the other."""
+    filled: list[Times] = []
+    for part in parts:
+        if isinstance(part, NoTimes):
+            return part
+        filled += [part] if len(part.values) else []
+        if filled and filled[-1].kind != filled[0].kind:
+            return NoTimes(f"{part.start}: {_mixed(part.kind, filled[0].start, filled[0].kind)}")
+    if len(filled) < 2:
+        return (filled or parts)[0]
+    values, rest = np.concatenate([one.values for one in filled]), np.concatenate([one.rounded_off for one in filled])
+    return replace(filled[0], values=values, rounded_off=rest)
+
+
+def _of_text(texts: list[str], places: Places) -> Times:
+    shapes = "\n".join(texts).translate(_ZEROS).split("\n")
+    if len(shapes) > len(texts):
+        _refuse(np.array(["\n" in text for text in texts]), texts, places, "the time runs over several lines.")
+    kinds = {shape: _kind(shape) for shape in dict.fromkeys(shapes)}
+    first = kinds[shapes[0]]
+    for shape, kind in kinds.items():
+        if kind is None or kind != first:
+            row = shapes.index(shape)
+            problem = _mixed(kind, places.of(0), str(first)) if kind else _unreadable(texts[row], shape)
+            raise places.error(row, problem)
+    if first != NUMBER:
+        in_utc = any(shape.endswith("UTC") for shape in kinds)
+        plain = [text.replace("UTC", "Z") for text in texts] if in_utc else texts
+        dates = pd.Series(pd.to_datetime(plain, format="ISO8601", utc=True, errors="coerce", cache=False))
+        _refuse(dates.isna().to_numpy(), texts, places, "there is no such date as {}.")
+        return _of_dates(dates, places, str(first))
+    if all(_INTEGER.fullmatch(shape) and len(shape) < 100 for shape in kinds):
+        return _of_numbers(pd.Series(list(map(int, texts))), places)
+    return _of_numbers(pd.Series(Column(texts, np.arange(len(texts), dtype=np.int32), places).numbers()), places)
+
+
+def _of_numbers(numbers: pd.Series[Any], places: Places) -> Times:
+    values = numbers.to_numpy(np.float64) + 0.0  # -0 is 0
+    _refuse(~(np.abs(values) < 2**63), numbers, places, "the time {} is too large.")
+    rest = np.zeros(len(values), np.float32)
+    if numbers.dtype.kind != "f":
+        rest[:] = numbers.to_numpy(np.int64) - values.astype(np.int64)
+    return Times(values, rest, NUMBER, places.of(0))
+
+
+def _of_dates(dates: pd.Series[Any], places: Places, kind: str) -> Times:
+    moments = (dates if dates.dt.tz is None else dates.dt.tz_convert(None)).to_numpy()
+    whole = moments.astype("datetime64[s]")
+    seconds, fraction = whole.astype(np.int64), (moments - whole) / np.timedelta64(1, "s")
+    values = seconds + fraction
+    return Times(values, (seconds - values + fraction).astype(np.float32), kind, places.of(0))
+
+
+def _kind(shape: str) -> str | None:
+    if date := _DATE.fullmatch(shape):
+        return ZONED_DATE if date["zone"] else DATE
+    return NUMBER if is_number(shape) and not _ROUNDED.fullmatch(shape) else None
+
+
+def _unreadable(text: str, shape: str) -> str:
+    if _ROUNDED.fullmatch(shape):
+        return f"the time {shown(text)} was rounded, as a spreadsheet does. Save the file with all its digits."
+    if text:
+        return f"the time {shown(text)} is neither a number nor a date that starts with its year, such as 2020-04-03."
+    return "the time is missing."
+
+
+def _mixed(kind: str, other_place: str, other_kind: str) -> str:
+    return f"the time is {kind}, but in {other_place} it is {other_kind}. Write them all alike."
+
+
+def _refuse(wrong: Mask, cells: pd.Series[Any] | list[str], places: Places, problem: str) -> None:
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise places.error(row, problem.format(shown(as_text(list(cells)[row]))))
