@@ -19,7 +19,7 @@ from preabridge.tabular.file import lines_in
 from preabridge.tabular.rows import LINE_BREAK, RowShape, unreadable_row
 from preabridge.tabular.sheet import MOST_ROWS, Sheet
 from preabridge.tabular.spreadsheet import FORMULA_STARTS
-from preabridge.tabular.times import NoTimes, Times, joined, times_in
+from preabridge.tabular.times import NoTimes, Times, joined, times_in, times_in_bytes
 
 MOST_COLUMNS = 20_000
 SAMPLE_LINES = 200
@@ -30,6 +30,8 @@ _GUARDED = tuple(f"'{start}" for start in FORMULA_STARTS)
 _AS_TEXT: dict[str, Any] = {"header": None, "na_filter": False, "lineterminator": "\n", "low_memory": False}
 # Cells of under 8 bytes are told apart as integers, which is several times as quick as making a string of each.
 _SHORT = np.dtype("S8")
+# A column of times is read as whole numbers, until it needs the next of these types. The longest ISO date has 35 bytes.
+_TIME_TYPES = np.dtype(np.int64), np.dtype("S36"), np.dtype(object)
 
 IsHeader = Callable[[list[str]], bool]  # knows a header by its names, which tells it from a title of as many cells
 
@@ -56,7 +58,7 @@ class TextSheet(Sheet):
         if len(self.top) > MOST_COLUMNS:
             raise InputError(f"{name} has {len(self.top):,} columns; the limit is {MOST_COLUMNS:,}.")
         self._long = {at for at, cell in enumerate(rows[-1]) if len(cell) >= 8}  # columns that _SHORT would cut
-        self._times_are_whole = True  # until a block shows otherwise
+        self._time_types = list(_TIME_TYPES)
         spare = min(len(rows[-1]) - len(self.top), MOST_SPARE_CELLS)
         self._shape = RowShape(name, dialect, len(self.top), spare, self._top_lines.start + 1)
 
@@ -85,7 +87,7 @@ class TextSheet(Sheet):
                 block_codes, texts = (_factorize_long if at in self._long else _factorize_short)(frame[at])
                 parts.append(np.fromiter(map(code_of.__getitem__, texts), np.int32)[block_codes])
             if time is not None:
-                times.append(times_in(frame[time], Places(self.name, numbers)))
+                times.append(self._times(frame[time], Places(self.name, numbers)))
                 time = None if isinstance(times[-1], NoTimes) else time
         places = Places(self.name, np.concatenate(lines))
         cleaned = [list(map(_cleaned, texts)) for texts in known]
@@ -95,19 +97,29 @@ class TextSheet(Sheet):
     def _read(self, content: bytes, positions: Sequence[int], time: int | None) -> pd.DataFrame:
         """A block's cells, in the quickest type that loses nothing."""
         dtypes = {at: np.dtype(object) if at in self._long else _SHORT for at in positions}
-        if time is not None and not self._times_are_whole:
-            dtypes[time] = np.dtype(object)
+        if time is not None and self._time_types[0] != np.int64:  # asked for integers, pandas takes 1e18 for one
+            dtypes[time] = self._time_types[0]
         wanted = [*positions] if time is None else [*positions, time]
         options = _AS_TEXT | self._shape.dialect.options
         frame: pd.DataFrame = pd.read_csv(io.BytesIO(content), usecols=wanted, dtype=dtypes, **options)
         short = [at for at in positions if at not in self._long]
         if cut := {at for at in short if np.strings.str_len(frame[at].to_numpy(_SHORT)).max() == 8}:
             self._long |= cut
-        elif time is not None and self._times_are_whole and frame[time].dtype != np.int64:
-            self._times_are_whole = False
+        elif time is not None and not _fits(frame[time], self._time_types[0]):
+            del self._time_types[0]
         else:
             return frame
         return self._read(content, positions, time)
+
+    def _times(self, cells: "pd.Series[Any]", places: Places) -> Times | NoTimes:
+        kind = self._time_types[0]
+        return times_in_bytes(cells.to_numpy(kind), places) if kind.kind == "S" else times_in(cells, places)
+
+
+def _fits(cells: "pd.Series[Any]", kind: np.dtype[Any]) -> bool:
+    if kind.kind == "S":
+        return bool(np.strings.str_len(cells.to_numpy(kind)).max() < kind.itemsize)
+    return bool(kind.kind == "O" or cells.dtype == kind)
 
 
 def _factorize_long(cells: "pd.Series[Any]") -> tuple[NDArray[np.intp], Iterable[str]]:

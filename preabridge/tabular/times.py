@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +20,7 @@ NUMBER, DATE, ZONED_DATE = "a number", "a date without a time zone", "a date wit
 # These match a cell's shape, in which every digit is a 0. A column has millions of cells, but few shapes.
 _ZEROS = str.maketrans("123456789", "000000000")
 _DATE = re.compile(r"0000(?:-00?-|/00?/)00?(?:[T ]00?:00(?::00(?:\.0+)?)?(?P<zone> ?(?:Z|UTC|[+-]00(?::?00)?))?)?")
+_USUAL_DATE = re.compile(rb"(0000-00-00(?:[T ]00:00:00(?:\.0{1,6})?)?)(Z|\+00:00)?")
 _INTEGER = re.compile(r"[+-]?0+")
 _ROUNDED = re.compile(r"0([.,]0{1,5})?E\+0+")
 
@@ -71,6 +73,18 @@ def times_in(cells: pd.Series[Any] | Sequence[str], places: Places) -> Times | N
         return _of_text(list(map(str.strip if is_text else as_text, column.tolist())), places)
     except InputError as error:
         return NoTimes(str(error))
+
+
+def times_in_bytes(cells: NDArray[np.bytes_], places: Places) -> Times | NoTimes:
+    """As `times_in`. Dates that are all written in one usual way are read without making a string of each."""
+    grid = cells.view(np.uint8).reshape(len(cells), -1)
+    shapes = np.where(grid - np.uint8(ord("0")) < 10, np.uint8(ord("0")), grid)
+    usual = _USUAL_DATE.fullmatch(shapes[0].tobytes().rstrip(b"\0"))
+    if usual and (shapes == shapes[0]).all() and np.strings.endswith(cells, usual[2] or b"").all():
+        with suppress(ValueError):  # there is no such date, and the slow way names it
+            dates = cells.astype(f"S{usual.end(1)}").astype("datetime64[us]")
+            return _of_dates(pd.Series(dates), places, ZONED_DATE if usual[2] else DATE)
+    return times_in(list(map(bytes.decode, cells.tolist())), places)
 
 
 def joined(parts: Sequence[Times | NoTimes]) -> Times | NoTimes:
