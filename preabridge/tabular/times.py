@@ -22,6 +22,7 @@ _ZEROS = str.maketrans("123456789", "000000000")
 _DATE = re.compile(r"0000(?:-00?-|/00?/)00?(?:[T ]00?:00(?::00(?:\.0+)?)?(?P<zone> ?(?:Z|UTC|[+-]00(?::?00)?))?)?")
 _USUAL_DATE = re.compile(rb"(0000-00-00(?:[T ]00:00:00(?:\.0{1,6})?)?)(Z|\+00:00)?")
 _INTEGER = re.compile(r"[+-]?0+")
+_GROUPED = re.compile(r"0{1,3}([,.\s])000(\1(?:000))*")
 _ROUNDED = re.compile(r"0([.,]0{1,5})?E\+0+")
 
 
@@ -144,7 +145,7 @@ def _of_dates(dates: pd.Series[Any], places: Places, kind: str) -> Times:
 def _kind(shape: str) -> str | None:
     if date := _DATE.fullmatch(shape):
         return ZONED_DATE if date["zone"] else DATE
-    return NUMBER if is_number(shape) and not _ROUNDED.fullmatch(shape) else None
+    return NUMBER if (is_number(shape) or _GROUPED.fullmatch(shape)) and not _ROUNDED.fullmatch(shape) else None
 
 
 def _unreadable(text: str, shape: str) -> str:
