@@ -14,7 +14,7 @@ from preabridge.cli.console import note, print_table
 from preabridge.cli.options import option, passed_to
 from preabridge.errors import InputError
 from preabridge.files import spare_inputs
-from preabridge.policy.collection import DEMO
+from preabridge.policy.tables import DEMO
 from preabridge.policy.text import printable
 from preabridge.policy.words import percent
 from preabridge.tabular.spreadsheet import csv_text, write_csv
@@ -46,7 +46,7 @@ def _growing(kind: Any, flag: str, text: str) -> Any:
     return option(kind, flag, text, panel="Growing the trees")
 
 
-TABLE_HELP = "A CSV or ARFF file with a row for each user, or demo for the synthetic example."
+TABLE_HELP = "A CSV or ARFF file with a row for each user (but see --long), or demo for the synthetic example."
 Table = Annotated[str, typer.Argument(metavar="TABLE", help=TABLE_HELP)]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `policy fit` wrote.")]
 Names = list[str] | None
@@ -55,10 +55,17 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 # The option for each argument of `policy.fit` but the table. `policy.evaluate` takes them all too.
 LEARNING_OPTIONS = {
-    "policies": option(Names, "--policy", "The columns that hold policies.", "COLUMN..."),
+    "policies": option(Names, "--policy", "The columns that hold policies; with --long, the attributes.", "COLUMN..."),
     "ignore": option(Names, "--ignore", "Columns that are not demographics.", "COLUMN..."),
     "categorical": option(Names, "--categorical", "Columns whose numbers are labels, as zip codes.", "COLUMN..."),
     "order": option(Names, "--order", "Every policy, the most private first. It settles ties.", "POLICY..."),
+    "experienced": option(
+        Names, "--experienced", 'Learn only from rows that meet this rule, such as "days>=30". May repeat.', "RULE"
+    ),
+    "long": option(
+        Names, "--long", "Read a row for each user and attribute, from these columns.", "USER,ATTRIBUTE,POLICY"
+    ),
+    "demographics": option(str | None, "--demographics", "With --long, a second table of the users.", "TABLE"),
     "criterion": _growing(str, "--criterion", "gain-ratio, or gain for plain information gain."),
     "prune": _growing(bool, "--prune/--no-prune", "Remove branches that only fit noise."),
     "min_branch": _growing(
@@ -87,7 +94,7 @@ def fit(
     **learning: Any,
 ) -> None:
     """Learn a decision tree for each policy column from the other columns."""
-    spare_inputs("--out", out, [table])
+    spare_inputs("--out", out, [table, learning["demographics"]])
     _say_if_synthetic(table)
     advisor = policy.fit(table, **learning)
     advisor.save(out)
@@ -117,6 +124,9 @@ def suggest(
         typer.Argument(metavar="FEATURE=VALUE... | TABLE", help="One new user, or a table of new users."),
     ],
     out: Annotated[Path | None, typer.Option("--out", help="Write the suggestions to this CSV file.")] = None,
+    cautious: Annotated[
+        bool, typer.Option("--cautious", help="Suggest the median policy where it is more private than the commonest.")
+    ] = False,
     as_json: AsJson = False,
     encoding: Encoding = None,
 ) -> None:
@@ -126,7 +136,7 @@ def suggest(
     spare_inputs("--out", out, [model, words[0] if is_table else None])
     if out and out.suffix.lower() == ".json":
         raise InputError("--out writes CSV. For JSON, use --json and redirect the output.")
-    rows = policy.load(model).suggest(words[0] if is_table else _user(words), encoding=encoding)
+    rows = policy.load(model).suggest(words[0] if is_table else _user(words), cautious=cautious, encoding=encoding)
     if out:
         write_csv(rows, out.expanduser())
         note(f"Wrote {out}")
@@ -152,6 +162,8 @@ def show(
     """Print the trees, or draw them."""
     spare_inputs("--out", out, [model])
     advisor = policy.load(model)
+    if advisor.experienced:
+        note(str(advisor.experienced))
     if out:
         advisor.draw(out, attributes, depth=depth)
         note(f"Wrote {out}")
@@ -174,5 +186,7 @@ def evaluate(
     if as_json:
         _print_json(scores)
     else:
-        fractions = {name: scores[name].map("{:.4f}".format) for name in ("accuracy", "majority_accuracy")}
+        fractions = {str(name): scores[name].map("{:.4f}".format) for name in scores.select_dtypes(float)}
         print_table(scores.assign(attribute=scores["attribute"].map(printable), **fractions))
+        if "too_open" not in scores:
+            note("With --order, this also shows how often a suggestion is more open than the user's own choice.")

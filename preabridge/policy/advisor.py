@@ -8,16 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from preabridge.errors import whole_number
+from preabridge.errors import InputError, whole_number
 from preabridge.policy.coding import BLANK
 from preabridge.policy.collection import collect
+from preabridge.policy.experience import Experience, Experienced
 from preabridge.policy.grow import grow
+from preabridge.policy.ids import warn_of_ids
 from preabridge.policy.model import Model, read_model, write_model
 from preabridge.policy.newcomers import many_users, one_user
+from preabridge.policy.seen import feature_of, oddities
 from preabridge.policy.settings import PURITY, checked_settings
 from preabridge.policy.text import Names, find_names
-from preabridge.policy.tree import Feature, Tree, User
-from preabridge.policy.words import Suggestion, fallbacks, outline, suggestion, summary
+from preabridge.policy.tree import Tree, User
+from preabridge.policy.words import Suggestion, fallbacks, outline, suggestion, summary, with_oddities
 from preabridge.tabular.table import TableSource
 
 
@@ -76,28 +79,49 @@ class Advisor:
         """
         return [feature.name for feature in self._model.features]
 
+    @property
+    def experienced(self) -> Experience | None:
+        """Which users the trees were learnt from.
+
+        Returns:
+            None if that was everybody. Otherwise a record of the `rules`, which are none for a mask, the number
+            of `users` who were chosen, and the number that they were chosen `out_of`.
+
+        Example:
+            >>> import preabridge as pb
+            >>> pb.policy.fit("demo", experienced="age>=18").experienced.rules
+            ['age >= 18']
+        """
+        return self._model.experience
+
     def suggest(
-        self, users: "Mapping[Any, Any] | pd.Series[Any] | TableSource", *, encoding: str | None = None
+        self,
+        users: "Mapping[Any, Any] | pd.Series[Any] | TableSource",
+        *,
+        cautious: bool = False,
+        encoding: str | None = None,
     ) -> pd.DataFrame:
         """Suggest a policy for each attribute, to one new user or to a table of them.
 
         A feature may be left out. Where a tree has no branch for a value, it blends its branches by their
-        numbers of users, and the note says so.
+        numbers of users, and the note says so. A value outside all that the model saw gets a note too.
 
         Args:
             users: One user's features by name, as a dict or a Series. Or a table with a row for each user: the
                 path of a CSV or ARFF file, a DataFrame, or "demo" for the synthetic example.
+            cautious: Suggest the similar users' median policy where it is more private than their commonest.
+                The model must have been fitted with an `order`.
             encoding: The file's encoding, if it is not UTF-8.
 
         Returns:
             A row for each attribute, with its `attribute`, the suggested `policy`, the `share` of similar users
-            who chose that, the number of those `users`, the `rule` that they meet, and a `note` on any blend or
-            tie. A table gives such rows for each of its users. They are led by `row`, which is the file's line
-            or the DataFrame's index, and by the columns that are neither features nor attributes.
+            who chose that, the number of those `users`, the `rule` that they meet, and a `note` on any blend,
+            tie, caution or odd value. A table gives such rows for each of its users. They are led by `row`, which
+            is the file's line or the DataFrame's index, and by the columns that are neither features nor attributes.
 
         Raises:
-            InputError: A feature is misspelt or given twice, a numeric one is not a number, or the table cannot
-                be read or has none of the features.
+            InputError: A feature is misspelt or given twice, a numeric one is not a number, the table cannot
+                be read or has none of the features, or `cautious` is asked of a model with no order.
 
         Example:
             >>> import preabridge as pb
@@ -106,13 +130,18 @@ class Advisor:
             >>> advice["policy"], advice["rule"]
             ('friends', 'married = no and age <= 30 and gender = F')
         """
+        if cautious and not self._model.order:
+            raise InputError(
+                "--cautious needs to know which policies are the more private, and this model has no order. "
+                'Fit it again with one, such as --order "only me,friends,public".'
+            )
         if isinstance(users, Mapping | pd.Series):
-            return self._suggestions([one_user(dict(users), self._model)])
+            return self._suggestions([one_user(dict(users), self._model)], cautious)
         values, others = many_users(users, self._model, encoding)
         who = others.rename(columns={name: f"given_{name}" for name in ("row", *Suggestion._fields)})
         who.insert(0, "row", others.index.to_flat_index())
         repeated = who.iloc[np.arange(len(who)).repeat(len(self._model.trees))].reset_index(drop=True)
-        return pd.concat([repeated, self._suggestions(values)], axis=1)
+        return pd.concat([repeated, self._suggestions(values, cautious)], axis=1)
 
     def show(self, attributes: Names = None, *, depth: int | None = None) -> str:
         """Give the trees as indented text.
@@ -181,16 +210,17 @@ class Advisor:
         trees = {tree.attribute: tree for tree in self._model.trees}
         return [trees[name] for name in find_names("attribute", attributes, list(trees)) or trees]
 
-    def _suggestions(self, users: Sequence[User]) -> pd.DataFrame:
+    def _suggestions(self, users: Sequence[User], cautious: bool) -> pd.DataFrame:
         worded: dict[object, Suggestion] = {}  # most users share a route with many others
         rows = []
         for user in users:
+            odd = oddities(self._model.features, user)
             for tree in self._model.trees:
                 route = tree.route(user)
                 unplaced = fallbacks(tree, route, user)
                 if (key := (tree.attribute, route, unplaced)) not in worded:
-                    worded[key] = suggestion(self._model, tree, route, unplaced)
-                rows.append(worded[key])
+                    worded[key] = suggestion(self._model, tree, route, unplaced, cautious)
+                rows.append(with_oddities(worded[key], odd, unplaced) if odd else worded[key])
         return pd.DataFrame(rows)
 
 
@@ -205,6 +235,9 @@ def fit(
     ignore: Names = None,
     categorical: Names = None,
     order: Names = None,
+    experienced: Experienced = None,
+    long: Names = None,
+    demographics: TableSource | None = None,
     criterion: str = "gain-ratio",
     prune: bool = True,
     min_branch: int | None = None,
@@ -220,11 +253,17 @@ def fit(
     Args:
         table: A row for each existing user: the path of a CSV or ARFF file, a DataFrame, or "demo" for 2,000
             synthetic users. Empty cells and `?` are missing.
-        policies: The columns that hold policies. Only "demo" may leave them out.
+        policies: The columns that hold policies. Only "demo" may leave them out. For a long table they are
+            the attributes to fit, and None means all.
         ignore: Columns that are not demographics, such as names or policies that you are not fitting.
         categorical: Columns whose numbers are only labels, such as zip codes.
         order: Every policy, the most private first. A tie then goes to the more private policy. With no order
             it goes to the commoner one.
+        experienced: The rows to learn from: a rule such as "days>=30", a list of rules that must all hold, or a
+            mask with True or False for each row of `table`. A rule's column is not a feature, nor is the column
+            whose name a mask bears. None learns from everybody.
+        long: For a table with a row for each user and attribute, its user, attribute and policy columns.
+        demographics: For a long table, a second table with the users' ids and demographics.
         criterion: How a node's feature is chosen: "gain-ratio", or "gain" for plain information gain.
         prune: Whether to remove the branches that only fit noise.
         min_branch: The fewest users on a branch. None means 2, or 1 for unpruned plain gain.
@@ -237,7 +276,8 @@ def fit(
 
     Raises:
         InputError: The table cannot be read, a column is unknown, a numeric column holds a word, `order` omits
-            a policy, or a setting is out of range.
+            a policy, a setting is out of range, `experienced` is not valid or leaves nobody, or a user's rows in a
+            long table disagree.
 
     Example:
         >>> import pandas as pd
@@ -249,12 +289,22 @@ def fit(
         age > 25: friends (100% of 3 users)
     """
     settings = checked_settings(criterion, prune, min_branch, purity, max_depth)
-    users = collect(table, policies, ignore, categorical, order, encoding)
-    trees = [
-        grow(users.features, target, np.flatnonzero(target.codes != BLANK), settings) for target in users.attributes
-    ]
-    features = [Feature(column.name, column.numeric) for column in users.features]
-    return Advisor(Model(features, users.ignored, users.order, settings, trees))
+    collection = collect(
+        table,
+        policies,
+        ignore=ignore,
+        categorical=categorical,
+        order=order,
+        experienced=experienced,
+        long=long,
+        demographics=demographics,
+        encoding=encoding,
+    )
+    columns, users = collection.features, collection.users
+    trees = [grow(columns, target, np.flatnonzero(target.codes != BLANK), settings) for target in collection.attributes]
+    warn_of_ids(collection.tested_by(trees), users.everyone)
+    features = [feature_of(column, settings.min_branch) for column in columns]
+    return Advisor(Model(features, users.ignored, collection.order, settings, trees, users.experience))
 
 
 def load(path: str | os.PathLike[str]) -> Advisor:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from preabridge.arrays import Counts
 from preabridge.errors import InputError
+from preabridge.policy.tables import Cells, place
 from preabridge.policy.tree import Value
 from preabridge.tabular.columns import first_few, shown
 from preabridge.tabular.spelling import folded
@@ -32,7 +32,7 @@ class CodedColumn:
     codes: Counts
 
     @classmethod
-    def of(cls, cells: pd.Series[Any], numeric: bool) -> CodedColumn:
+    def of(cls, cells: Cells, numeric: bool) -> CodedColumn:
         codes, values = pd.factorize(cells.to_numpy(), sort=numeric)
         return cls(str(cells.name), numeric, values.tolist(), codes.astype(np.int64))
 
@@ -47,24 +47,35 @@ class CodedColumn:
         return CodedColumn(self.name, False, values, codes[self.codes])
 
 
-def numbers_and_words(cells: pd.Series[Any]) -> tuple[pd.Series[float], pd.Series[Any]]:
+def numbers_and_words(cells: Cells) -> tuple[pd.Series[float], Cells]:
     """Each cell's number or NaN, and the cells that are neither a number nor missing."""
     numbers = to_numbers(cells)
     others = cells[numbers.isna().to_numpy()].dropna()
     return numbers, others[~others.isin(NO_NUMBER)]
 
 
-def refuse_words(words: pd.Series[Any], advice: str = "") -> None:
+def plain_number(name: str, text: str) -> float:
+    """A number that a user typed for the column `name`."""
+    try:
+        number = float(to_numbers(pd.Series([text], dtype=object)).iloc[0])
+    except InputError:  # such as 1,234
+        number = np.nan
+    if np.isnan(number):
+        raise InputError(f"{shown(name)} must be a plain number, such as 27 or 1250.5, not {shown(text)}.")
+    return number
+
+
+def refuse_words(words: Cells, advice: str = "") -> None:
     """`words` are the cells of a numeric column that hold no number."""
     if len(words):
         others = f" ({len(words):,} such cells in all)" if len(words) > 1 else ""
         raise InputError(
-            f"{words.attrs['source']}, {words.attrs['unit']} {words.index[0]}: {shown(str(words.name))} holds numbers, "
+            f"{place(words, 0)}: {shown(str(words.name))} holds numbers, "
             f"but {shown(words.iloc[0])} is not one{others}. Correct the cell or empty it.{advice}"
         )
 
 
-def feature_column(cells: pd.Series[Any]) -> CodedColumn:
+def feature_column(cells: Cells) -> CodedColumn:
     """Numeric if most cells, or most distinct cells, are numbers. A word among those is an error."""
     name = str(cells.name)
     numbers, words = numbers_and_words(cells)
@@ -83,7 +94,7 @@ def _is_padded(text: str) -> bool:
     return len(text) > 2 and text[0] == "0" and text.isdigit()
 
 
-def category_column(cells: pd.Series[Any]) -> CodedColumn:
+def category_column(cells: Cells) -> CodedColumn:
     """Values in alphabetical order. Spellings that differ in case or spacing become the commonest of them."""
     as_typed = CodedColumn.of(cells, numeric=False)
     texts = list(map(str, as_typed.values))

@@ -1,7 +1,7 @@
-"""Existing users' demographics and policies, read from a table."""
+"""Existing users' demographics and policies, coded for growing trees."""
 
-import re
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,82 +10,74 @@ import pandas as pd
 from preabridge.errors import InputError
 from preabridge.policy import synthetic
 from preabridge.policy.coding import BLANK, NO_NUMBER, CodedColumn, category_column, feature_column
+from preabridge.policy.experience import Experienced
+from preabridge.policy.long import demographics_table, long_users
+from preabridge.policy.tables import users_table
 from preabridge.policy.text import Names, find_names, separate_names
+from preabridge.policy.tree import Tree
+from preabridge.policy.users import Users, wide_users
 from preabridge.tabular.columns import first_few, shown
 from preabridge.tabular.spelling import folded
-from preabridge.tabular.table import TableSource, read_table
+from preabridge.tabular.table import TableSource
 
-DEMO = "demo"
 MOST_POLICIES = 50
 MOST_FEATURES = 1000
-_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uid|user|row|index)|userid|column 1|unnamed: 0)|.*[a-z]I[dD]")
 
 
 @dataclass(frozen=True)
 class Collection:
     features: list[CodedColumn]
     attributes: list[CodedColumn]  # each one's policies are in the order that settles ties
-    ignored: list[str]
     order: list[str]
+    users: Users
 
-
-def users_table(source: TableSource, encoding: str | None) -> pd.DataFrame:
-    """The table's text, in which `?` is missing too. Its `attrs` let messages name the source and the row."""
-    demo = isinstance(source, str) and source == DEMO
-    table = read_table(synthetic.synthetic()) if demo else read_table(source, encoding=encoding)
-    attributes = table.attrs | ({"source": "The synthetic example"} if demo else {})
-    if table.empty:
-        raise InputError(f"{attributes['source']} has no users: it needs a header, then a row for each user.")
-    table = table.mask(table == "?")
-    table.attrs = attributes | {"demo": demo, "unit": "row" if isinstance(source, pd.DataFrame) else "line"}
-    return table
+    def tested_by(self, trees: Iterable[Tree]) -> list[CodedColumn]:
+        tested = {node.feature for tree in trees for node in tree.nodes}
+        return [column for position, column in enumerate(self.features) if position in tested]
 
 
 def collect(
-    source: TableSource, policies: Names, ignore: Names, categorical: Names, order: Names, encoding: str | None
+    source: TableSource,
+    policies: Names,
+    *,
+    ignore: Names,
+    categorical: Names,
+    order: Names,
+    experienced: Experienced,
+    long: Names,
+    demographics: TableSource | None,
+    encoding: str | None,
 ) -> Collection:
-    table = users_table(source, encoding)
-    names, where = list(table.columns), table.attrs["source"]
-    targets = find_names("column", policies, names)
-    ignored = find_names("column", ignore, names)
-    nominal = {*find_names("column", categorical, names), *table.attrs["nominal"]}
-    if table.attrs["demo"]:
-        targets = targets or [name for name in synthetic.ATTRIBUTES if name not in ignored]
-        ignored += [name for name in synthetic.ATTRIBUTES if name not in targets + ignored]
-        if order is None and set(targets) <= set(synthetic.ATTRIBUTES):
-            order = synthetic.ORDER
-    if not targets:
-        raise InputError(f"Name the policy columns with --policy. {where} has {first_few(names, 30)}.")
-    if both := [name for name in targets if name in ignored]:
-        raise InputError(f"{shown(both[0])} cannot be both a policy column and ignored.")
-    others = [name for name in names if name not in targets + ignored]
-    if len(others) > MOST_FEATURES:
-        raise InputError(f"{where} has {len(others):,} demographic columns; the limit is {MOST_FEATURES:,}.")
+    if demographics is not None and long is None:
+        raise InputError("--demographics goes with a long table. Name its columns: --long USER,ATTRIBUTE,POLICY.")
+    if demographics is None:
+        table, second = users_table(source, encoding), None
+    else:  # of a file and a DataFrame, the encoding is the file's
+        table = users_table(source, None if isinstance(source, pd.DataFrame) else encoding)
+        second = demographics_table(demographics, None if isinstance(demographics, pd.DataFrame) else encoding)
+    if long is None:
+        users = wide_users(table, policies, ignore, experienced)
+    else:
+        users = long_users(table, long, second, policies, ignore, experienced)
+    where = table.attrs["source"]
+    nominal = {*find_names("column", categorical, users.columns), *users.nominal}
+    if table.attrs["demo"] and order is None and set(users.policies) <= set(synthetic.ATTRIBUTES):
+        order = synthetic.ORDER
+    if len(users.demographics) > MOST_FEATURES:
+        raise InputError(
+            f"{where} has {len(users.demographics):,} demographic columns; the limit is {MOST_FEATURES:,}."
+        )
 
-    attributes = [_policy_column(category_column(table[name])) for name in targets]
+    attributes = [_policy_column(category_column(cells)) for cells in users.policies.values()]
     ranking = separate_names(order, [str(value) for column in attributes for value in column.values])
-    features = []
-    for name in others:
-        cells = table[name].dropna()
-        # Where a table is sorted by policy, a threshold on numbered ids would seem to explain everything.
-        if _ID_NAME.fullmatch(name) and len(cells) > 1 and cells.is_unique:
-            warnings.warn(f"Left out {shown(name)}, which holds a different id for each user.", stacklevel=3)
-            ignored.append(name)
-        elif name in nominal:
-            features.append(category_column(table[name]))
-        else:
-            features.append(feature_column(table[name]))
-            if _counts_the_rows(features[-1]):
-                warnings.warn(f"{shown(name)} numbers the rows. If it is an id, --ignore it.", stacklevel=3)
+    features = [
+        category_column(cells) if name in nominal else feature_column(cells)
+        for name, cells in users.demographics.items()
+    ]
     if not features:
-        raise InputError(f"{where} has no demographic column left to learn from.")
-    return Collection(features, [_ranked(column, ranking) for column in attributes], ignored, ranking)
-
-
-def _counts_the_rows(column: CodedColumn) -> bool:
-    rows = len(column.codes)
-    in_order = rows >= 20 and np.array_equal(column.codes, np.arange(rows))
-    return column.numeric and in_order and bool((np.diff(column.values) == 1).all())
+        hint = " --demographics names a second table that holds them." if long and second is None else ""
+        raise InputError(f"{where} has no demographic column left to learn from.{hint}")
+    return Collection(features, [_ranked(column, ranking) for column in attributes], ranking, users)
 
 
 def _policy_column(column: CodedColumn) -> CodedColumn:

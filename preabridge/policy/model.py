@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 
 from preabridge.errors import InputError, MissingFileError
 from preabridge.files import write_whole
+from preabridge.policy.experience import Experience
 from preabridge.policy.settings import Settings, checked_settings
-from preabridge.policy.tree import ABOVE, AT_MOST, Feature, Node, Tree
+from preabridge.policy.tree import ABOVE, AT_MOST, Categories, Feature, Node, Span, Tree
 from preabridge.tabular.spelling import folded
 
-FORMAT, VERSION = "preabridge-policy", 1
+FORMAT, VERSION = "preabridge-policy", 2
 MOST_BYTES = 2**30
 MOST_USERS = 2**53
 
@@ -26,6 +27,7 @@ class Model:
     order: list[str]  # the most private policy first; empty if none was given
     settings: Settings
     trees: list[Tree]
+    experience: Experience | None  # None if it was learnt from everybody
 
 
 def write_model(model: Model, path: Path) -> None:
@@ -36,6 +38,7 @@ def write_model(model: Model, path: Path) -> None:
         "ignored": model.ignored,
         "order": model.order,
         "settings": asdict(model.settings),
+        "experienced": asdict(model.experience) if model.experience else None,
         "trees": [
             {"attribute": tree.attribute, "policies": tree.policies, "nodes": list(map(_stored, tree.nodes))}
             for tree in model.trees
@@ -74,7 +77,7 @@ def read_model(path: Path) -> Model:
                 "Upgrade preabridge."
             )
         _require(version >= 1, "its version is below 1")
-        return _model(stored)
+        return _model(_from_version_1(stored) if version == 1 else stored)
     except _DamageError as error:
         raise InputError(f"{path} is a damaged model: {error}. Fit it again.") from None
 
@@ -100,11 +103,18 @@ def _distinct(names: list[str], what: str) -> None:
     _require(0 < len(names) == len(set(names)), f"{what} are missing or repeated")
 
 
+def _optional(record: dict[str, Any], key: str) -> dict[str, Any] | None:
+    return None if record.get(key, "absent") is None else _field(record, key, dict)
+
+
+def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """It was learnt from everybody, and did not record what it saw."""
+    features = [record | {"seen": None} for record in _list(stored, "features", dict)]
+    return stored | {"features": features, "experienced": None}
+
+
 def _model(stored: dict[str, Any]) -> Model:
-    features = [
-        Feature(_field(record, "name", str), _field(record, "numeric", bool))
-        for record in _list(stored, "features", dict)
-    ]
+    features = [_feature(record) for record in _list(stored, "features", dict)]
     _distinct([feature.name for feature in features], "its features")
     trees = [_tree(record, features) for record in _list(stored, "trees", dict)]
     _distinct([tree.attribute for tree in trees], "its attributes")
@@ -112,7 +122,27 @@ def _model(stored: dict[str, Any]) -> Model:
         settings = checked_settings(**{key.name: stored["settings"][key.name] for key in fields(Settings)})
     except (KeyError, TypeError, OverflowError, InputError):
         raise _DamageError("its settings are not valid") from None
-    return Model(features, _list(stored, "ignored", str), _list(stored, "order", str), settings, trees)
+    ignored, order = _list(stored, "ignored", str), _list(stored, "order", str)
+    return Model(features, ignored, order, settings, trees, _experience(_optional(stored, "experienced")))
+
+
+def _feature(record: dict[str, Any]) -> Feature:
+    name, numeric, seen = _field(record, "name", str), _field(record, "numeric", bool), _optional(record, "seen")
+    if seen is None:
+        return Feature(name, numeric, None)
+    if not numeric:
+        return Feature(name, numeric, Categories(_list(seen, "values", str), _field(seen, "complete", bool)))
+    span = Span(_field(seen, "least", float), _field(seen, "greatest", float))
+    _require(-math.inf < span.least <= span.greatest < math.inf, "a feature's range is not valid")
+    return Feature(name, numeric, span)
+
+
+def _experience(record: dict[str, Any] | None) -> Experience | None:
+    if record is None:
+        return None
+    experience = Experience(_list(record, "rules", str), _field(record, "users", int), _field(record, "out_of", int))
+    _require(0 < experience.users <= experience.out_of, "its counts of experienced users are not valid")
+    return experience
 
 
 def _tree(record: dict[str, Any], features: list[Feature]) -> Tree:

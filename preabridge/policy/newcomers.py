@@ -4,18 +4,17 @@ import difflib
 import warnings
 from collections.abc import Iterable, Mapping
 
-import numpy as np
 import pandas as pd
 
 from preabridge.errors import InputError, unknown_name
-from preabridge.policy.coding import NO_NUMBER, CodedColumn, numbers_and_words, refuse_words
-from preabridge.policy.collection import users_table
+from preabridge.policy.coding import NO_NUMBER, CodedColumn, numbers_and_words, plain_number, refuse_words
 from preabridge.policy.model import Model
+from preabridge.policy.tables import users_table
 from preabridge.policy.text import find_name, printable
 from preabridge.policy.tree import User, Value
 from preabridge.tabular.columns import as_text, first_few, shown
 from preabridge.tabular.spelling import folded
-from preabridge.tabular.table import TableSource, to_numbers
+from preabridge.tabular.table import TableSource
 
 
 def _match(names: Iterable[object], model: Model) -> tuple[dict[str, object], list[object]]:
@@ -42,18 +41,8 @@ def one_user(user: Mapping[object, object], model: Model) -> User:
         if text in ("", "?") or (feature.numeric and text in NO_NUMBER):
             values.append(None)
         else:
-            values.append(_number(feature.name, text) if feature.numeric else folded(text))
+            values.append(plain_number(feature.name, text) if feature.numeric else folded(text))
     return tuple(values)
-
-
-def _number(name: str, text: str) -> float:
-    try:
-        number = float(to_numbers(pd.Series([text], dtype=object)).iloc[0])
-    except InputError:  # such as 1,234
-        number = np.nan
-    if np.isnan(number):
-        raise InputError(f"{shown(name)} must be a plain number, such as 27 or 1250.5, not {shown(text)}.")
-    return number
 
 
 def many_users(source: TableSource, model: Model, encoding: str | None) -> tuple[list[User], pd.DataFrame]:

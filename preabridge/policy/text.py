@@ -39,6 +39,10 @@ def find_names(kind: str, given: Names, known: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def number_text(value: float) -> str:
+    return repr(value).removesuffix(".0")
+
+
 def printable(text: str) -> str:
     """Control characters are spelt out, so that none can steer a terminal or break an SVG file."""
     if text.isprintable():

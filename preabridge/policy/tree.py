@@ -20,9 +20,26 @@ User = tuple[Value, ...]  # in the order of the model's features
 
 
 @dataclass(frozen=True)
+class Span:
+    least: float
+    greatest: float
+
+
+@dataclass(frozen=True)
+class Categories:
+    values: list[str]
+    complete: bool  # False if rare values were left out
+
+    @cached_property
+    def folded_values(self) -> set[str]:
+        return set(map(folded, self.values))
+
+
+@dataclass(frozen=True)
 class Feature:
     name: str
     numeric: bool
+    seen: Span | Categories | None  # None where it was not recorded
 
 
 @dataclass
@@ -106,3 +123,12 @@ def leaders(shares: Floats | Sequence[int]) -> list[int]:
     """The policies with the greatest share. The first is the one to suggest."""
     least = max(shares) - TIE
     return [policy for policy, share in enumerate(shares) if share >= least]
+
+
+def cautious_policy(shares: Floats) -> int:
+    """The median, where it is more private than the commonest. Of two middle users, the more private counts.
+
+    `shares` must be those of policies in order, the most private first.
+    """
+    median = int(np.argmax(np.cumsum(shares) >= 0.5 - TIE))
+    return min(median, leaders(shares)[0])

@@ -9,10 +9,12 @@ from preabridge.arrays import Counts
 from preabridge.errors import InputError, whole_number
 from preabridge.policy.coding import BLANK, CodedColumn
 from preabridge.policy.collection import collect
+from preabridge.policy.experience import Experienced
 from preabridge.policy.grow import grow
-from preabridge.policy.settings import PURITY, Settings, checked_settings
+from preabridge.policy.ids import warn_of_ids
+from preabridge.policy.settings import PURITY, checked_settings
 from preabridge.policy.text import Names
-from preabridge.policy.tree import User, leaders
+from preabridge.policy.tree import Tree, User, cautious_policy, leaders
 from preabridge.seeds import stream
 from preabridge.tabular.columns import first_few, shown
 from preabridge.tabular.table import TableSource
@@ -28,6 +30,9 @@ def evaluate(
     ignore: Names = None,
     categorical: Names = None,
     order: Names = None,
+    experienced: Experienced = None,
+    long: Names = None,
+    demographics: TableSource | None = None,
     criterion: str = "gain-ratio",
     prune: bool = True,
     min_branch: int | None = None,
@@ -42,12 +47,16 @@ def evaluate(
     Args:
         table: A row for each existing user: the path of a CSV or ARFF file, a DataFrame, or "demo" for 2,000
             synthetic users.
-        policies: The columns that hold policies. Only "demo" may leave them out.
+        policies: The columns that hold policies. Only "demo" may leave them out. For a long table they are
+            the attributes to score, and None means all.
         folds: The number of folds, 2 or more. Each policy's users are dealt evenly over them.
         seed: The same seed gives the same folds.
         ignore: Columns that are not demographics.
         categorical: Columns whose numbers are only labels.
-        order: Every policy, the most private first, to settle ties.
+        order: Every policy, the most private first, to settle ties and to tell what is more open.
+        experienced: A rule such as "days>=30", a list of rules or a mask. Only these rows are learnt from and scored.
+        long: For a table with a row for each user and attribute, its user, attribute and policy columns.
+        demographics: For a long table, a second table with the users' ids and demographics.
         criterion: "gain-ratio", or "gain" for plain information gain.
         prune: Whether to remove the branches that only fit noise.
         min_branch: The fewest users on a branch. None means 2, or 1 for unpruned plain gain.
@@ -58,27 +67,44 @@ def evaluate(
     Returns:
         A row for each attribute. `accuracy` is the fraction of held-out users whose policy was suggested, and
         `majority_accuracy` is the same for the training folds' commonest policy. `users` counts those who have
-        a policy for the `attribute`, and `folds` repeats the argument.
+        a policy for the `attribute`, and `folds` repeats the argument. With an order there are three more.
+        `too_open` is the fraction who were suggested a more open policy than their own, and `cautious_accuracy`
+        and `cautious_too_open` score the suggestions of `cautious=True`.
 
     Raises:
         InputError: Fewer users have a policy than there are folds, or `fit` would refuse the arguments.
 
     Example:
         >>> import preabridge as pb
-        >>> pb.policy.evaluate("demo", "photos", folds=5).round(2)
-          attribute  accuracy  majority_accuracy  users  folds
-        0    photos      0.87               0.48   1919      5
+        >>> scores = pb.policy.evaluate("demo", "photos", folds=5).round(2)
+        >>> scores[["attribute", "accuracy", "majority_accuracy", "too_open", "users"]]
+          attribute  accuracy  majority_accuracy  too_open  users
+        0    photos      0.87               0.48      0.06   1919
     """
     settings = checked_settings(criterion, prune, min_branch, purity, max_depth)
     folds, seed = whole_number("The number of folds", folds, 2), whole_number("seed", seed, 0)
-    collection = collect(table, policies, ignore, categorical, order, encoding)
+    collection = collect(
+        table,
+        policies,
+        ignore=ignore,
+        categorical=categorical,
+        order=order,
+        experienced=experienced,
+        long=long,
+        demographics=demographics,
+        encoding=encoding,
+    )
     dealt = [stratified_folds(target, folds, seed) for target in collection.attributes]
     users = list(zip(*(column.by_user() for column in collection.features), strict=True))
-    rows = [
-        _cross_validate(collection.features, users, target, fold, settings)
-        for target, fold in zip(collection.attributes, dealt, strict=True)
-    ]
-    return pd.DataFrame(rows, columns=["attribute", "accuracy", "majority_accuracy", "users", "folds"])
+    rows = []
+    tested: dict[str, CodedColumn] = {}
+    for target, fold in zip(collection.attributes, dealt, strict=True):
+        training = (np.flatnonzero((fold != BLANK) & (fold != number)) for number in range(folds))
+        trees = [grow(collection.features, target, learnt_from, settings) for learnt_from in training]
+        rows.append(_scores(trees, users, target, fold, ordered=bool(collection.order)))
+        tested |= {column.name: column for column in collection.tested_by(trees)}
+    warn_of_ids(tested.values(), collection.users.everyone)
+    return pd.DataFrame(rows)
 
 
 def stratified_folds(target: CodedColumn, folds: int, seed: int) -> Counts:
@@ -99,17 +125,28 @@ def stratified_folds(target: CodedColumn, folds: int, seed: int) -> Counts:
     return fold
 
 
-def _cross_validate(
-    features: list[CodedColumn], users: list[User], target: CodedColumn, fold: Counts, settings: Settings
-) -> tuple[str, float, float, int, int]:
-    folds, known = int(fold.max()) + 1, fold != BLANK
-    suggested, commonest = np.full((2, len(users)), BLANK)
-    for number in range(folds):
-        tree = grow(features, target, np.flatnonzero(known & (fold != number)), settings)
+def _scores(
+    trees: list[Tree], users: list[User], target: CodedColumn, fold: Counts, ordered: bool
+) -> dict[str, object]:
+    """Each tree is scored on the fold that it has not seen."""
+    guesses = np.full((len(users), 3), BLANK)
+    for number, tree in enumerate(trees):
         held_out = np.flatnonzero(fold == number)
         routes = [tree.route(users[user]) for user in held_out.tolist()]
-        policies = {route: leaders(tree.shares(route))[0] for route in set(routes)}
-        suggested[held_out] = [policies[route] for route in routes]
-        commonest[held_out] = leaders(tree.nodes[0].counts)[0]
-    accuracy, majority_accuracy = ((guess == target.codes)[known].mean() for guess in (suggested, commonest))
-    return target.name, accuracy, majority_accuracy, int(known.sum()), folds
+        shares = {route: tree.shares(route) for route in set(routes)}
+        overall = leaders(tree.nodes[0].counts)[0]
+        policies = {route: (leaders(share)[0], cautious_policy(share), overall) for route, share in shares.items()}
+        guesses[held_out] = [policies[route] for route in routes]
+    own, (suggested, cautious, commonest) = target.codes[fold != BLANK], guesses[fold != BLANK].T
+    scores = {
+        "attribute": target.name,
+        "accuracy": (suggested == own).mean(),
+        "majority_accuracy": (commonest == own).mean(),
+        "users": len(own),
+        "folds": len(trees),
+    }
+    if ordered:  # a greater code is then a more open policy
+        scores["too_open"] = (suggested > own).mean()
+        scores["cautious_accuracy"] = (cautious == own).mean()
+        scores["cautious_too_open"] = (cautious > own).mean()
+    return scores

@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from preabridge.policy.model import Model
-from preabridge.policy.text import printable
-from preabridge.policy.tree import AT_MOST, Node, Route, Tree, User, Value, leaders
+from preabridge.policy.text import number_text, printable
+from preabridge.policy.tree import AT_MOST, Node, Route, Tree, User, Value, cautious_policy, leaders
 from preabridge.wording import counted
 
 
@@ -20,15 +20,11 @@ class Suggestion(NamedTuple):
     note: str
 
 
-def _number(value: float) -> str:
-    return repr(value).removesuffix(".0")
-
-
 def condition(model: Model, node: Node, branch: str | None) -> str:
     name = model.features[node.feature or 0].name
     if node.threshold is None or branch is None:
         return _phrase(name, branch)
-    return f"{name} {branch} {_number(node.threshold)}"
+    return f"{name} {branch} {number_text(node.threshold)}"
 
 
 def outcome(tree: Tree, node: Node) -> tuple[str, str]:
@@ -86,8 +82,8 @@ def _phrase(name: str, value: _Range | str | None) -> str:
     if not isinstance(value, _Range):
         return f"{name} is missing" if value is None else f"{name} = {value}"
     if math.isinf(value.high):
-        return f"{name} > {_number(value.low)}"
-    return f"{'' if math.isinf(value.low) else f'{_number(value.low)} < '}{name} <= {_number(value.high)}"
+        return f"{name} > {number_text(value.low)}"
+    return f"{'' if math.isinf(value.low) else f'{number_text(value.low)} < '}{name} <= {number_text(value.high)}"
 
 
 def fallbacks(tree: Tree, route: Route, user: User) -> tuple[tuple[int, Value], ...]:
@@ -96,7 +92,9 @@ def fallbacks(tree: Tree, route: Route, user: User) -> tuple[tuple[int, Value], 
     return tuple((feature, user[feature]) for feature in features)
 
 
-def suggestion(model: Model, tree: Tree, route: Route, unplaced: Sequence[tuple[int, Value]]) -> Suggestion:
+def suggestion(
+    model: Model, tree: Tree, route: Route, unplaced: Sequence[tuple[int, Value]], cautious: bool
+) -> Suggestion:
     shares, met = tree.shares(route), _main_conditions(tree, route)
     best, *tied = leaders(shares)
     notes = []
@@ -106,13 +104,26 @@ def suggestion(model: Model, tree: Tree, route: Route, unplaced: Sequence[tuple[
         notes.append(f"{reason}, so its branches were blended")
     for feature in (feature for feature, value in met.items() if value is None):
         notes.append(f"{model.features[feature].name} is missing, so users who also withheld it were followed")
-    if tied:
+    if cautious and (median := cautious_policy(shares)) != best:
+        notes.append(
+            f"cautious: {tree.policies[best]} is the commonest ({percent(shares[best])}), but the median is "
+            f"{tree.policies[median]}, as {percent(shares[: median + 1].sum())} chose that or a more private policy"
+        )
+        best = median
+    elif tied:
         winner = "the more private" if model.order else "the commoner overall, then the first by name,"
         notes.append(f"tied with {', '.join(tree.policies[policy] for policy in tied)}: {winner} wins")
     users = sum(tree.nodes[leaf].users for leaf in route.leaves)
     rule = " and ".join(_phrase(model.features[feature].name, value) for feature, value in met.items())
     share = round(float(shares[best]), 12)
     return Suggestion(tree.attribute, tree.policies[best], share, users, rule or "all users", "; ".join(notes))
+
+
+def with_oddities(given: Suggestion, odd: Mapping[int, str], unplaced: Sequence[tuple[int, Value]]) -> Suggestion:
+    """Adds the notes on odd values, but for those of which the note on a blend already tells."""
+    blended = dict(unplaced)
+    notes = [note for feature, note in odd.items() if feature not in blended]
+    return given._replace(note="; ".join(filter(None, [*notes, given.note])))
 
 
 def rules_below(tree: Tree) -> list[int]:
@@ -137,6 +148,8 @@ def summary(model: Model) -> Iterator[str]:
         "Policies, the most private first": model.order,
     }
     yield from (printable(f"{title}: {', '.join(names)}") for title, names in lists.items() if names)
+    if model.experience:
+        yield str(model.experience)
     yield from map(_headline, model.trees)
 
 

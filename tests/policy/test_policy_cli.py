@@ -1,7 +1,9 @@
 import inspect
 import io
 import json
+import re
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -105,6 +107,9 @@ def test_a_table_of_new_users_gives_csv_or_json(cli, folder):
         ("suggest demo.json age=27 age=28", "given twice"),
         ("suggest demo.json age=27 --out s.json", "writes CSV"),
         ("suggest users.csv age=27", "not a policy model"),
+        ("fit users.csv --policy photos --experienced age --out m.json", "needs quotes"),
+        ("fit users.csv --policy photos --demographics users.csv --out m.json", "goes with a long table"),
+        ("fit demo --long age,region,phone --demographics users.csv --out users.csv", "would overwrite"),
         ("show absent.json", "no model file"),
         ("show demo.json --attribute fotos", "Did you mean 'photos'"),
         ("show demo.json --out tree.pdf", ".png or .svg"),
@@ -156,6 +161,23 @@ def test_the_example_runs(folder, capsys):
     runpy.run_path(str(ROOT / "examples" / "policy_advisor.py"))
     assert "married = no and age <= 30 and gender = F" in capsys.readouterr().out
     assert "photos: 6 rules" in svg_texts("photos.svg")
+
+
+def test_the_manuals_site_is_what_is_printed(cli, folder, capsys):
+    runpy.run_path(str(ROOT / "examples" / "policy_database.py"))
+    assert "cautious: public is the commonest" in capsys.readouterr().out
+    manual = (ROOT / "docs" / "policy.md").read_text(encoding="utf-8").replace("\\\n", "")
+    examples = re.findall(r"^\$ preabridge (.*(?:settings.csv|site.json).*)\n([^$`]*)", manual, re.M)
+    assert len(examples) == 4
+    for command, shown in examples:
+        assert cli(*shlex.split(command)).out.split() == shown.split()
+    assert "Learnt from 1,296 of 3,000 users" in cli("policy", "show", "site.json").err
+
+
+def test_rules_may_repeat(cli, folder):
+    rules = ["--experienced", "age >= 30", "region != 'west'", "--experienced=married=yes"]
+    printed = cli("policy", "fit", "users.csv", "--policy", "photos", *rules, "--out", "m.json").out
+    assert "of 200 users: age >= 30 and region != west and married = yes" in printed
 
 
 def test_the_table_for_timing_has_ten_features_and_ten_attributes(folder, monkeypatch):

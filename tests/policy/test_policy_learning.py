@@ -129,6 +129,7 @@ def test_a_tie_goes_to_the_more_private():
     assert advice(policy.fit(users, "p", **ID3), kind="a").policy == "public"
 
 
+@pytest.mark.filterwarnings("ignore:.*numbers the rows")
 def test_a_tree_deeper_than_the_recursion_limit(tmp_path):
     users = pd.DataFrame({"x": np.arange(1100) * 2, "p": ["a", "b"] * 550})
     with pytest.warns(UserWarning, match="stopped at a depth of 100"):

@@ -2,6 +2,7 @@ import copy
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from preabridge import policy
@@ -9,7 +10,10 @@ from preabridge.errors import InputError
 
 # Fitted on the synthetic example. Never write it again: users hold files like it.
 VERSION_1 = Path(__file__).with_name("model-v1.json")
-STORED = json.loads(VERSION_1.read_text())
+# The same goes for these. The first release fitted the ones in released/, and suggested what the CSV files hold.
+VERSION_2 = VERSION_1.with_name("model-v2.json")
+RELEASED = VERSION_1.with_name("released")
+STORED = json.loads(VERSION_2.read_text())
 
 
 def opened(tmp_path, stored):
@@ -17,8 +21,8 @@ def opened(tmp_path, stored):
     return policy.load(tmp_path / "m.json")
 
 
-def changed(path, value):
-    stored = record = copy.deepcopy(STORED)
+def changed(path, value, original=STORED):
+    stored = record = copy.deepcopy(original)
     for key in path[:-1]:
         record = record[key]
     record[path[-1]] = value
@@ -43,6 +47,31 @@ def test_a_version_1_model_suggests_the_same_for_ever():
     assert partial.policy.tolist() == ["friends", "public", "only me"]
     assert partial.users.tolist() == [222, 1253, 886]
     assert partial.share.tolist() == pytest.approx([0.87, 0.58, 0.90], abs=0.005)
+
+
+@pytest.mark.parametrize("name", ["ordered", "id3"])
+def test_the_releases_models_suggest_what_they_did_even_when_saved_again(name, tmp_path):
+    advisor = policy.load(RELEASED / f"{name}.json")
+    advisor.save(tmp_path / "again.json")
+    then = pd.read_csv(RELEASED / f"{name}.csv", keep_default_na=False)
+    for opened_now in (advisor, policy.load(tmp_path / "again.json")):
+        pd.testing.assert_frame_equal(opened_now.suggest(RELEASED / "newcomers.csv"), then, check_dtype=False)
+        assert opened_now.experienced is None
+
+
+def test_a_version_1_model_can_be_cautious():
+    given = policy.load(VERSION_1).suggest({"age": 20}, cautious=True)
+    assert given.policy.tolist() == ["friends", "public", "only me"]
+
+
+def test_a_version_2_model_suggests_the_same_for_ever():
+    advisor = policy.load(VERSION_2)
+    assert str(advisor.experienced) == "Learnt from 1,428 of 2,000 users: region != west"
+    given = advisor.suggest({"age": 71, "gender": "M", "education": "none", "married": "yes"}).iloc[0]
+    assert (given.policy, given.rule) == ("only me", "married = yes and age > 30")
+    assert given.note == (
+        "age 71 is outside all that the model saw, 16 to 70; education 'none' is outside all that the model saw"
+    )
 
 
 def test_saving_and_loading_changes_nothing(demo, demo_file):
@@ -78,7 +107,7 @@ NODES = ("trees", 0, "nodes")
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (("version",), 2, "version 2 model.*Upgrade"),
+        (("version",), 3, "version 3 model.*Upgrade"),
         (("version",), True, "wrong type"),
         ((*NODES, 0, "branches", 0, 1), 0, "do not form a tree"),
         ((*NODES, 0, "branches", 0, 1), 2, "do not form a tree"),
@@ -91,6 +120,9 @@ NODES = ("trees", 0, "nodes")
         ((*NODES, 4, "counts"), [0, 0, 0], "counts"),
         ((*NODES, 4, "counts"), [1, 2], "counts"),
         ((*NODES, 1, "threshold"), float("nan"), "threshold"),
+        (("features", 0, "seen", "least"), 99.0, "range"),
+        (("features", 0, "seen", "greatest"), float("inf"), "range"),
+        (("experienced", "users"), 2001, "experienced users"),
         (("settings", "criterion"), "gini", "settings"),
     ],
 )
@@ -99,7 +131,9 @@ def test_damage_is_named(tmp_path, path, value, message):
         opened(tmp_path, changed(path, value))
 
 
-def test_a_wrong_type_anywhere_is_refused(tmp_path):
-    for path in paths(STORED):
+@pytest.mark.parametrize("sample", [VERSION_1, VERSION_2], ids=lambda path: path.stem)
+def test_a_wrong_type_anywhere_is_refused(tmp_path, sample):
+    stored = json.loads(sample.read_text())
+    for path in paths(stored):
         with pytest.raises(InputError):
-            opened(tmp_path, changed(path, {"a": []}))
+            opened(tmp_path, changed(path, {"a": []}, stored))

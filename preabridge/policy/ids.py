@@ -1,0 +1,112 @@
+"""Notices ids. Where a table is sorted by policy, or old accounts differ from new, one seems to explain everything."""
+
+import math
+import re
+import warnings
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from preabridge.arrays import Counts, Floats
+from preabridge.policy.coding import BLANK, CodedColumn
+from preabridge.policy.tables import Cells
+from preabridge.tabular.columns import shown
+from preabridge.tabular.table import to_numbers
+
+_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uid|user|row|index)|userid|column 1|unnamed: 0)|.*[a-z]I[dD]")
+# In a small table these may well differ for every user, or come sorted, so they need stronger evidence.
+_MEASURE_NAME = re.compile(r"(?i)(?<![a-z])(age|year|birth|born|income|salary|wage|earning|height|weight)")
+SMALL_TABLE = 200
+# In repeats that chance would give. A run of n numbers lacks n / 2, so no run of ages reaches the second.
+SUSPICIOUS, UNMISTAKABLE = 5, 60
+
+
+def without_named_ids(columns: Mapping[str, Cells]) -> dict[str, Cells]:
+    """All but the columns that are ids both by name and by their values."""
+    kept = {}
+    for name, cells in columns.items():
+        if _ID_NAME.fullmatch(name) and cells.count() > 1 and cells.dropna().is_unique:
+            warnings.warn(f"Left out {shown(name)}, which holds a different id for each user.", stacklevel=2)
+        else:
+            kept[name] = cells
+    return kept
+
+
+def warn_of_ids(tested: Iterable[CodedColumn], everyone: Mapping[str, Cells]) -> None:
+    """Values alone cannot prove that a column is an id, so it stays, and is named if a tree has `tested` it."""
+    for column in tested:
+        if sign := _sign_of_id(column, everyone[column.name].dropna()):
+            warnings.warn(
+                f"{shown(column.name)} {sign}, and a tree tests it. If it is an id, --ignore it.", stacklevel=3
+            )
+
+
+def _names_an_owner(name: str) -> bool:
+    """Whether the name suggests an id that may repeat. A row or an index that repeats is something else."""
+    return bool(_ID_NAME.fullmatch(name)) and not name.lower().endswith(("row", "index"))
+
+
+def _sign_of_id(column: CodedColumn, cells: Cells) -> str | None:
+    if column.numeric and np.mod(np.array(column.values), 1).any():
+        return None
+    values, named = cells.nunique(), _names_an_owner(column.name)
+    # Among few values it is odd only if all differ. Among many, it is odd if each has very few users.
+    few_users_each = values >= 5 and len(cells) <= values * np.clip(values / 10, 1, 10 if named else 2)
+    if few_users_each and (named or not column.numeric):
+        return f"has {values:,} different values for {len(cells):,} users"
+    return _sign_in_numbers(column.name, np.array(to_numbers(cells).dropna())) if column.numeric else None
+
+
+def _sign_in_numbers(name: str, numbers: Floats) -> str | None:
+    distinct = np.unique(numbers)
+    measure, repeats = bool(_MEASURE_NAME.search(name)), len(numbers) - len(distinct)
+    if np.abs(distinct).max() >= 2**53 or (distinct[0] >= 10**8 and not measure):
+        return "holds very long numbers"
+    if len(distinct) < 5 or distinct[0] < 0:
+        return None
+    rising = (np.diff(numbers) > 0).mean()
+    in_order = max(rising, 1 - rising) >= 0.9
+    expected = _repeats_by_chance(distinct)
+    too_few_repeats = expected >= (UNMISTAKABLE if measure else SUSPICIOUS) and repeats <= expected / 10
+    unbroken = distinct[-1] - distinct[0] < len(distinct)
+    long_and_close = distinct[0] >= 10_000 and distinct[-1] < 1.2 * distinct[0]
+    odd_without_repeats = unbroken or long_and_close or len(numbers) >= (20 if in_order else SMALL_TABLE)
+    if too_few_repeats or (odd_without_repeats and not repeats and not measure):
+        return "numbers the rows" if in_order else "gives the users each a number of their own"
+    return None
+
+
+def _repeats_by_chance(distinct: Floats) -> float:
+    """How many repeats a measurement would have whose values lay as densely. Ids are handed out, so have none."""
+    gaps = np.sort(np.diff(distinct)).astype(np.int64)
+    usual = gaps[: len(gaps) - len(gaps) // 10]  # ids may come in blocks
+    return float(len(distinct) / 2 * np.gcd.reduce(gaps) / max(usual.mean(), 1))
+
+
+def _equal_pairs(codes: Counts) -> int:
+    sizes = np.unique(codes, return_counts=True)[1]
+    return int((sizes * (sizes - 1) // 2).sum())
+
+
+def warn_if_long(table: pd.DataFrame, policy: str) -> None:
+    """A long table gives itself away: its users repeat, but next to never with the same attribute."""
+    coded = {name: pd.factorize(table[name].to_numpy())[0] for name in table.columns if name != policy}
+    sizes = {name: int(codes.max()) + 1 for name, codes in coded.items() if (codes != BLANK).mean() > 0.9}
+    repeating = [name for name, size in sizes.items() if 1 < size < 0.9 * len(table)]
+    for user in sorted(repeating, key=lambda name: (not _names_an_owner(name), -sizes[name]))[:3]:
+        named = _names_an_owner(user)
+        if not named and (sizes[user] < 10 or _MEASURE_NAME.search(user)):
+            continue
+        known = coded[user] != BLANK
+        same_user = _equal_pairs(coded[user][known])
+        for attribute in (name for name in repeating if sizes[user] * sizes[name] >= 0.8 * len(table)):
+            by_chance = same_user * _equal_pairs(coded[attribute]) / math.comb(len(table), 2)
+            both = (coded[user] * (sizes[attribute] + 1) + coded[attribute])[known]
+            if by_chance >= (2 if named else 10) and _equal_pairs(both) <= by_chance / 10:
+                warnings.warn(
+                    f"{table.attrs['source']} seems to have a row for each {shown(user)} and {shown(attribute)}, but "
+                    f"each row is read as a user. If so, give --long {f'{user},{attribute},{policy}'!r}.",
+                    stacklevel=2,
+                )
+                return

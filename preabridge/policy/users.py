@@ -1,0 +1,56 @@
+"""Existing users as text, with a cell for each user in every column, and how a wide table gives them."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from preabridge.errors import InputError
+from preabridge.policy import synthetic
+from preabridge.policy.experience import Experience, Experienced, choice_of
+from preabridge.policy.ids import warn_if_long, without_named_ids
+from preabridge.policy.tables import Cells
+from preabridge.policy.text import Names, find_names
+from preabridge.tabular.columns import first_few, shown
+
+
+@dataclass(frozen=True)
+class Users:
+    demographics: dict[str, Cells]
+    policies: dict[str, Cells]  # by attribute
+    everyone: dict[str, Cells]  # the demographics with the novices' too, in which an id is plainer to see
+    columns: list[str]
+    ignored: list[str]
+    nominal: list[str]
+    experience: Experience | None
+
+
+def wide_users(table: pd.DataFrame, policies: Names, ignore: Names, experienced: Experienced) -> Users:
+    """From a table with a row for each user."""
+    names = list(table.columns)
+    targets, ignored = find_names("column", policies, names), find_names("column", ignore, names)
+    if table.attrs["demo"]:
+        targets = targets or [name for name in synthetic.ATTRIBUTES if name not in ignored]
+        ignored += [name for name in synthetic.ATTRIBUTES if name not in targets + ignored]
+    if not targets:
+        raise InputError(
+            "Name the policy columns with --policy or, if a row holds one user's policy for one attribute, "
+            f"give --long USER,ATTRIBUTE,POLICY. {table.attrs['source']} has {first_few(names, 30)}."
+        )
+    if both := [name for name in targets if name in ignored]:
+        raise InputError(f"{shown(both[0])} cannot be both a policy column and ignored.")
+    cells = {name: table[name] for name in names}
+    choice = choice_of(experienced, table, names)
+    chosen = choice.rows(cells, len(table))
+    if len(targets) == 1:
+        warn_if_long(table, targets[0])
+    ignored += [name for name in choice.columns if name not in targets + ignored]
+    everyone = without_named_ids({name: cells[name] for name in names if name not in targets + ignored})
+    return Users(
+        demographics={name: column[chosen] for name, column in everyone.items()},
+        policies={name: cells[name][chosen] for name in targets},
+        everyone=everyone,
+        columns=names,
+        ignored=list(dict.fromkeys(ignored + [name for name in names if name not in [*targets, *everyone]])),
+        nominal=table.attrs["nominal"],
+        experience=choice.record(int(chosen.sum()), len(table)),
+    )
