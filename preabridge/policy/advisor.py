@@ -300,11 +300,11 @@ def fit(
         demographics=demographics,
         encoding=encoding,
     )
-    columns, users = collection.features, collection.users
+    columns = collection.features
     trees = [grow(columns, target, np.flatnonzero(target.codes != BLANK), settings) for target in collection.attributes]
-    warn_of_ids(collection.tested_by(trees), users.everyone)
+    warn_of_ids(collection.suspected_ids, {feature for tree in trees for feature in tree.tested})
     features = [feature_of(column, settings.min_branch) for column in columns]
-    return Advisor(Model(features, users.ignored, collection.order, settings, trees, users.experience))
+    return Advisor(Model(features, collection.ignored, collection.order, settings, trees, collection.experience))
 
 
 def load(path: str | os.PathLike[str]) -> Advisor:

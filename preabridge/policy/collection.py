@@ -1,7 +1,6 @@
 """Existing users' demographics and policies, coded for growing trees."""
 
 import warnings
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,12 +9,12 @@ import pandas as pd
 from preabridge.errors import InputError
 from preabridge.policy import synthetic
 from preabridge.policy.coding import BLANK, NO_NUMBER, CodedColumn, category_column, feature_column
-from preabridge.policy.experience import Experienced
+from preabridge.policy.experience import Experience, Experienced
+from preabridge.policy.ids import suspects
 from preabridge.policy.long import demographics_table, long_users
 from preabridge.policy.tables import users_table
 from preabridge.policy.text import Names, find_names, separate_names
-from preabridge.policy.tree import Tree
-from preabridge.policy.users import Users, wide_users
+from preabridge.policy.users import wide_users
 from preabridge.tabular.columns import first_few, shown
 from preabridge.tabular.spelling import folded
 from preabridge.tabular.table import TableSource
@@ -28,12 +27,10 @@ MOST_FEATURES = 1000
 class Collection:
     features: list[CodedColumn]
     attributes: list[CodedColumn]  # each one's policies are in the order that settles ties
+    ignored: list[str]
     order: list[str]
-    users: Users
-
-    def tested_by(self, trees: Iterable[Tree]) -> list[CodedColumn]:
-        tested = {node.feature for tree in trees for node in tree.nodes}
-        return [column for position, column in enumerate(self.features) if position in tested]
+    experience: Experience | None
+    suspected_ids: dict[int, str]
 
 
 def collect(
@@ -77,7 +74,8 @@ def collect(
     if not features:
         hint = " --demographics names a second table that holds them." if long and second is None else ""
         raise InputError(f"{where} has no demographic column left to learn from.{hint}")
-    return Collection(features, [_ranked(column, ranking) for column in attributes], ranking, users)
+    ranked = [_ranked(column, ranking) for column in attributes]
+    return Collection(features, ranked, users.ignored, ranking, users.experience, suspects(features, users.everyone))
 
 
 def _policy_column(column: CodedColumn) -> CodedColumn:

@@ -3,7 +3,7 @@
 import math
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -33,13 +33,20 @@ def without_named_ids(columns: Mapping[str, Cells]) -> dict[str, Cells]:
     return kept
 
 
-def warn_of_ids(tested: Iterable[CodedColumn], everyone: Mapping[str, Cells]) -> None:
-    """Values alone cannot prove that a column is an id, so it stays, and is named if a tree has `tested` it."""
-    for column in tested:
-        if sign := _sign_of_id(column, everyone[column.name].dropna()):
-            warnings.warn(
-                f"{shown(column.name)} {sign}, and a tree tests it. If it is an id, --ignore it.", stacklevel=3
-            )
+def suspects(features: Iterable[CodedColumn], everyone: Mapping[str, Cells]) -> dict[int, str]:
+    """By position, the features whose values look like ids, each with the sign of it."""
+    return {
+        position: f"{shown(column.name)} {sign}"
+        for position, column in enumerate(features)
+        if (sign := _sign_of_id(column, everyone[column.name].dropna()))
+    }
+
+
+def warn_of_ids(suspected: Mapping[int, str], tested: Container[int]) -> None:
+    """Values alone cannot prove that a feature is an id, so it stays, and is named if a tree has `tested` it."""
+    for feature, sign in suspected.items():
+        if feature in tested:
+            warnings.warn(f"{sign}, and a tree tests it. If it is an id, --ignore it.", stacklevel=3)
 
 
 def _names_an_owner(name: str) -> bool:

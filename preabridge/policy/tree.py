@@ -87,6 +87,10 @@ class Tree:
             child: (parent, branch) for parent, node in enumerate(self.nodes) for branch, child in node.branches.items()
         }
 
+    @property
+    def tested(self) -> set[int]:
+        return {node.feature for node in self.nodes if node.feature is not None}
+
     def route(self, user: User) -> Route:
         """Where no branch fits, the user takes them all, so that the features further down still count."""
         leaves, skipped, waiting = [], [], [0]

@@ -45,9 +45,10 @@ def wide_users(table: pd.DataFrame, policies: Names, ignore: Names, experienced:
         warn_if_long(table, targets[0])
     ignored += [name for name in choice.columns if name not in targets + ignored]
     everyone = without_named_ids({name: cells[name] for name in names if name not in targets + ignored})
+    rows = slice(None) if chosen.all() else chosen  # a slice copies nothing
     return Users(
-        demographics={name: column[chosen] for name, column in everyone.items()},
-        policies={name: cells[name][chosen] for name in targets},
+        demographics={name: column.iloc[rows] for name, column in everyone.items()},
+        policies={name: cells[name].iloc[rows] for name in targets},
         everyone=everyone,
         columns=names,
         ignored=list(dict.fromkeys(ignored + [name for name in names if name not in [*targets, *everyone]])),

@@ -97,13 +97,13 @@ def evaluate(
     dealt = [stratified_folds(target, folds, seed) for target in collection.attributes]
     users = list(zip(*(column.by_user() for column in collection.features), strict=True))
     rows = []
-    tested: dict[str, CodedColumn] = {}
+    tested: set[int] = set()
     for target, fold in zip(collection.attributes, dealt, strict=True):
         training = (np.flatnonzero((fold != BLANK) & (fold != number)) for number in range(folds))
         trees = [grow(collection.features, target, learnt_from, settings) for learnt_from in training]
         rows.append(_scores(trees, users, target, fold, ordered=bool(collection.order)))
-        tested |= {column.name: column for column in collection.tested_by(trees)}
-    warn_of_ids(tested.values(), collection.users.everyone)
+        tested.update(*(tree.tested for tree in trees))
+    warn_of_ids(collection.suspected_ids, tested)
     return pd.DataFrame(rows)
 
 
