@@ -55,6 +55,12 @@ def find_library() -> Path:
     raise EngineError(f"No JVM was found. Tried {', '.join(map(str, places))}. {mend}")
 
 
+def _put_on_search_path(library: Path) -> None:
+    """On Windows, the JVM is reported to crash at start unless PATH leads to the libraries in its bin folder."""
+    if library.suffix == ".dll":
+        os.environ["PATH"] = os.pathsep.join([str(library.parents[1]), *os.get_exec_path()])
+
+
 def _heap_options() -> list[str]:
     heap = os.environ.get(HEAP_SETTING)
     if not heap:
@@ -81,7 +87,9 @@ def start() -> None:
         if not JAR.is_file():
             raise EngineError(f"{JAR} is missing. Install preabridge with pip, which compiles it.")
         if not jpype.isJVMStarted():
-            jpype.startJVM(*OPTIONS, *_heap_options(), jvmpath=str(find_library()), interrupt=False)
+            heap, library = _heap_options(), find_library()
+            _put_on_search_path(library)
+            jpype.startJVM(*OPTIONS, *heap, jvmpath=str(library), interrupt=False)
             # JPype must shut the JVM down at exit, or its own thread may abort the process. That would wait for ever
             # for the thread that started it, unless this is the main one.
             if threading.current_thread() is not threading.main_thread():

@@ -210,8 +210,8 @@ def test_a_start_that_was_refused_can_be_mended(tmp_path):
     assert (status, result) == (0, "3")
 
 
-@pytest.mark.parametrize(("language", "country"), [("de", "DE"), ("tr", "TR")])
-def test_other_locales_and_paths_change_no_number(stand_in, tmp_path, language, country):
+@pytest.mark.parametrize(("language", "country", "locale"), [("de", "DE", "C.UTF-8"), ("tr", "TR", "C")])
+def test_other_locales_and_paths_change_no_number(stand_in, tmp_path, language, country, locale):
     folder = tmp_path / "año 名 #1"
     shutil.copytree(stand_in, folder / "classes")
     shutil.copy(jvm.JAR, folder)
@@ -223,7 +223,8 @@ def test_other_locales_and_paths_change_no_number(stand_in, tmp_path, language, 
         from preabridge.engines.builtin.engine import BuiltinEngine
         from preabridge.engines.interface import Problem
         from preabridge.engines.prea import engine
-        jvm.JAR = Path(os.environ["TMPDIR"], jvm.JAR.name)
+        if os.environ["LC_ALL"] != "C":
+            jvm.JAR = Path(os.environ["TMPDIR"], jvm.JAR.name)
         average = ALGORITHMS["avg"]
         ALGORITHMS["avg"] = replace(average, original=replace(average.original, class_name="Model", arguments=("sum",)))
         problem = Problem(Matrix.of([0, 0], [0, 1], [2, 5], (1, 3)), Matrix.of([0], [2], [1], (1, 3)), 1, 5)
@@ -232,7 +233,7 @@ def test_other_locales_and_paths_change_no_number(stand_in, tmp_path, language, 
         print(jvm.java_class("java.util.Locale").getDefault())
     """
     options = f"-Duser.language={language} -Duser.country={country}"
-    status, out, err = finish(launch(code, TMPDIR=str(folder), JAVA_TOOL_OPTIONS=options, LC_ALL="C.UTF-8"))
+    status, out, err = finish(launch(code, TMPDIR=str(folder), JAVA_TOOL_OPTIONS=options, LC_ALL=locale))
     assert (status, out) == (0, f"[3.5]\n[7.]\n{language}_{country}\n"), err
 
 
@@ -242,6 +243,13 @@ def test_a_path_that_java_cannot_spell_is_explained(tmp_path):
     status, _, err = finish(launch("jvm.JAR = jvm.Path(os.environ['JAR']); jvm.start()", JAR=str(jar), LC_ALL="C"))
     assert status == 1
     assert "needs a UTF-8 locale" in err
+
+
+@pytest.mark.parametrize("library", jvm.LIBRARIES)
+def test_only_a_windows_jvm_has_its_bin_folder_put_on_the_search_path(tmp_path, monkeypatch, library):
+    monkeypatch.setenv("PATH", "before")
+    jvm._put_on_search_path(tmp_path / library)
+    assert os.get_exec_path() == ([str(tmp_path / "bin"), "before"] if "jvm.dll" in library else ["before"])
 
 
 def test_javas_exceptions_become_ours_and_pythons_pass_through():

@@ -14,7 +14,10 @@ final class ConstantPool {
     private static final int CLASS = 7;
     private static final int FIELD = 9;
     private static final int METHOD = 10;
+    private static final int INTERFACE_METHOD = 11;
     private static final int NAME_AND_TYPE = 12;
+    private static final int METHOD_HANDLE = 15;
+    private static final byte STATIC_HANDLE = 6;
     private static final byte[] UNUSED = {};
 
     /** Each entry with its tag. Index 0, and the index after a long or double, are unused. */
@@ -28,7 +31,7 @@ final class ConstantPool {
             byte[] entry = new byte[switch (tag) {
                 case TEXT -> 3 + in.getChar(in.position() + 1);
                 case CLASS, 8, 16, 19, 20 -> 3;
-                case 15 -> 4;
+                case METHOD_HANDLE -> 4;
                 case LONG, DOUBLE -> 9;
                 default -> 5;
             }];
@@ -52,7 +55,7 @@ final class ConstantPool {
     /** A field or method as "owner.name:descriptor", or "" for any other entry. */
     String member(int index) {
         byte[] entry = entries.get(index);
-        if (entry == UNUSED || entry[0] != FIELD && entry[0] != METHOD) {
+        if (entry == UNUSED || entry[0] != FIELD && entry[0] != METHOD && entry[0] != INTERFACE_METHOD) {
             return "";
         }
         int nameAndType = link(index, 1);
@@ -62,6 +65,26 @@ final class ConstantPool {
     /** Makes a field or method entry refer to another of the same kind, given as {@link #member} gives it. */
     void repoint(int index, String member) {
         entries.set(index, reference(entries.get(index)[0], member));
+    }
+
+    /** The member that a method handle, as of {@code Random::new}, refers to, or "" for any other entry. */
+    String handled(int index) {
+        byte[] entry = entries.get(index);
+        return entry == UNUSED || entry[0] != METHOD_HANDLE ? "" : member(ByteBuffer.wrap(entry).getChar(2));
+    }
+
+    void repointHandle(int index, String staticMethod) {
+        ByteBuffer entry = ByteBuffer.allocate(4).put((byte) METHOD_HANDLE).put(STATIC_HANDLE);
+        entries.set(index, entry.putChar((char) addMethod(staticMethod)).array());
+    }
+
+    /** Puts one class for another, in descriptors too. */
+    void rename(String from, String to) {
+        for (int index = 1; index < size(); index++) {
+            if (entries.get(index) != UNUSED && entries.get(index)[0] == TEXT && text(index).contains(from)) {
+                entries.set(index, textEntry(text(index).replace(from, to)));
+            }
+        }
     }
 
     int addMethod(String member) {
@@ -92,9 +115,13 @@ final class ConstantPool {
     }
 
     private int addText(String text) {
+        return add(textEntry(text));
+    }
+
+    private static byte[] textEntry(String text) {
         byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
         ByteBuffer entry = ByteBuffer.allocate(3 + bytes.length).put((byte) TEXT).putChar((char) bytes.length);
-        return add(entry.put(bytes).array());
+        return entry.put(bytes).array();
     }
 
     private int add(byte[] entry) {

@@ -1,7 +1,6 @@
 package preabridge.bridge;
 
 import static preabridge.bridge.Reflected.call;
-import static preabridge.bridge.Reflected.create;
 
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
@@ -16,10 +15,6 @@ import preabridge.Seeds;
  * them come in and go out: JPype would keep for ever the loader of any class that it saw.
  */
 public final class FittedModel {
-    /** Where {@code arff} is null, PREA's matrix is filled from {@code all}; its own splitter reads {@code split}. */
-    public record Input(
-        int users, int items, int low, int high, Ratings all, Ratings heldOut, String arff, String split) {}
-
     /** What one call gave. With a {@code failure}, only {@code printed} is filled. */
     public static final class Result {
         public String failure;
@@ -38,7 +33,6 @@ public final class FittedModel {
         void fill(Result result) throws ReflectiveOperationException;
     }
 
-    private static final String MATRIX = "prea.data.structure.SparseMatrix";
     private static final String UJMP_SETTINGS = "org.ujmp.core.util.UJMPSettings";
 
     private final Toolkit toolkit;
@@ -46,9 +40,8 @@ public final class FittedModel {
     private final Input input;
     private final long seed;
     private Transcript transcript;
-    private Object train;
-    private Object test;
-    private Object splitter;
+    private Matrices matrices;
+    private String ownName;
     private Object anchor;
     private Object model;
 
@@ -67,8 +60,6 @@ public final class FittedModel {
             throws ReflectiveOperationException, InterruptedException {
         return perform(stop, result -> {
             load();
-            transcript.clear(); // the reader's summary
-            keepUjmpOnThisThread();
             long started = System.nanoTime();
             if (anchorRecipe.length > 0) {
                 anchor = build(anchorRecipe);
@@ -78,10 +69,21 @@ public final class FittedModel {
         });
     }
 
+    public Result fitOwn(OwnClass own, AtomicBoolean stop) throws ReflectiveOperationException, InterruptedException {
+        ownName = own.name();
+        return perform(stop, result -> {
+            load();
+            long started = System.nanoTime();
+            model = own.create(loader, input);
+            ask(model, "buildModel", matrices.train);
+            result.seconds = (System.nanoTime() - started) / 1e9;
+        });
+    }
+
     /** The held-out pairs, from the very matrix that PREA's splitter made, and with PREA's own metrics. */
     public Result predictHeldOut(AtomicBoolean stop) throws ReflectiveOperationException, InterruptedException {
         return perform(stop, result -> {
-            Object evaluation = evaluate(test, input.heldOut(), result);
+            Object evaluation = evaluate(matrices.test, input.heldOut(), result);
             for (Method getter : evaluation.getClass().getMethods()) {
                 if (getter.getReturnType() == double.class && getter.getParameterCount() == 0) {
                     result.metrics.put(getter.getName(), (Double) getter.invoke(evaluation));
@@ -92,7 +94,7 @@ public final class FittedModel {
 
     /** PREA predicts only by evaluating, so the pairs need values. Any will do but 0. */
     public Result predict(Ratings pairs, AtomicBoolean stop) throws ReflectiveOperationException, InterruptedException {
-        return perform(stop, result -> evaluate(matrixOf(pairs), pairs, result));
+        return perform(stop, result -> evaluateDummies(pairs, pairs, result));
     }
 
     /** For a class in which one prediction would change the next: each pair alone, with a stream of its own. */
@@ -101,14 +103,32 @@ public final class FittedModel {
         return perform(stop, result -> {
             result.predictions = new double[pairs.size()];
             for (int cell = 0; cell < pairs.size(); cell++) {
-                int user = pairs.users()[cell];
-                int item = pairs.items()[cell];
-                Ratings pair = new Ratings(new int[] {user}, new int[] {item}, new double[] {pairs.values()[cell]});
+                Ratings pair = pairs.slice(cell, cell + 1);
                 Result one = new Result();
-                loader.begin(Seeds.ofPair(seed, user - 1, item - 1), transcript.stream());
-                evaluate(matrixOf(pair), pair, one);
+                loader.begin(Seeds.ofPair(seed, pair.users()[0] - 1, pair.items()[0] - 1), transcript.stream());
+                evaluateDummies(pair, pair, one);
                 result.predictions[cell] = one.predictions[0];
                 result.predictionCount += one.predictionCount;
+            }
+        });
+    }
+
+    /**
+     * For a class of which nothing is known. It is asked for one user's whole row at a time, with a stream of its own,
+     * so that it sees the same question whichever of that user's pairs are wanted.
+     */
+    public Result predictByRows(Ratings pairs, AtomicBoolean stop)
+            throws ReflectiveOperationException, InterruptedException {
+        return perform(stop, result -> {
+            result.predictions = new double[pairs.size()];
+            for (int start = 0; start < pairs.size(); start = pairs.endOfUser(start)) {
+                int user = pairs.users()[start];
+                long rowSeed = Seeds.ofPair(seed, user - 1, 0);
+                loader.begin(rowSeed, transcript.stream());
+                OwnClass.reseed(model, rowSeed);
+                Result row = new Result();
+                evaluateDummies(Ratings.row(user, input.items()), pairs.slice(start, pairs.endOfUser(start)), row);
+                System.arraycopy(row.predictions, 0, result.predictions, start, row.predictions.length);
             }
         });
     }
@@ -126,65 +146,51 @@ public final class FittedModel {
         if (failure instanceof OutOfMemoryError) {
             throw new OutOfMemoryError(failure.getMessage());
         }
-        result.failure = failure == null ? null : describe(failure);
+        result.failure = failure == null ? null : Failures.describe(failure, toolkit, ownName);
         result.printed = transcript.lines();
         result.rounds = transcript.rounds();
         return result;
     }
 
-    private static String describe(Throwable failure) {
-        if (failure.getClass() == Error.class) {
-            return failure.getMessage();
-        }
-        for (StackTraceElement frame : failure.getStackTrace()) {
-            if (frame.getClassName().startsWith("prea.recommender.")) {
-                return failure + ", in " + frame.getClassName() + "." + frame.getMethodName();
-            }
-        }
-        return failure.toString();
-    }
-
     private Object evaluate(Object matrix, Ratings pairs, Result result) throws ReflectiveOperationException {
-        Object evaluation = call(model, "evaluate", matrix);
+        Object evaluation = ask(model, "evaluate", matrix);
+        if (evaluation == null) {
+            throw new Error("evaluate returned null, and not an EvaluationMetrics");
+        }
         Object predicted = call(evaluation, "getPrediction");
-        result.predictions = read(predicted, pairs);
-        result.predictionCount = count(predicted);
+        if (predicted == null || predicted == matrix) {
+            throw new Error("evaluate must give EvaluationMetrics the test matrix, and then a new one of predictions");
+        }
+        result.predictions = Matrices.read(predicted, pairs);
+        result.predictionCount = Matrices.count(predicted);
         return evaluation;
     }
 
-    private Object matrixOf(Ratings ratings) throws ReflectiveOperationException {
-        Object matrix = create(loader.loadClass(MATRIX), input.users() + 1, input.items() + 1);
-        Method set = matrix.getClass().getMethod("setValue", int.class, int.class, double.class);
-        for (int cell = 0; cell < ratings.size(); cell++) {
-            set.invoke(matrix, ratings.users()[cell], ratings.items()[cell], ratings.values()[cell]);
+    private void evaluateDummies(Ratings asked, Ratings wanted, Result result) throws ReflectiveOperationException {
+        Object matrix = matrices.of(asked);
+        loader.hook("dummies").set(null, matrix);
+        try {
+            evaluate(matrix, wanted, result);
+        } finally {
+            loader.hook("dummies").set(null, null);
         }
-        return matrix;
+    }
+
+    /** By its exact signature, as a user's class may have overloads, and need not be public. */
+    private Object ask(Object recommender, String name, Object matrix) throws ReflectiveOperationException {
+        Method method = recommender.getClass().getMethod(name, matrices.type);
+        method.setAccessible(true);
+        return method.invoke(recommender, matrix);
     }
 
     private void load() throws ReflectiveOperationException {
-        train = input.arff() == null ? matrixOf(input.all()) : readArff();
-        int[] shape = (int[]) call(train, "length");
-        require("users", shape[0] - 1, input.users());
-        require("items", shape[1] - 1, input.items());
-        requireSame("ratings", train, input.all());
-        Class<?> predefined = loader.loadClass("prea.data.splitter.PredefinedSplit");
-        splitter = create(predefined, train, input.split(), input.high(), input.low());
-        test = call(splitter, "getTestMatrix");
-        requireSame("test ratings", test, input.heldOut());
-        require("training ratings", count(train), input.all().size() - input.heldOut().size());
+        matrices = new Matrices(loader, input);
+        transcript.clear(); // the reader's summary
+        keepUjmpToOneThread();
     }
 
-    private Object readArff() throws ReflectiveOperationException {
-        Class<?> main = loader.loadClass("prea.main.Prea");
-        main.getField("userCount").setInt(null, input.users()); // an edited 2.0 insists on knowing it beforehand
-        Method reader = main.getDeclaredMethod("readArff", String.class);
-        reader.setAccessible(true);
-        reader.invoke(null, input.arff());
-        return main.getField("rateMatrix").get(null);
-    }
-
-    /** Its pool of threads would outlive the call, and compete with other models for the cores. */
-    private void keepUjmpOnThisThread() throws ReflectiveOperationException {
+    /** More would compete with other models for the cores. */
+    private void keepUjmpToOneThread() throws ReflectiveOperationException {
         if (toolkit.classFile(UJMP_SETTINGS) != null) {
             loader.loadClass(UJMP_SETTINGS).getMethod("setNumberOfThreads", int.class).invoke(null, 1);
         }
@@ -199,7 +205,7 @@ public final class FittedModel {
             arguments[place] = argument(recipe[place - 3], types[place]);
         }
         Object built = constructor.newInstance(arguments);
-        call(built, "buildModel", train);
+        ask(built, "buildModel", matrices.train);
         return built;
     }
 
@@ -208,37 +214,11 @@ public final class FittedModel {
             case "int" -> Integer.valueOf(text);
             case "double" -> Double.valueOf(text);
             case "boolean" -> Boolean.valueOf(text);
-            case "@user-means" -> call(splitter, "getUserRateAverage");
-            case "@item-means" -> call(splitter, "getItemRateAverage");
-            case "@test" -> test;
+            case "@user-means" -> call(matrices.splitter, "getUserRateAverage");
+            case "@item-means" -> call(matrices.splitter, "getItemRateAverage");
+            case "@test" -> matrices.test;
             case "@anchor" -> anchor;
             default -> text;
         };
-    }
-
-    private static double[] read(Object matrix, Ratings cells) throws ReflectiveOperationException {
-        Method get = matrix.getClass().getMethod("getValue", int.class, int.class);
-        double[] values = new double[cells.size()];
-        for (int cell = 0; cell < values.length; cell++) {
-            values[cell] = (Double) get.invoke(matrix, cells.users()[cell], cells.items()[cell]);
-        }
-        return values;
-    }
-
-    private static int count(Object matrix) throws ReflectiveOperationException {
-        return (Integer) call(matrix, "itemCount");
-    }
-
-    private static void requireSame(String what, Object matrix, Ratings given) throws ReflectiveOperationException {
-        require(what, count(matrix), given.size());
-        if (!Arrays.equals(read(matrix, given), given.values())) {
-            throw new Error("it loaded other " + what + " than it was given");
-        }
-    }
-
-    private static void require(String what, int loaded, int given) {
-        if (loaded != given) {
-            throw new Error("it loaded " + loaded + " " + what + ", not " + given);
-        }
     }
 }

@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from preabridge.data.matrix import Matrix
-from preabridge.data.prea_files import MOST_USERS, fits_arff, write_prea_files
 from preabridge.engines import jvm
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
 from preabridge.engines.interface import Model, Problem, Stop
+from preabridge.engines.prea.handover import java_input, new_toolkit
 from preabridge.engines.prea.location import Installation
-from preabridge.engines.prea.model import PreaModel, bridge_class, java_ratings, printed_lines
+from preabridge.engines.prea.model import PreaModel, bridge_class, only_held_out, printed_lines
 from preabridge.errors import InputError
 
 
@@ -34,11 +29,14 @@ class PreaEngine:
     def identity(self) -> dict[str, str]:
         return {"version": self.installation.version, "classes": self.installation.digest}
 
+    def original(self) -> PreaEngine:
+        return self
+
     def describe(self) -> list[str]:
         """What was found, which algorithms can run, and why the others cannot."""
         found = self.installation
         by_refusal: dict[str | None, list[str]] = {None: []}
-        for name in ALGORITHMS:
+        for name in (name for name, entry in ALGORITHMS.items() if entry.original):
             by_refusal.setdefault(self._refusal(Algorithm.of(name, {})), []).append(name)
         return [
             f"PREA {found.version} in {found.classes} (hash of its classes: {found.digest})",
@@ -56,25 +54,23 @@ class PreaEngine:
     def fit(self, problem: Problem, algorithm: Algorithm, seed: int, stop: Stop = None) -> Model:
         self.check(algorithm)
         way = algorithm.in_prea
+        if way.other_pairs == "never" and len(problem.held_out) == 0:
+            raise only_held_out(algorithm)
         anchor = (
             constructor_call(Algorithm.parse(way.anchor(algorithm.parameters)), problem, False) if way.anchor else []
         )
         call = constructor_call(algorithm, problem, way.counts_rounds)
         if (needed := 8 * way.least_doubles(problem)) > jvm.heap_bytes():
             raise jvm.out_of_heap(f"PREA's {algorithm.name} needs at least {needed >> 20:,} MB for these ratings.")
-        with tempfile.TemporaryDirectory(prefix="preabridge-", ignore_cleanup_errors=True) as folder:
-            ratings = problem.train.union(problem.held_out)
-            files = _write_files(problem, ratings, Path(folder))
 
-            def job(flag: Any) -> Model:
-                parts = java_ratings(ratings), java_ratings(problem.held_out)
-                given = bridge_class("FittedModel$Input")(*ratings.shape, problem.low, problem.high, *parts, *files)
+        def job(flag: Any) -> Model:
+            with java_input(problem) as given:
                 fitted = bridge_class("FittedModel")(_toolkit(self.installation), given, seed)
                 result = fitted.fit(call, anchor, flag)
-                printed, rounds = printed_lines(result, algorithm), int(result.rounds) if way.counts_rounds else None
-                return PreaModel(fitted, algorithm, problem, printed, rounds, float(result.seconds))
+            printed, rounds = printed_lines(result, algorithm), int(result.rounds) if way.counts_rounds else None
+            return PreaModel(fitted, problem, printed, rounds, float(result.seconds), algorithm)
 
-            return jvm.call(job, stop)
+        return jvm.call(job, stop)
 
     def _refusal(self, algorithm: Algorithm) -> str | None:
         """Why this copy cannot run the algorithm on any ratings."""
@@ -95,17 +91,4 @@ def constructor_call(algorithm: Algorithm, problem: Problem, verbose: bool) -> l
 
 @lru_cache(maxsize=4)
 def _toolkit(installation: Installation) -> Any:
-    toolkit = bridge_class("Toolkit")()
-    for name, content in installation.read().items():
-        toolkit.add(name, content)
-    return toolkit
-
-
-def _write_files(problem: Problem, ratings: Matrix, folder: Path) -> tuple[str | None, str]:
-    """The paths of the ARFF and the split file. There is no ARFF where PREA's reader could not take the ratings."""
-    arff, split_file, held_out = folder / "ratings.arff", folder / "split.txt", problem.held_out
-    if fits_arff(ratings.values) and ratings.shape[0] <= MOST_USERS:
-        write_prea_files(problem.train, held_out, arff, split_file)
-        return str(arff), str(split_file)
-    np.savetxt(split_file, np.column_stack([held_out.users, held_out.items]) + 1, "%d", "\t")
-    return None, str(split_file)
+    return new_toolkit(installation.read(), {})

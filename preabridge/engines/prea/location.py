@@ -48,7 +48,7 @@ class Installation:
         if not places:
             found = "only PREA's sources" if _has_sources(path) else "no copy of PREA"
             raise EngineError(f"{path} holds {found}. {NEEDED}")
-        files = [read_classes(place, "prea") for place in places]
+        files = [read_classes(place, "prea/") for place in places]
         if any(other != files[0] for other in files):
             named = ", ".join(map(str, places))
             raise EngineError(f"{path} holds different copies of PREA. Name one of them: {named}.")
@@ -56,7 +56,7 @@ class Installation:
             classes=places[0],
             ujmp=_find_ujmp(places[0]),
             version="2.0" if ADDED_GETTER.encode() in files[0][METRICS_CLASS] else "1.2",
-            digest=_digest(files[0]),
+            digest=digest_of(files[0]),
             # One public copy reads its similarities from a study of drugs, and takes -1 for each when it cannot.
             edited=(GLOBAL_LLORMA_CLASS,) if b"drugSim" in files[0].get(GLOBAL_LLORMA_CLASS, b"") else (),
         )
@@ -66,28 +66,29 @@ class Installation:
         for place in (self.classes, self.ujmp):
             if place is not None and not place.exists():
                 raise EngineError(f"{place} is missing. Every worker needs the same copy of PREA at the same path.")
-        files = read_classes(self.classes, "prea")
-        if _digest(files) != self.digest:
+        files = read_classes(self.classes, "prea/")
+        if digest_of(files) != self.digest:
             raise EngineError(
                 f"PREA's classes in {self.classes} differ from those that this run began with (hash "
-                f"{_digest(files)}, not {self.digest}). Every worker needs the same copy of PREA at the same path."
+                f"{digest_of(files)}, not {self.digest}). Every worker needs the same copy of PREA at the same path."
             )
-        return files | (read_classes(self.ujmp, "org/ujmp") if self.ujmp else {})
+        return files | (read_classes(self.ujmp, "org/ujmp/") if self.ujmp else {})
 
 
-def read_classes(place: Path, package: str) -> dict[str, bytes]:
+def read_classes(place: Path, folder: str) -> dict[str, bytes]:
+    """Those under `folder`, which is empty or ends in a slash, by class name."""
     if place.is_dir():
-        files = {path.relative_to(place).as_posix(): path.read_bytes() for path in (place / package).rglob("*.class")}
+        files = {path.relative_to(place).as_posix(): path.read_bytes() for path in (place / folder).rglob("*.class")}
     else:
         try:
             with zipfile.ZipFile(place) as jar:
-                files = {name: jar.read(name) for name in fnmatch.filter(jar.namelist(), f"{package}/*.class")}
+                files = {name: jar.read(name) for name in fnmatch.filter(jar.namelist(), f"{folder}*.class")}
         except zipfile.BadZipFile as error:
             raise EngineError(f"{place} is damaged: {error}.") from error
     return {name.removesuffix(".class").replace("/", "."): content for name, content in files.items()}
 
 
-def _digest(files: dict[str, bytes]) -> str:
+def digest_of(files: dict[str, bytes]) -> str:
     """The same for a folder of classes and for a jar made from it."""
     digest = hashlib.sha256()
     for name in sorted(files):

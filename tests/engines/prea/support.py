@@ -12,12 +12,17 @@ from preabridge.engines.interface import Problem
 from preabridge.errors import InputError
 
 STAND_IN_SOURCES = Path(__file__).with_name("stand_in")
+PREAS = [name for name, entry in ALGORITHMS.items() if entry.original]
+
+
+def compile_java(sources, classes, *options, release=17):
+    javac = ["javac", "-J-XX:TieredStopAtLevel=1", "--release", str(release), *options]
+    subprocess.run([*javac, "-d", classes, *sources], check=True)
+    return classes
 
 
 def compile_stand_in(classes):
-    sources = sorted(STAND_IN_SOURCES.glob("*.java"))
-    subprocess.run(["javac", "-J-XX:TieredStopAtLevel=1", "--release", "17", "-d", classes, *sources], check=True)
-    return classes
+    return compile_java(sorted(STAND_IN_SOURCES.glob("*.java")), classes)
 
 
 def stand_in_for(monkeypatch, name, behaviour, class_name="Model"):

@@ -12,7 +12,7 @@ from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
 from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.interface import Undefined
-from preabridge.engines.prea import engine as engine_module
+from preabridge.engines.prea import handover
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import EngineError
 from preabridge.evaluation.scoring import score
@@ -55,8 +55,8 @@ def test_ratings_arrive_whole_whether_or_not_an_arff_can_hold_them(behave, ratin
 
 
 def test_more_users_than_the_reader_has_room_for_do_not_go_through_it(behave, problem, monkeypatch):
-    monkeypatch.setattr(engine_module, "MOST_USERS", problem.train.shape[0] - 1)
-    monkeypatch.delattr(engine_module, "write_prea_files")
+    monkeypatch.setattr(handover, "MOST_USERS", problem.train.shape[0] - 1)
+    monkeypatch.delattr(handover, "write_prea_files")
     assert behave("sum").predictions[0] == problem.train.values.sum()
 
 
@@ -71,13 +71,13 @@ def test_more_users_than_the_reader_has_room_for_do_not_go_through_it(behave, pr
     ],
 )
 def test_whatever_was_not_loaded_as_given_is_an_error(behave, monkeypatch, damage, message):
-    write = engine_module.write_prea_files
+    write = handover.write_prea_files
 
     def write_and_damage(train, test, arff, split):
         write(train, test, arff, split)
         damage(arff, split)
 
-    monkeypatch.setattr(engine_module, "write_prea_files", write_and_damage)
+    monkeypatch.setattr(handover, "write_prea_files", write_and_damage)
     with pytest.raises(EngineError, match=message):
         behave("plain")
 
@@ -252,3 +252,12 @@ def test_factors_come_by_our_indices_and_are_fetched_once(stand_in, monkeypatch)
 def test_a_class_that_does_not_predict_from_factors_gives_none(stand_in, problem, monkeypatch, class_name):
     stand_in_for(monkeypatch, "avg", "", class_name)
     assert PreaEngine.find(stand_in).fit(problem, Algorithm.parse("avg"), 0).factors() is None
+
+
+def test_with_nothing_held_out_a_failed_llorma_is_still_noticed(stand_in, problem, monkeypatch):
+    engine, whole = PreaEngine.find(stand_in), replace(problem, held_out=problem.train.where(problem.train.users < 0))
+    stand_in_for(monkeypatch, "sgllorma", "print-nan-marks")
+    with pytest.raises(Undefined, match="diverged"):
+        engine.fit(whole, Algorithm.parse("sgllorma"), 0).predict(problem.held_out)
+    with pytest.raises(Undefined, match="only the pairs held out"):
+        engine.fit(whole, Algorithm.parse("spllorma"), 0)

@@ -4,11 +4,11 @@ import zipfile
 
 import pytest
 
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.prea import engine as engine_module
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import EngineError, InputError
-from tests.engines.prea.support import STAND_IN_SOURCES, stand_in_for
+from tests.engines.prea.support import PREAS, STAND_IN_SOURCES, stand_in_for
 from tests.engines.support import fit_and_predict
 
 METRICS_FILE = "prea/util/EvaluationMetrics.class"
@@ -94,7 +94,7 @@ def test_ujmp_is_found_and_its_sources_are_not(tmp_path, named, place):
         without.check(Algorithm.parse("slopeone"))
 
     ujmp = jar_of(tmp_path / place / "ujmp-1.jar", {"org/ujmp/core/MatrixFactory.class": ""})
-    assert PreaEngine.find(tmp_path / named).describe()[1:] == [f"UJMP: {ujmp}", f"Can run: {', '.join(ALGORITHMS)}"]
+    assert PreaEngine.find(tmp_path / named).describe()[1:] == [f"UJMP: {ujmp}", f"Can run: {', '.join(PREAS)}"]
 
 
 def test_the_edited_sgllorma_is_refused(tmp_path):

@@ -11,15 +11,15 @@ from preabridge.data.load import load
 from preabridge.data.matrix import Matrix
 from preabridge.data.synthetic import synthetic
 from preabridge.engines import jvm
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.algorithms.neighbours import SIMILARITIES
 from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.interface import Problem, Undefined
-from preabridge.engines.prea import engine as engine_module
+from preabridge.engines.prea import handover
 from preabridge.errors import EngineError
 from preabridge.evaluation.scoring import score
 from preabridge.models.choice import recommender
-from tests.engines.prea.support import grid, problem_of, run_threads, runnable
+from tests.engines.prea.support import PREAS, grid, problem_of, run_threads, runnable
 from tests.engines.reference import reference_problem
 from tests.engines.support import fit_and_predict
 
@@ -40,7 +40,7 @@ def run(original, problem):
     )
 
 
-@pytest.mark.parametrize("name", ALGORITHMS)
+@pytest.mark.parametrize("name", PREAS)
 def test_every_algorithm_repeats_by_seed_also_in_parallel(run, problem, capfd, name):
     text = SHORTENED.get(name, name)
     first = run(text)
@@ -68,6 +68,24 @@ def test_other_classes_have_no_factors(original, problem, name):
     assert original.fit(problem, runnable(original, SHORTENED.get(name, name)), 1).factors() is None
 
 
+@pytest.mark.parametrize("name", PREAS)
+def test_every_algorithm_ends_at_a_size_where_ujmp_uses_threads(run, name):
+    large = problem_of(synthetic(users=110, items=120, ratings=2500, seed=1).split(0.9, seed=1))
+    assert np.isfinite(run(SHORTENED.get(name, name), on=large).predictions).all()
+    assert run_threads() == []
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", [name for name in PREAS if name != "spllorma"])
+def test_with_nothing_held_out_any_pair_is_predicted(original, name):
+    ratings = synthetic(users=25, items=30, ratings=300, seed=1).matrix
+    train = ratings.where((ratings.users != 1) & (ratings.items != 2))  # so that one of each has no rating
+    problem = Problem(train, train.where(train.users < 0), 1, 5)
+    model = original.fit(problem, runnable(original, SHORTENED.get(name, name)), 1)
+    assert np.isfinite(model.scores(np.arange(3), np.arange(30), train.shape)).all()
+    assert len(model.predict(problem.held_out).values) == 0
+
+
 def test_each_similarity_and_default_voting_changes_the_result(run):
     texts = [f"userbased:k=5,similarity={name}{vote}" for name in SIMILARITIES for vote in ("", ",default_vote=3")]
     assert len({run(text).metrics["mae"] for text in texts}) == len(texts)
@@ -76,7 +94,7 @@ def test_each_similarity_and_default_voting_changes_the_result(run):
 @pytest.mark.parametrize("text", ["userbased", "regsvd", "nmf", "random"])
 def test_filling_the_matrix_directly_equals_reading_the_arff(run, monkeypatch, text):
     read = run(text)
-    monkeypatch.setattr(engine_module, "fits_arff", lambda values: False)
+    monkeypatch.setattr(handover, "fits_arff", lambda values: False)
     filled = run(text)
     assert np.array_equal(read.predictions, filled.predictions)
     assert read.metrics == filled.metrics
@@ -104,19 +122,19 @@ def test_a_long_run_can_be_stopped(run, original, text):
 
 
 def test_a_missing_arff_does_not_end_the_process(run, monkeypatch):
-    monkeypatch.setattr(engine_module, "write_prea_files", lambda *_: None)
+    monkeypatch.setattr(handover, "write_prea_files", lambda *_: None)
     with pytest.raises(EngineError, match=r"end the process with status 0\. PREA printed: No such file"):
         run("avg")
 
 
 def test_ratings_that_the_reader_drops_are_noticed(run, monkeypatch):
-    write = engine_module.write_prea_files
+    write = handover.write_prea_files
 
     def write_floats(train, test, arff, split):
         write(train, test, arff, split)
         arff.write_text(arff.read_text().replace(" 5,", " 5.0,"))
 
-    monkeypatch.setattr(engine_module, "write_prea_files", write_floats)
+    monkeypatch.setattr(handover, "write_prea_files", write_floats)
     with pytest.raises(EngineError, match="ratings, not 1500"):
         run("avg")
 

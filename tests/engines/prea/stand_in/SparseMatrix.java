@@ -3,9 +3,14 @@ package prea.data.structure;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
 
 /** A stand-in, like every class in this folder: the names that the bridge calls, with the least behind them. */
 public class SparseMatrix {
+    public interface Row {
+        int[] indexList();
+    }
+
     public final Map<List<Integer>, Double> cells = new ConcurrentHashMap<>();
     private final int[] shape;
 
@@ -19,6 +24,13 @@ public class SparseMatrix {
 
     public int itemCount() {
         return cells.size();
+    }
+
+    public Row getRowRef(int row) {
+        return () -> {
+            int[] columns = IntStream.range(0, shape[1]).filter(column -> getValue(row, column) != 0).toArray();
+            return columns.length == 0 ? null : columns;
+        };
     }
 
     public double getValue(int row, int column) {
