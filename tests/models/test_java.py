@@ -4,7 +4,6 @@ import os
 import pickle
 import runpy
 import shutil
-import threading
 from concurrent.futures import CancelledError
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from preabridge.errors import EngineError, InputError
 from preabridge.evaluation.compare import compare, evaluate
 from preabridge.models.choice import recommender, recommenders
 from preabridge.models.java import JavaModel
-from tests.engines.prea.support import STAND_IN_SOURCES, compile_java, compile_stand_in, run_threads
+from tests.engines.prea.support import STAND_IN_SOURCES, compile_java, compile_stand_in, run_threads, stop_once_running
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 EXAMPLE = EXAMPLES / "lab" / "Biases.java"
@@ -193,15 +192,7 @@ def test_it_cannot_end_the_process(fit, way):
 
 @pytest.mark.parametrize("work", ["loop", "recursion", "stream", "wait", "loop-in-pool"])
 def test_endless_work_is_stopped(fit, work):
-    stop = threading.Event()
-
-    def stop_once_running():
-        while not run_threads():
-            stop.wait(0.01)
-        stop.wait(0.15)
-        stop.set()
-
-    threading.Thread(target=stop_once_running, daemon=True).start()
+    stop = stop_once_running(0.15)
     with pytest.raises(CancelledError):
         fit(work, stop=stop)
     assert run_threads() == []

@@ -1,4 +1,5 @@
 import subprocess
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -60,3 +61,17 @@ def run_threads():
     """The live Java threads that belong to runs of PREA."""
     groups = [thread.getThreadGroup() for thread in jvm.java_class("java.lang.Thread").getAllStackTraces().keySet()]
     return [group for group in groups if group is not None and group.getName() == "preabridge-prea"]
+
+
+def stop_once_running(seconds):
+    """An event that is set this long after a run of PREA has begun."""
+    stop = threading.Event()
+
+    def wait_and_set():
+        while not run_threads():
+            stop.wait(0.01)
+        stop.wait(seconds)
+        stop.set()
+
+    threading.Thread(target=wait_and_set, daemon=True).start()
+    return stop

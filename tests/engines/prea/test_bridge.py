@@ -17,7 +17,7 @@ from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import EngineError
 from preabridge.evaluation.scoring import score
 from preabridge.models.choice import recommender
-from tests.engines.prea.support import grid, run_threads, stand_in_for
+from tests.engines.prea.support import grid, run_threads, stand_in_for, stop_once_running
 
 
 def test_predictions_come_back_in_the_order_of_the_test_ratings(behave, problem):
@@ -129,15 +129,7 @@ def test_a_failure_is_a_python_exception_and_the_next_run_works(behave, capfd, b
 
 
 def test_an_endless_loop_is_stopped_and_the_next_run_works(behave):
-    stop = threading.Event()
-
-    def stop_once_running():
-        while not run_threads():
-            stop.wait(0.01)
-        stop.wait(0.2)
-        stop.set()
-
-    threading.Thread(target=stop_once_running, daemon=True).start()
+    stop = stop_once_running(0.2)
     with pytest.raises(CancelledError):
         behave("spin", stop=stop)
     assert run_threads() == []

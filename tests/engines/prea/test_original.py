@@ -1,7 +1,5 @@
 """The original PREA itself. These run when PREA_HOME is set."""
 
-import threading
-import time
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import numpy as np
@@ -19,7 +17,7 @@ from preabridge.engines.prea import handover
 from preabridge.errors import EngineError
 from preabridge.evaluation.scoring import score
 from preabridge.models.choice import recommender
-from tests.engines.prea.support import PREAS, grid, problem_of, run_threads, runnable
+from tests.engines.prea.support import PREAS, grid, problem_of, run_threads, runnable, stop_once_running
 from tests.engines.reference import reference_problem
 from tests.engines.support import fit_and_predict
 
@@ -104,15 +102,7 @@ def test_filling_the_matrix_directly_equals_reading_the_arff(run, monkeypatch, t
 def test_a_long_run_can_be_stopped(run, original, text):
     runnable(original, text)
     large = problem_of(synthetic(users=600, items=900, ratings=60_000).split(0.5))
-    stop = threading.Event()
-
-    def stop_once_running():
-        while not run_threads():
-            time.sleep(0.01)
-        time.sleep(1.5)
-        stop.set()
-
-    threading.Thread(target=stop_once_running, daemon=True).start()
+    stop = stop_once_running(1.5)
     with pytest.raises(CancelledError):
         run(text, on=large, stop=stop)
     for worker in list(jvm._running):
