@@ -17,6 +17,11 @@ def stream(seed: int, name: str) -> np.random.Generator:
     return np.random.default_rng(derive(seed, name))
 
 
+def model_seed(seed: int) -> int:
+    """The one that a fit is given, whether it is then scored or kept."""
+    return derive(seed, "model")
+
+
 def repeat_seed(seed: int, repeat: int) -> int:
     """The seed of a repeat, counted from 1. The first is `seed` itself, so single commands can redo it."""
     return seed if repeat == 1 else derive(seed, f"repeat {repeat}")

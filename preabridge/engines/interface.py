@@ -14,6 +14,8 @@ from preabridge.data.matrix import Matrix
 
 Stop = threading.Event | None
 
+NO_ITEM = -1
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -46,6 +48,14 @@ class Factors:
     offset: float = 0.0
 
 
+@dataclass(frozen=True, eq=False)
+class Lists:
+    """A row for each user, the best item first. A list that is short ends in NO_ITEM."""
+
+    items: Indices
+    scores: Floats
+
+
 class Model(ABC):
     """A fitted recommender, in the indices of the ratings that it was fitted on. Only `predict` must be written."""
 
@@ -65,6 +75,10 @@ class Model(ABC):
     def works_by_item(self) -> bool:
         """Whether most work goes into each item, so that a block should hold many users and few items."""
         return False
+
+    def own_lists(self, users: Indices, left_out: Matrix, length: int) -> Lists | None:
+        """Where it makes its lists itself, and not by its scores."""
+        return None
 
     def factors(self) -> Factors | None:
         """Where its predictions are products of factors."""

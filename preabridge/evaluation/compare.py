@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,14 +14,15 @@ from preabridge.data.dataset import Dataset, Split
 from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.engines import jvm
 from preabridge.engines.algorithms import ALGORITHMS
-from preabridge.engines.choice import Engine, open_engine
+from preabridge.engines.choice import open_engine
 from preabridge.errors import InputError, MissingFileError, unknown_name
 from preabridge.evaluation.design import Design, Trial
 from preabridge.evaluation.scoring import Score, score
 from preabridge.evaluation.summary import Tally, summarise
+from preabridge.evaluation.yardstick import MetricNames, Yardstick
 from preabridge.files import written_whole
 from preabridge.models.choice import recommenders
-from preabridge.models.interface import Recommender
+from preabridge.models.interface import Recommender, checked
 from preabridge.progress import progress_bar
 from preabridge.tabular.spreadsheet import csv_text
 
@@ -33,6 +33,8 @@ def evaluate(
     split: Split | Dataset,
     algorithm: object,
     *,
+    metrics: MetricNames = None,
+    relevant_from: float | None = None,
     seed: int = 0,
     engine: str = "builtin",
     prea: str | os.PathLike[str] | None = None,
@@ -43,6 +45,9 @@ def evaluate(
         split: A split, or a data set, which is split as `data.split(seed=seed)` does.
         algorithm: One of PREA's codes, such as "userbased:k=20", or your own model: a class or an object with
             `fit(train)` and `predict(users, items)`, or its name as "module:Class".
+        metrics: Their names, such as "rmse" and "ndcg@10". By default PREA's eight, and "ndcg@10" too where an
+            algorithm only ranks.
+        relevant_from: The least test rating that is relevant to a list. By default the top quarter of the scale is.
         seed: The same seed gives the same numbers.
         engine: "builtin", or "prea" for the original.
         prea: Where the original PREA is. By default PREA_HOME says.
@@ -65,10 +70,11 @@ def evaluate(
     if len(design) > 1 or len(chosen) > 1:
         raise InputError("evaluate scores one algorithm on one split. For several of either, use compare.")
     opened = open_engine(engine, prea)
-    _check(opened, chosen)
+    yardstick = Yardstick.of(metrics, relevant_from, chosen)
+    checked(opened, chosen)
     (trial,) = design
     jvm.start()
-    return score(trial.split, chosen[0], opened, trial.seed)
+    return score(trial.split, chosen[0], opened, trial.seed, yardstick=yardstick)
 
 
 def compare(
@@ -79,6 +85,8 @@ def compare(
     repeats: int | None = None,
     train_ratio: float | None = None,
     split_by: str = USUAL_SPLITTER,
+    metrics: MetricNames = None,
+    relevant_from: float | None = None,
     baseline: object = None,
     seed: int = 0,
     engine: str = "builtin",
@@ -96,6 +104,9 @@ def compare(
         repeats: Run this many times, each with another seed. By default once.
         train_ratio: The share of the ratings to train on.
         split_by: How to choose them, as `by` in `Dataset.split`.
+        metrics: Their names, such as "rmse" and "ndcg@10". By default PREA's eight, and "ndcg@10" too where an
+            algorithm only ranks.
+        relevant_from: The least test rating that is relevant to a list. By default the top quarter of the scale is.
         baseline: An algorithm, or a label, against which each of the others gets a paired t-test by user.
         seed: The same seed gives the same numbers.
         engine: "builtin", or "prea" for the original.
@@ -121,31 +132,26 @@ def compare(
     design = Design.of(data, folds, repeats, train_ratio, split_by, seed)
     chosen, baseline_label = _with_baseline(recommenders(algorithms), baseline)
     opened = open_engine(engine, prea)
-    cautions = _check(opened, chosen)
-    tallies = {one.label: Tally(one.label, len(design.data.user_ids), cautions[one.label]) for one in chosen}
+    yardstick, cautions = Yardstick.of(metrics, relevant_from, chosen), checked(opened, chosen)
+    tallies = {one.label: Tally(one, opened, len(design.data.user_ids), cautions[one.label]) for one in chosen}
+    if predictions is not None and not yardstick.needs_predictions:
+        raise InputError("Metrics of lists make no predictions to write. Add one that does, as in --metric rmse.")
     bar = progress_bar("fits", len(design) * len(chosen), shown=progress)
     with _predictions_file(predictions) as record, bar as advance:
         jvm.start()  # now, so that its start-up is not in the first algorithm's seconds
         for trial in design:
             by_user = {}
             for recommender in chosen:
-                result = score(trial.split, recommender, opened, trial.seed)
+                result = score(trial.split, recommender, opened, trial.seed, yardstick=yardstick)
                 tallies[result.algorithm].add(result)
-                record(trial, result)
+                if recommender.predicts_ratings:
+                    record(trial, result)
                 by_user[result.algorithm] = result.by_user
                 advance()
             if baseline_label is not None:
                 for label, values in by_user.items():
                     tallies[label].add_gaps(values, by_user[baseline_label])
-    details = {opened.name: ", ".join(f"{key} {value}" for key, value in opened.identity().items())}
-    return summarise(list(tallies.values()), design, tallies.get(baseline_label or ""), details)
-
-
-def _check(engine: Engine, chosen: list[Recommender]) -> dict[str, list[str]]:
-    cautions = {one.label: one.check(engine) for one in chosen}
-    for caution in dict.fromkeys(text for texts in cautions.values() for text in texts):
-        warnings.warn(caution, stacklevel=3)
-    return cautions
+    return summarise(list(tallies.values()), design, tallies.get(baseline_label or ""), yardstick)
 
 
 def _with_baseline(chosen: list[Recommender], baseline: object) -> tuple[list[Recommender], str | None]:

@@ -1,8 +1,10 @@
-"""The table of metrics, which tables, columns, figures and the help all follow. docs/metrics.md defines them."""
+"""The tables of metrics, which tables, columns, figures and the help all follow. docs/metrics.md defines them."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +13,11 @@ from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.engines.builtin.measures import UserParts, user_parts
 from preabridge.engines.interface import Stop
-from preabridge.errors import InputError
+from preabridge.errors import InputError, unknown_name
+from preabridge.evaluation import lists
 
 HLU_ITEMS = 10
+LONGEST_LIST = 1_000
 
 
 @dataclass(frozen=True)
@@ -29,13 +33,15 @@ class Answers:
 @dataclass(frozen=True)
 class Metric:
     heading: str
-    measure: Callable[[Answers], tuple[Floats, float]]  # each user's value, NaN where they have none; and the summary
+    # From Answers, or from Hits if it needs lists: each user's value, NaN where they have none; and the summary.
+    measure: Callable[[Any], tuple[Floats, float]]
     higher_is_better: bool = False
     is_distance: bool = False  # easily taken for a correlation, so tables say that 0 is best
     has_loss: bool = False  # whether a study reports how much worse it is than at rate 0
     sees_ties: bool = False  # whether the last bit of a prediction can move it, by reordering tied items
     undefined_when: str = "its sum is not finite"
     getter: str = ""  # of the original PREA, if that has this metric
+    cut_off: int = 0  # the length of the lists that it judges, or 0 if it judges predictions
 
 
 def _per_rating(sums: Floats, test: Matrix) -> tuple[Floats, float]:
@@ -86,13 +92,48 @@ METRICS: dict[str, Metric] = {
 }
 
 
-def measure(test: Matrix, predictions: Floats, scale: Scale, stop: Stop = None) -> tuple[dict[str, float], Floats]:
-    """Every metric of finite predictions in the order of `test`; and metrics x users, NaN where a user has none."""
-    if not len(test):
-        raise InputError("There are no test ratings, so nothing can be scored.")
+def _of_lists(heading: str, measure: Callable[[lists.Hits], tuple[Floats, float]]) -> Metric:
+    return Metric(heading, measure, True, has_loss=True, sees_ties=True, undefined_when="no test rating is relevant")
+
+
+# Each is named with the length of its lists, as in ndcg@10.
+LIST_METRICS = {
+    "ndcg": _of_lists("nDCG", lists.ndcg),
+    "precision": _of_lists("Precision", lists.precision),
+    "recall": _of_lists("Recall", lists.recall),
+    "map": _of_lists("MAP", lists.average_precision),
+    "mrr": _of_lists("MRR", lists.reciprocal_rank),
+    "hit": _of_lists("Hit", lists.hit),
+    "coverage": _of_lists("Coverage", lists.coverage),
+}
+METRIC_NAMES = [*METRICS, *(f"{name}@10" for name in LIST_METRICS)]
+
+
+def find_metric(name: object) -> Metric | None:
+    """The metric that has exactly this name, which may be any column's."""
+    parts = re.fullmatch(r"(\w+)@([1-9][0-9]{0,8})", str(name))
+    if parts is None or parts[1] not in LIST_METRICS:
+        return METRICS.get(str(name))
+    metric = LIST_METRICS[parts[1]]
+    return replace(metric, heading=f"{metric.heading}@{parts[2]}", cut_off=int(parts[2]))
+
+
+def metrics_named(names: Iterable[object]) -> dict[str, Metric]:
+    """From names as users type them."""
+    found = {}
+    for given in names:
+        name = "".join(str(given).lower().split())
+        stem = name.partition("@")[0]
+        if (metric := find_metric(name)) is None and stem not in LIST_METRICS:
+            raise unknown_name("metric", given, METRIC_NAMES)
+        if metric is None or metric.cut_off > LONGEST_LIST:
+            raise InputError(f"{given!r} needs a length of list from 1 to {LONGEST_LIST:,}, as in {stem}@10.")
+        found[name] = metric
+    return found
+
+
+def answers_to(test: Matrix, predictions: Floats, scale: Scale, stop: Stop = None) -> Answers:
+    """From finite predictions in the order of `test`."""
     if np.shape(predictions) != (len(test),) or not np.isfinite(predictions).all():
         raise InputError(f"Scoring needs one finite prediction for each of the {len(test):,} test ratings.")
-    answers = Answers(test, predictions, scale, user_parts(test, predictions, scale, stop))
-    with np.errstate(invalid="ignore"):
-        by_user, summaries = zip(*(metric.measure(answers) for metric in METRICS.values()), strict=True)
-    return dict(zip(METRICS, summaries, strict=True)), np.array(by_user)
+    return Answers(test, predictions, scale, user_parts(test, predictions, scale, stop))

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
@@ -9,18 +10,30 @@ import pandas as pd
 
 from preabridge.arrays import Floats
 from preabridge.data.dataset import Split
+from preabridge.data.published import never_offered, shuns_test
 from preabridge.engines.choice import Engine
 from preabridge.engines.interface import Stop, Undefined
-from preabridge.evaluation.metrics import METRICS, measure
+from preabridge.errors import InputError
+from preabridge.evaluation.lists import Hits
+from preabridge.evaluation.metrics import Metric, answers_to
+from preabridge.evaluation.yardstick import PREAS, Yardstick
 from preabridge.models.interface import Recommender
-from preabridge.seeds import derive
+from preabridge.models.ranking import best_items
+from preabridge.seeds import model_seed
+
+RANKS_ONLY = "It ranks items and predicts no ratings, so the metrics of predictions are empty."
+NEEDS_BLIND = (
+    "A metric of lists needs blind forgery: add --blind, or blind=True. "
+    "The thesis never forges a tested item, which would tell the model which items those are."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Score:
     """One recommender's result on one split, as `evaluate` gives it.
 
-    Each metric is an attribute, such as `score.rmse`. Kendall and Spearman are distances: 0 is best.
+    Each metric is an attribute, such as `score.rmse`, and a key, as in `score.metrics["ndcg@10"]`. Kendall and
+    Spearman are distances: 0 is best.
 
     Attributes:
         algorithm: The recommender's label.
@@ -32,6 +45,7 @@ class Score:
         fallbacks: How many predictions had no evidence behind them, or None where the engine cannot tell.
         rounds: The rounds of training, or None for an algorithm that has none.
         notes: Whatever else a reader of these numbers should know.
+        relevant_users: How many users have a relevant test item. Metrics of lists leave the others out.
     """
 
     algorithm: str
@@ -47,9 +61,10 @@ class Score:
     fallbacks: int | None = None
     rounds: int | None = None
     notes: tuple[str, ...] = ()
+    relevant_users: int | None = field(default=None, repr=False)
 
     def __getattr__(self, name: str) -> float:
-        if name not in METRICS:
+        if name not in vars(self).get("metrics", ()):
             raise AttributeError(f"'Score' object has no attribute {name!r}")
         return self.metrics[name]
 
@@ -77,24 +92,60 @@ class Score:
         return int(np.count_nonzero(self.split.test_matrix.user_counts))
 
 
-def score(split: Split, recommender: Recommender, engine: Engine, seed: int, stop: Stop = None) -> Score:
-    """Fit, predict and measure. An undefined result is returned as such; a failure raises."""
-    started, test = time.perf_counter(), split.test_matrix
-    subject = recommender.label, recommender.engine_name(engine), split
+def score(
+    split: Split, recommender: Recommender, engine: Engine, seed: int, stop: Stop = None, yardstick: Yardstick = PREAS
+) -> Score:
+    """Fit, predict, rank and measure. An undefined result is returned as such; a failure raises."""
+    started, test, scale = time.perf_counter(), split.test_matrix, split.data.scale
+    _require_scorable(split, yardstick)
+    metrics, users = yardstick.metrics, test.shape[0]
+    unmeasured = np.full(len(test), np.nan), np.full((len(metrics), users), np.nan), dict.fromkeys(metrics, math.nan)
+    result = Score(recommender.label, recommender.engine_name(engine), split, *unmeasured)
+    found = lists = None
     try:
         with recommender.turn():
-            model = recommender.fit(split, engine, derive(seed, "model"), stop)
-            found = model.predict(test, stop)
-        _require_finite(found.values, split)
+            model = recommender.fit(split, engine, model_seed(seed), stop)
+            if yardstick.needs_predictions and recommender.predicts_ratings:
+                found = model.predict(test, stop)
+                _require_finite(found.values, split)
+            if yardstick.longest_list:
+                everybody = np.arange(users, dtype=np.int32)
+                lists = best_items(model, everybody, never_offered(split), yardstick.longest_list, stop)
     except Undefined as cause:
-        nothing = np.full(len(test), np.nan), np.full((len(METRICS), test.shape[0]), np.nan)
-        result = Score(*subject, *nothing, dict.fromkeys(METRICS, math.nan), status="undefined", reason=str(cause))
-        return replace(result, seconds=time.perf_counter() - started)
-    ours, by_user = measure(test, found.values, split.data.scale, stop)
-    # The original's own figures stand where it has them, so that verifying checks our metrics too.
-    metrics = {name: found.by_getter.get(METRICS[name].getter, value) for name, value in ours.items()}
-    result = Score(*subject, found.values, by_user, metrics, time.perf_counter() - started, model.fit_seconds)
-    return replace(result, fallbacks=found.fallbacks, rounds=model.rounds, notes=found.notes)
+        return replace(result, status="undefined", reason=str(cause), seconds=time.perf_counter() - started)
+    if found is not None:
+        answers = answers_to(test, found.values, scale, stop)
+        result = _measured(result, metrics, lambda metric: None if metric.cut_off else answers, found.by_getter)
+        result = replace(result, predicted=found.values, fallbacks=found.fallbacks, notes=found.notes)
+    elif yardstick.needs_predictions:
+        result = replace(result, notes=(RANKS_ONLY,))
+    if lists is not None:
+        hits = Hits.of(lists.items, yardstick.relevant(test, scale))
+        result = _measured(result, metrics, lambda metric: hits.first(metric.cut_off) if metric.cut_off else None, {})
+        result = replace(result, relevant_users=int(np.count_nonzero(hits.relevant)))
+    return replace(result, seconds=time.perf_counter() - started, fit_seconds=model.fit_seconds, rounds=model.rounds)
+
+
+def _measured(
+    result: Score, metrics: Mapping[str, Metric], evidence: Callable[[Metric], object], by_getter: Mapping[str, float]
+) -> Score:
+    """With those metrics filled in for which there is evidence."""
+    by_user, summaries = result.by_user.copy(), dict(result.metrics)
+    for row, (name, metric) in enumerate(metrics.items()):
+        if (judged := evidence(metric)) is not None:
+            with np.errstate(invalid="ignore", divide="ignore"):
+                by_user[row], ours = metric.measure(judged)
+            # The original's own figures stand where it has them, so that verifying checks our metrics too.
+            summaries[name] = by_getter.get(metric.getter, ours)
+    return replace(result, by_user=by_user, metrics=summaries)
+
+
+def _require_scorable(split: Split, yardstick: Yardstick) -> None:
+    if not len(split.test_matrix):
+        raise InputError("There are no test ratings, so nothing can be scored.")
+    if yardstick.longest_list and shuns_test(split):
+        raise InputError(NEEDS_BLIND)
+    yardstick.least_relevant(split.data.scale)
 
 
 def _require_finite(predictions: Floats, split: Split) -> None:

@@ -10,19 +10,26 @@ import numpy as np
 import pandas as pd
 
 from preabridge.arrays import Floats
+from preabridge.engines.choice import Engine
 from preabridge.evaluation import statistics
 from preabridge.evaluation.design import Design
-from preabridge.evaluation.metrics import METRICS
+from preabridge.evaluation.metrics import Metric
 from preabridge.evaluation.scoring import Score
+from preabridge.evaluation.yardstick import Yardstick
+from preabridge.models.interface import Recommender
 from preabridge.wording import joined_by_and
+
+Metrics = dict[str, Metric]
 
 
 class Tally:
     """One algorithm's running results. It keeps no predictions, so memory does not grow with the splits."""
 
-    def __init__(self, label: str, users: int, cautions: Sequence[str]) -> None:
-        self.label = label
-        self.engine = ""
+    def __init__(self, recommender: Recommender, engine: Engine, users: int, cautions: Sequence[str]) -> None:
+        self.label = recommender.label
+        self.predicts_ratings = recommender.predicts_ratings
+        self.engine = recommender.engine_name(engine)
+        self.engine_details = ", ".join(f"{key} {value}" for key, value in recommender.engine_details(engine).items())
         self.metrics: list[list[float]] = []
         self.seconds: list[float] = []
         self.fallbacks: list[int | None] = []
@@ -32,11 +39,11 @@ class Tally:
         self.test_ratings = 0
         self.tested = np.zeros(users, np.bool_)
         self.most_untested = 0
+        self.relevant_users: list[int] = []
         self._gap_sums: Floats | float = 0.0
         self._gap_counts: Floats | float = 0.0
 
     def add(self, score: Score) -> None:
-        self.engine = score.engine
         self.metrics.append(list(score.metrics.values()))
         self.seconds.append(score.seconds)
         self.fallbacks.append(score.fallbacks)
@@ -45,6 +52,8 @@ class Tally:
         self.test_ratings += len(score.split.test_matrix)
         self.tested |= score.split.test_matrix.user_counts > 0
         self.most_untested = max(self.most_untested, len(self.tested) - score.tested_users)
+        if score.relevant_users is not None:
+            self.relevant_users.append(score.relevant_users)
         if score.status != "ok":
             self.reasons.append(score.reason)
 
@@ -58,26 +67,26 @@ class Tally:
         sums, counts = np.asarray(self._gap_sums), np.asarray(self._gap_counts)
         return [total[count > 0] / count[count > 0] for total, count in zip(sums, counts, strict=True)]
 
+    def has(self, metric: Metric) -> bool:
+        return self.predicts_ratings or metric.cut_off > 0
+
     def defined(self) -> list[bool]:
         return [all(map(math.isfinite, column)) for column in zip(*self.metrics, strict=True)]
 
 
-def summarise(
-    tallies: Sequence[Tally], design: Design, baseline: Tally | None, details: dict[str, str]
-) -> pd.DataFrame:
-    """`details` describes each engine, by name."""
-    rows = [_row(tally, design, details) for tally in tallies]
+def summarise(tallies: Sequence[Tally], design: Design, baseline: Tally | None, yardstick: Yardstick) -> pd.DataFrame:
+    rows = [_row(tally, design, yardstick) for tally in tallies]
     if baseline is not None:
-        _add_tests(rows, tallies, baseline)
+        _add_tests(rows, tallies, baseline, yardstick.metrics)
     for row in rows:
         row["notes"] = tuple(dict.fromkeys(row.pop("notes")))
-    return pd.DataFrame(rows).astype({"fallbacks": "Int64"})
+    return pd.DataFrame(rows).astype(dict.fromkeys(rows[0].keys() & {"fallbacks", "relevant_users"}, "Int64"))
 
 
-def _row(tally: Tally, design: Design, details: dict[str, str]) -> dict[str, Any]:
-    values = np.array(tally.metrics).T
+def _row(tally: Tally, design: Design, yardstick: Yardstick) -> dict[str, Any]:
+    values, metrics = np.array(tally.metrics).T, yardstick.metrics
     row: dict[str, Any] = {"algorithm": tally.label, "engine": tally.engine}
-    row |= {name: float(np.mean(column)) for name, column in zip(METRICS, values, strict=True)}
+    row |= {name: float(np.mean(column)) for name, column in zip(metrics, values, strict=True)}
     row |= {
         "seconds": float(np.mean(tally.seconds)),
         "fallbacks": None if None in tally.fallbacks else sum(filter(None, tally.fallbacks)),
@@ -86,30 +95,48 @@ def _row(tally: Tally, design: Design, details: dict[str, str]) -> dict[str, Any
         "test_ratings": tally.test_ratings,
         "splits": len(design),
         "status": "undefined" if tally.reasons else "ok",
-        "reason": _reason(tally, values),
-        "engine_details": details.get(tally.engine, ""),
+        "reason": _reason(tally, values, metrics),
+        "engine_details": tally.engine_details,
         "design": str(design),
-        "notes": [_directions(), *tally.notes],
+        "notes": [*filter(None, [_directions(metrics)]), *tally.notes],
     }
-    if tally.most_untested:
+    if yardstick.longest_list:
+        row["relevant_users"] = min(tally.relevant_users, default=None)
+        row["notes"] += [_lists_note(tally, design, yardstick)] if tally.relevant_users else []
+    if tally.most_untested and tally.predicts_ratings and metrics.keys() & {"ndcg", "kendall", "spearman"}:
         row["notes"].append(
             f"{'Up to ' if len(design) > 1 else ''}{tally.most_untested:,} of {len(tally.tested):,} users have no test "
             "rating in a split. As in PREA, they count as 0 in NDCG, Kendall and Spearman, which lowers all three."
         )
     if len(design) > 1:
-        for name, column in zip(METRICS, values, strict=True):
+        for name, column in zip(metrics, values, strict=True):
             row[f"{name}_low"], row[f"{name}_high"] = statistics.interval(column)
         row["notes"].append(_interval_note(design))
     return row
 
 
-def _directions() -> str:
-    distances = joined_by_and(metric.heading for metric in METRICS.values() if metric.is_distance)
-    rising = joined_by_and(metric.heading for metric in METRICS.values() if metric.higher_is_better)
-    return f"{distances} are distances: 0 is best. Higher is better only for {rising}."
+def _directions(metrics: Metrics) -> str:
+    distances = [metric.heading for metric in metrics.values() if metric.is_distance]
+    rising = [metric.heading for metric in metrics.values() if metric.higher_is_better]
+    kind = "are distances" if len(distances) > 1 else "is a distance"
+    only = "only " if len(rising) < len(metrics) else ""
+    sentences = {
+        f"{joined_by_and(distances)} {kind}: 0 is best.": distances,
+        f"Higher is better {only}for {joined_by_and(rising)}.": rising,
+    }
+    return " ".join(sentence for sentence, named in sentences.items() if named)
 
 
-def _reason(tally: Tally, values: Floats) -> str:
+def _lists_note(tally: Tally, design: Design, yardstick: Yardstick) -> str:
+    users, judged = len(tally.tested), min(tally.relevant_users)
+    return (
+        "Lists rank every item but the user's training items. "
+        f"A test rating is relevant from {yardstick.least_relevant(design.data.scale):g}; "
+        f"{'up to ' if len(design) > 1 else ''}{users - judged:,} of {users:,} users have none, and are left out."
+    )
+
+
+def _reason(tally: Tally, values: Floats, metrics: Metrics) -> str:
     def where(count: int) -> str:
         return f" in {count} of {values.shape[1]} splits" if values.shape[1] > 1 else ""
 
@@ -117,8 +144,8 @@ def _reason(tally: Tally, values: Floats) -> str:
         return f"Undefined{where(len(tally.reasons))}: {tally.reasons[0]}"
     return " ".join(
         f"{metric.heading} is undefined{where(count)}: {metric.undefined_when}."
-        for metric, column in zip(METRICS.values(), values, strict=True)
-        if (count := int(np.count_nonzero(~np.isfinite(column))))
+        for metric, column in zip(metrics.values(), values, strict=True)
+        if tally.has(metric) and (count := int(np.count_nonzero(~np.isfinite(column))))
     )
 
 
@@ -129,8 +156,8 @@ def _interval_note(design: Design) -> str:
     return f"{start} The runs share ratings, so the intervals are optimistic about other data."
 
 
-def _add_tests(rows: list[dict[str, Any]], tallies: Sequence[Tally], baseline: Tally) -> None:
-    means, raw = np.full((2, len(rows), len(METRICS)), np.nan)
+def _add_tests(rows: list[dict[str, Any]], tallies: Sequence[Tally], baseline: Tally, metrics: Metrics) -> None:
+    means, raw = np.full((2, len(rows), len(metrics)), np.nan)
     for position, tally in enumerate(tallies):
         if tally is baseline:
             continue
@@ -144,12 +171,12 @@ def _add_tests(rows: list[dict[str, Any]], tallies: Sequence[Tally], baseline: T
     )
     for position, (row, tally) in enumerate(zip(rows, tallies, strict=True)):
         row["baseline"] = baseline.label
-        for metric, name in enumerate(METRICS):
+        for metric, name in enumerate(metrics):
             row[f"{name}_difference"] = means[position, metric]
             row[f"{name}_p"] = raw[position, metric]
             row[f"{name}_p_holm"] = adjusted[position, metric]
         row["notes"].append(method)
-        untested = [METRICS[name].heading for name in METRICS if math.isnan(row[f"{name}_p"])]
+        untested = [one.heading for name, one in metrics.items() if tally.has(one) and math.isnan(row[f"{name}_p"])]
         if untested and tally is not baseline and not tally.reasons:
             row["notes"].append(
                 f"No test of {', '.join(untested)}: a test needs both results defined, and two users with a value."

@@ -11,7 +11,8 @@ import pandas as pd
 
 from preabridge.errors import InputError, unknown_name
 from preabridge.evaluation.markup import BETTER, WORSE, Field, Grid, Page, latex, markdown, terminal
-from preabridge.evaluation.metrics import METRICS
+from preabridge.evaluation.metrics import Metric, find_metric
+from preabridge.evaluation.scoring import RANKS_ONLY
 from preabridge.evaluation.statistics import CONFIDENCE
 from preabridge.tabular.spreadsheet import csv_text
 
@@ -20,6 +21,7 @@ COUNTS = {"fallbacks": "Fallbacks", "cold_predictions": "Cold"}
 LEVEL = round(1 - CONFIDENCE, 6)
 
 Row = dict[str, Any]
+Metrics = dict[str, Metric]
 
 
 def format_comparison(table: pd.DataFrame, format: str = "table") -> str:
@@ -71,41 +73,47 @@ def _csv(table: pd.DataFrame) -> str:
 
 def _page(table: pd.DataFrame) -> Page:
     rows = _rows(table)
-    metrics = [name for name in METRICS if name in table]
+    metrics = {name: metric for name in table.columns if (metric := find_metric(name))}
     grids = [_scores(rows, metrics)]
     if tested := [row for row in rows if any(row.get(f"{name}_p_holm") is not None for name in metrics)]:
         grids.append(_tests(tested, metrics))
-    return Page(grids, [*_legend(rows, marked=bool(tested)), *_notes(rows)])
+    return Page(grids, [*_legend(rows, metrics, marked=bool(tested)), *_notes(rows)])
 
 
-def _scores(rows: list[Row], metrics: list[str]) -> Grid:
-    extras = {name: heading for name, heading in {"seconds": "Seconds", **COUNTS}.items() if name in rows[0]}
+def _scores(rows: list[Row], metrics: Metrics) -> Grid:
+    offered = {"seconds": "Seconds", **({} if _only_of_lists(metrics) else COUNTS)}
+    extras = {name: heading for name, heading in offered.items() if name in rows[0]}
     cells = [
         [
             Field(str(row["algorithm"])),
             Field(row["engine"]),
-            *(_metric(row, name) for name in metrics),
+            *(_metric(row, name, metric) for name, metric in metrics.items()),
             *(Field("n/a" if row[name] is None else f"{row[name]:,.{0 if name in COUNTS else 2}f}") for name in extras),
         ]
         for row in rows
     ]
     title = "; ".join(dict.fromkeys(row["design"] for row in rows))
     return Grid(
-        title, ["Algorithm", "Engine", *(METRICS[name].heading for name in metrics), *extras.values()], cells, 2
+        title, ["Algorithm", "Engine", *(metric.heading for metric in metrics.values()), *extras.values()], cells, 2
     )
 
 
-def _metric(row: Row, name: str) -> Field:
+def _only_of_lists(metrics: Metrics) -> bool:
+    """Counts of predictions then say nothing about the table."""
+    return bool(metrics) and all(metric.cut_off for metric in metrics.values())
+
+
+def _metric(row: Row, name: str, metric: Metric) -> Field:
     if row[name] is None:
-        return Field("undefined")
+        return Field("" if RANKS_ONLY in row["notes"] and not metric.cut_off else "undefined")
     high, p_value = row.get(f"{name}_high"), row.get(f"{name}_p_holm")
     mark = ""
     if p_value is not None and p_value < LEVEL:
-        mark = BETTER if (row[f"{name}_difference"] > 0) == METRICS[name].higher_is_better else WORSE
+        mark = BETTER if (row[f"{name}_difference"] > 0) == metric.higher_is_better else WORSE
     return Field(f"{row[name]:.4f}", mark, "" if high is None else f"±{high - row[name]:.4f}")
 
 
-def _tests(rows: list[Row], metrics: list[str]) -> Grid:
+def _tests(rows: list[Row], metrics: Metrics) -> Grid:
     def cell(row: Row, name: str) -> Field:
         if (p_value := row.get(f"{name}_p_holm")) is None:
             return Field("no test")
@@ -114,17 +122,18 @@ def _tests(rows: list[Row], metrics: list[str]) -> Grid:
     baselines = ", ".join(dict.fromkeys(row["baseline"] for row in rows))
     return Grid(
         f"Mean difference by user from {baselines}, with its corrected p-value",
-        ["Algorithm", *(METRICS[name].heading for name in metrics)],
+        ["Algorithm", *(metric.heading for metric in metrics.values())],
         [[Field(str(row["algorithm"])), *(cell(row, name) for name in metrics)] for row in rows],
         1,
     )
 
 
-def _legend(rows: list[Row], marked: bool) -> list[str]:
+def _legend(rows: list[Row], metrics: Metrics, marked: bool) -> list[str]:
     lines = [f"Engine {row['engine']}: {row['engine_details']}." for row in rows if row["engine_details"]]
-    if {"test_ratings", "tested_users", *COUNTS} <= rows[0].keys():
+    if {"test_ratings", "tested_users", *COUNTS} <= rows[0].keys() and not _only_of_lists(metrics):
+        each = "Each algorithm" + (" that predicts" if any(RANKS_ONLY in row["notes"] for row in rows) else "")
         lines += [
-            f"Each algorithm made {row['test_ratings']:,} predictions for {row['tested_users']:,} users. "
+            f"{each} made {row['test_ratings']:,} predictions for {row['tested_users']:,} users. "
             "Fallbacks had no evidence to go on; cold ones were for users with no training rating."
             for row in rows
         ]

@@ -1,5 +1,7 @@
 """Anything that can be fitted. The table's algorithms and users' own models both enter through this."""
 
+import warnings
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Protocol
 
@@ -36,3 +38,11 @@ class Recommender(Protocol):
 
     def fit(self, split: Split, engine: Engine, seed: int, stop: Stop = None) -> Model:
         """Fit on the training ratings, holding out the test ratings. The model predicts on the user's scale."""
+
+
+def checked(engine: Engine, chosen: Iterable[Recommender]) -> dict[str, list[str]]:
+    """Each one's cautions by its label. They are also warnings, to whoever called the public function."""
+    cautions = {one.label: one.check(engine) for one in chosen}
+    for caution in dict.fromkeys(text for texts in cautions.values() for text in texts):
+        warnings.warn(caution, stacklevel=3)
+    return cautions

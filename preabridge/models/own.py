@@ -1,4 +1,4 @@
-"""Users' own recommenders: any object with `fit(train)` and `predict(users, items)`, in the user's ids."""
+"""Users' own recommenders: any object with `fit(train)` and `predict(users, items)` or `recommend(users, n)`."""
 
 from __future__ import annotations
 
@@ -11,18 +11,20 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Floats
+from preabridge.arrays import Floats, Indices
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.engines.choice import Engine
-from preabridge.engines.interface import Model, Predictions, Stop
+from preabridge.engines.interface import Lists, Model, Predictions, Stop
 from preabridge.errors import EngineError, InputError
+from preabridge.models.own_lists import OwnLists
 from preabridge.user_code.identity import OwnCode
 from preabridge.user_code.importing import blamed_on
 
@@ -44,11 +46,11 @@ class OwnRecommender:
     @classmethod
     def of(cls, model: object, label: str | None = None) -> OwnRecommender:
         label = _name_of(model) if label is None else label
-        for method in ("fit", "predict"):
-            if not callable(getattr(model, method, None)):
+        for methods in (("fit",), ("predict", "recommend")):
+            if not any(_has(model, method) for method in methods):
                 raise InputError(
-                    f"{label} has no {method} method. An algorithm is one of PREA's codes, "
-                    "or a model with fit(train) and predict(users, items)."
+                    f"{label} has no {methods[0]} method. An algorithm is one of PREA's codes, "
+                    "or a model with fit(train) and predict(users, items) or recommend(users, n)."
                 )
         if isinstance(model, type):
             with blamed_on(f"Model {label} could not be made without arguments", InputError):
@@ -63,7 +65,7 @@ class OwnRecommender:
 
     @property
     def predicts_ratings(self) -> bool:
-        return callable(getattr(self.code.value, "predict", None))
+        return _has(self.code.value, "predict")
 
     def engine_name(self, engine: Engine) -> str:
         return "python"
@@ -102,13 +104,8 @@ class _OwnModel(Model):
 
     def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
         users, items = self.data.user_ids, self.data.item_ids
-        with _sole_use_of_global_generators():
-            _restore(self.generator_states)
-            with blamed_on(f"Model {self.label} failed in predict", EngineError):
-                returned = self.model.predict(users[pairs.users], items[pairs.items])
-                if isinstance(returned, Iterator):
-                    returned = list(returned)
-            values = self._numbers(returned, len(pairs))
+        with _turn:  # the model may write its next answer over this one
+            values = self._numbers(self._call("predict", users[pairs.users], items[pairs.items]), len(pairs))
         if (bad := np.flatnonzero(~np.isfinite(values))).size:
             raise InputError(
                 f"Model {self.label} returned NaN or infinity for {len(bad):,} of {len(pairs):,} predictions, "
@@ -116,6 +113,19 @@ class _OwnModel(Model):
                 "It must give a number for every pair, even where the user or item has no training rating."
             )
         return Predictions(values)
+
+    def own_lists(self, users: Indices, left_out: Matrix, length: int) -> Lists | None:
+        if not _has(self.model, "recommend"):
+            return None
+        with _turn:
+            return OwnLists(partial(self._call, "recommend"), self.label, self.data).of(users, left_out, length)
+
+    def _call(self, method: str, *arguments: object) -> object:
+        with _sole_use_of_global_generators():
+            _restore(self.generator_states)
+            with blamed_on(f"Model {self.label} failed in {method}", EngineError):
+                returned = getattr(self.model, method)(*arguments)
+                return list(returned) if isinstance(returned, Iterator) else returned
 
     def _numbers(self, returned: Any, wanted: int) -> Floats:
         def refusal(what: str) -> InputError:
@@ -143,6 +153,10 @@ class _OwnModel(Model):
         if isinstance(returned, np.ma.MaskedArray):
             numbers[np.ma.getmaskarray(returned)] = np.nan
         return numbers
+
+
+def _has(model: object, method: str) -> bool:
+    return callable(getattr(model, method, None))
 
 
 def _name_of(model: object) -> str:

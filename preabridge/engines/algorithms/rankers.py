@@ -75,13 +75,18 @@ def _puresvd(problem: Problem, values: Values, seed: int) -> Model:
     started, train, rank = time.perf_counter(), problem.train, values["factors"]
     if rank >= min(train.shape):
         raise Undefined(f"puresvd needs fewer factors than users and than items: here at most {min(train.shape) - 1}.")
-    rated, items = who_rated_what(train), np.zeros((train.shape[1], rank))
+    items = np.zeros((train.shape[1], rank))
     if len(train):
+        start = np.random.default_rng(0).random(min(train.shape))  # any start finds the same vectors
         with one_blas_thread():
-            _, strengths, right = svds(rated, rank, v0=np.random.default_rng(seed).random(min(train.shape)))
+            _, strengths, right = svds(who_rated_what(train), rank, v0=start)
         # An item that nobody rated scores exactly 0, so that rounding does not order such items.
         items = np.ascontiguousarray(right[np.argsort(-strengths)].T * (train.item_counts > 0)[:, None])
-    return FactorModel(Factors(rated @ items, items), None, time.perf_counter() - started)
+    return FactorModel(Factors(_projected(train, items), items), None, time.perf_counter() - started)
+
+
+def _projected(ratings: Matrix, items: Floats) -> Floats:
+    return np.asarray(who_rated_what(ratings) @ items)
 
 
 def _ials(problem: Problem, values: Values, seed: int) -> Model:
@@ -109,9 +114,8 @@ def _ials_fold_in(factors: Factors, ratings: Matrix, values: Values) -> Floats:
     shared = factors.items.T @ factors.items + values["regulariser"] * np.eye(values["factors"])
 
     def solve(items: Floats, stars: Floats) -> Floats:
-        return np.asarray(
-            np.linalg.solve(shared + (alpha - 1) * items.T @ items, alpha * items.sum(axis=0)), np.float64
-        )
+        gram = shared + (alpha - 1) * items.T @ items
+        return np.asarray(np.linalg.solve(gram, alpha * items.sum(axis=0)), np.float64)
 
     return each_user(factors, ratings, solve)
 
@@ -132,7 +136,7 @@ PURESVD = Entry(
     (count("factors", 20, MOST_FACTORS),),
     _puresvd,
     predicts_ratings=False,
-    fold_in=lambda factors, ratings, values: who_rated_what(ratings) @ factors.items,
+    fold_in=lambda factors, ratings, values: _projected(ratings, factors.items),
 )
 IALS = Entry(
     "Alternating least squares for implicit feedback",
