@@ -13,7 +13,7 @@ from benchmarks.data import SHAPES, dataset
 from benchmarks.measuring import Inputs, in_new_process, peak_megabytes, print_heading, print_row
 from preabridge.data.dataset import Split
 from preabridge.engines.builtin.engine import BuiltinEngine
-from preabridge.evaluation.metrics import measure
+from preabridge.evaluation.metrics import answers_to
 from preabridge.evaluation.scoring import score
 from preabridge.models.choice import recommender
 from preabridge.privacy.perturb import apply
@@ -57,7 +57,7 @@ def stages(inputs: Inputs) -> None:
                     with timed(name):
                         result = score(hidden.split, recommender(name), BuiltinEngine(), seed)
                 with timed("The eight metrics, in each of those five"):
-                    measure(split.test_matrix, result.predicted, data.scale)
+                    answers_to(split.test_matrix, result.predicted, data.scale)
                 with timed("Store"):
                     scores = {name: {"status": result.status, **result.metrics} for name in FIVE}
                     store.add(CellRecord(seed, CELL.key, hidden.summary, scores, pack_users(hidden.by_user)))

@@ -13,6 +13,7 @@ from preabridge.data.load import load
 from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.engines.choice import open_engine
 from preabridge.errors import VerificationError, unknown_name, whole_number
+from preabridge.evaluation.yardstick import Yardstick
 from preabridge.parallel import job_count
 from preabridge.study.definition import Definition, sweeps_of
 from preabridge.study.folder import writing
@@ -57,6 +58,10 @@ class Study:
         engine: "builtin", or "prea" for the original.
         prea: Where the original PREA is. By default PREA_HOME says.
         keep_files: Whether to write each cell's ARFF and split file.
+        metrics: Metrics of lists, such as "ndcg@10", to measure beside PREA's eight. By default none, or that one
+            where an algorithm only ranks.
+        relevant_from: The least test rating that is relevant to a list. By default the top quarter of the scale is.
+        blind: Whether mechanisms are kept from the test set, as in `perturb`. Metrics of lists need it after forgery.
         **reading: Options of `load`, such as `categories`.
 
     Raises:
@@ -93,6 +98,9 @@ class Study:
         engine: str = "builtin",
         prea: Folder | None = None,
         keep_files: bool = False,
+        metrics: Names = None,
+        relevant_from: float | None = None,
+        blind: bool = False,
         **reading: Any,
     ) -> None:
         for name in reading.keys() - set(ARGUMENTS):
@@ -103,7 +111,10 @@ class Study:
         plan = Plan(crossings, whole_number("repeats", repeats, 1))
         attacks = list(dict.fromkeys(map(str, as_list(attacks or []))))
         chosen = open_engine(engine, prea)
-        self._definition = Definition(self.kind, plan, seed, train_ratio, split_by, attacks, chosen, keep_files)
+        yardstick = Yardstick.of(metrics, relevant_from, plan.recommenders.values()).with_preas()
+        self._definition = Definition(
+            self.kind, plan, seed, train_ratio, split_by, attacks, chosen, keep_files, yardstick, blind
+        )
         self._runner, self._prea = self._definition.runner_on(load(data, **reading)), prea
         for warning in self._definition.warnings():
             warnings.warn(warning, stacklevel=2)

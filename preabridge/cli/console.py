@@ -1,6 +1,9 @@
 """Printing. Results go to standard output, progress and notes to standard error; users' text stays text."""
 
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 
 import pandas as pd
 from rich import box
@@ -21,3 +24,18 @@ def print_table(cells: pd.DataFrame, text_columns: int = 1) -> None:
     for row in cells.itertuples(index=False):
         table.add_row(*(Text(str(cell)) for cell in row))
     Console(width=10_000).print(table)
+
+
+@contextmanager
+def printing_to_stderr() -> Iterator[None]:
+    """Keep what models print out of the results. Compiled code bypasses Python's stream, hence the descriptor."""
+    sys.stdout.flush()
+    results = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(results, 1)
+        os.close(results)

@@ -1,20 +1,30 @@
 """`preabridge evaluate`: algorithms side by side."""
 
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from preabridge.cli.options import ENGINE, READING, Algorithms, Source, SplitBy, among, option, passed_to
+from preabridge.cli.console import printing_to_stderr
+from preabridge.cli.options import (
+    ENGINE,
+    MEASURING,
+    READING,
+    Algorithms,
+    Classpath,
+    Source,
+    SplitBy,
+    among,
+    files_read,
+    option,
+    passed_to,
+)
 from preabridge.data.load import load
 from preabridge.engines.choice import open_engine
 from preabridge.errors import InputError
 from preabridge.evaluation.compare import DEFAULT_ALGORITHMS, compare
-from preabridge.evaluation.metrics import METRICS
+from preabridge.evaluation.metrics import METRIC_NAMES
 from preabridge.evaluation.tables import FORMATS, check_format, format_comparison
 from preabridge.files import spare_inputs
 from preabridge.models.choice import recommenders
@@ -27,12 +37,13 @@ COMPARING = {
     "folds": option(int | None, "--folds", "Cross-validate over this many folds."),
     "baseline": option(str | None, "--baseline", "Test every other algorithm against this one, by user."),
     "predictions": option(Path | None, "--predictions", "Write every prediction to this CSV file."),
+    **MEASURING,
     **ENGINE,
 }
 SPLITTING = ("test", "split_file", "train_ratio", "folds")
 
 
-@app.command("evaluate", epilog=f"Metrics: {', '.join(METRICS)}.")
+@app.command("evaluate", epilog=f"Metrics: {', '.join(METRIC_NAMES)}.")
 @passed_to(load, READING)
 @passed_to(compare, COMPARING)
 def evaluate(
@@ -41,6 +52,7 @@ def evaluate(
     repeats: Annotated[int, typer.Option("--repeats", help="Run again with other seeds, and average.")] = 1,
     form: Annotated[str | None, typer.Option("--format", metavar="|".join(FORMATS), help="Default: table.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Short for --format json.")] = False,
+    classpath: Classpath = None,
     **given: Any,
 ) -> None:
     """Score algorithms side by side: PREA's, and your own.
@@ -54,28 +66,12 @@ def evaluate(
     if as_json and chosen_format != "json":
         raise InputError(f"Give --json or --format {chosen_format}, not both.")
     reading = among(given, READING)
-    files = [value for value in reading.values() if isinstance(value, Path)]
-    spare_inputs("--predictions", given["predictions"], [source, *files])
+    spare_inputs("--predictions", given["predictions"], files_read(source, given))
 
-    with _printing_to_stderr():
+    with printing_to_stderr():
         # Before the data, which may take a while to load.
-        chosen = recommenders(algorithms or DEFAULT_ALGORITHMS)
+        chosen = recommenders(algorithms or DEFAULT_ALGORITHMS, classpath)
         open_engine(given["engine"], given["prea"])
         progress = sys.stderr.isatty() or given["folds"] is not None or repeats > 1
         table = compare(load(source, **reading), chosen, repeats=repeats, progress=progress, **among(given, COMPARING))
     print(format_comparison(table, chosen_format), end="")
-
-
-@contextmanager
-def _printing_to_stderr() -> Iterator[None]:
-    """Keep what models print out of the results. Compiled code bypasses Python's stream, hence the descriptor."""
-    sys.stdout.flush()
-    results = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(results, 1)
-        os.close(results)

@@ -12,7 +12,21 @@ from preabridge.cli.console import note
 from preabridge.errors import PreabridgeError
 
 # Each is the module of that name in this package, with a Typer called `app`.
-COMMANDS = ("run", "reproduce", "evaluate", "perturb", "report", "data", "prea", "policy", "doctor")
+COMMANDS = (
+    "fit",
+    "predict",
+    "recommend",
+    "tune",
+    "evaluate",
+    "run",
+    "reproduce",
+    "perturb",
+    "report",
+    "data",
+    "prea",
+    "policy",
+    "doctor",
+)
 
 
 def _show_version(wanted: bool) -> None:

@@ -42,26 +42,42 @@ def among(given: Mapping[str, Any], options: Options) -> dict[str, Any]:
     return {name: value for name, value in given.items() if name in options}
 
 
+def files_read(source: str, given: Mapping[str, Any]) -> list[str | Path]:
+    return [source, *(value for value in among(given, READING).values() if isinstance(value, Path))]
+
+
 def _reading(kind: Any, flag: str, text: str, metavar: str | None = None) -> Any:
     return option(kind | None, flag, text, metavar, "Reading the data")
 
 
 Source = Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCE_HELP, show_default=False)]
 Seed = Annotated[int, typer.Option("--seed", help="The same seed gives the same numbers.")]
-Algorithms = Annotated[
-    list[str] | None,
+ALGORITHM_HELP = (
+    f"Built in: {', '.join(built_in())}. "
+    f"PREA only: {', '.join(name for name in ALGORITHMS if name not in built_in())}. "
+    "Parameters go by name, as in userbased:k=20,similarity=cosine."
+)
+OWN_HELP = "Your own model is module:Class, or java:lab.Mine with --classpath."
+Algorithms = Annotated[list[str] | None, typer.Option("--algorithm", help=f"May repeat. {ALGORITHM_HELP} {OWN_HELP}")]
+SplitBy = Annotated[str, typer.Option("--split-by", help=f"How to choose the test ratings: {described(SPLITTERS)}.")]
+RelevantFrom = option(
+    float | None, "--relevant-from", "The least relevant test rating. Default: the scale's top quarter."
+)
+MEASURING = {
+    "metrics": option(list[str] | None, "--metric", "May repeat, as in rmse and ndcg@10. Default: PREA's eight."),
+    "relevant_from": RelevantFrom,
+}
+Classpath = Annotated[
+    str | None,
     typer.Option(
-        "--algorithm",
-        help=f"May repeat. Built in: {', '.join(built_in())}. "
-        f"PREA only: {', '.join(name for name in ALGORITHMS if name not in built_in())}. "
-        "Parameters go by name, as in userbased:k=20,similarity=cosine. Your own model is module:Class.",
+        "--classpath", help="Where the classes of java:NAME are: a folder or a jar.", rich_help_panel="Engine"
     ),
 ]
-SplitBy = Annotated[str, typer.Option("--split-by", help=f"How to choose the test ratings: {described(SPLITTERS)}.")]
+Prea = option(Path | None, "--prea", "The original PREA: a jar or folder. Default: PREA_HOME.", panel="Engine")
 ENGINE = {
     "seed": Seed,
     "engine": option(str, "--engine", "builtin, or prea for the original.", panel="Engine"),
-    "prea": option(Path | None, "--prea", "The original PREA: a jar or folder. Default: PREA_HOME.", panel="Engine"),
+    "prea": Prea,
 }
 READING = {
     "categories": _reading(Path, "--categories", "A file of each item's categories."),

@@ -9,7 +9,15 @@ import typer
 
 from preabridge.cli.console import note, print_table
 from preabridge.cli.options import READING, Seed, Source, among, passed_to
-from preabridge.cli.perturbing import CHOICE_HELP, FIXED_HELP, MECHANISM_HELP, PANEL, TRAIN_RATIO_HELP, perturbing
+from preabridge.cli.perturbing import (
+    CHOICE_HELP,
+    FIXED_HELP,
+    MECHANISM_HELP,
+    PANEL,
+    TRAIN_RATIO_HELP,
+    Blind,
+    perturbing,
+)
 from preabridge.data.export import export
 from preabridge.data.load import load
 from preabridge.errors import InputError
@@ -29,7 +37,7 @@ SETTING = perturbing(float, RATE_HELP) | perturbing(str, CHOICE_HELP | FIXED_HEL
 
 @app.command("perturb")
 @passed_to(load, READING, "user_attributes")
-@passed_to(privacy.perturb, SETTING)
+@passed_to(privacy.perturb, SETTING | {"blind": Blind})
 def perturb(
     source: Source,
     mechanism: Annotated[str, typer.Option("--mechanism", help=MECHANISM_HELP, rich_help_panel=PANEL)],
@@ -45,7 +53,7 @@ def perturb(
     data = load(source, **among(given, READING))
     if train_ratio is not None and data.given_test is not None:
         raise InputError(f"{data.name} comes with its own test set, so --train-ratio cannot apply.")
-    hidden = privacy.perturb(data.split(train_ratio, seed), mechanism, **choices, seed=seed)
+    hidden = privacy.perturb(data.split(train_ratio, seed), mechanism, **choices, blind=given["blind"], seed=seed)
 
     written = export(hidden.split, out, "csv")
     try:

@@ -21,6 +21,7 @@ FIXED_HELP = {
 }
 TRAIN_RATIO_HELP = "The share of each user's ratings to train on. Default: 0.5."
 PANEL = "Perturbing"
+Blind = option(bool, "--blind", "Keep the test set from the mechanism, which may then forge its pairs.", panel=PANEL)
 
 
 def perturbing(kind: Any, texts: dict[str, str], lead: str = "") -> dict[str, Any]:

@@ -7,8 +7,26 @@ import typer
 
 from preabridge.api import ARGUMENTS, Study
 from preabridge.cli import studies
-from preabridge.cli.options import ENGINE, READING, SOURCE_HELP, Algorithms, SplitBy, among, option, passed_to
-from preabridge.cli.perturbing import CHOICE_HELP, FIXED_HELP, MECHANISM_HELP, PANEL, TRAIN_RATIO_HELP, perturbing
+from preabridge.cli.options import (
+    ENGINE,
+    READING,
+    SOURCE_HELP,
+    Algorithms,
+    RelevantFrom,
+    SplitBy,
+    among,
+    option,
+    passed_to,
+)
+from preabridge.cli.perturbing import (
+    CHOICE_HELP,
+    FIXED_HELP,
+    MECHANISM_HELP,
+    PANEL,
+    TRAIN_RATIO_HELP,
+    Blind,
+    perturbing,
+)
 from preabridge.data.load import load
 from preabridge.errors import InputError
 from preabridge.privacy.attacks import ATTACKS
@@ -34,6 +52,9 @@ DEFINING = {
     "train_ratio": option(float | None, "--train-ratio", TRAIN_RATIO_HELP),
     "split_by": SplitBy,
     "repeats": option(int, "--repeats", "Each has a new split."),
+    "blind": Blind,
+    "metrics": option(Several, "--metric", "May repeat: a metric of lists, such as ndcg@10, beside PREA's eight."),
+    "relevant_from": RelevantFrom,
     "keep_files": option(bool, "--keep-files", "Write each cell's ARFF and split file."),
 }
 

@@ -26,6 +26,10 @@ class Matrix:
         unsorted = cls(np.asarray(users, np.int32), np.asarray(items, np.int32), np.asarray(values, np.float64), shape)
         return unsorted._take(np.argsort(unsorted.pairs(), kind="stable"))
 
+    @classmethod
+    def empty(cls, shape: tuple[int, int]) -> Matrix:
+        return cls.of([], [], [], shape)
+
     def __len__(self) -> int:
         return len(self.values)
 

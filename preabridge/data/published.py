@@ -10,12 +10,17 @@ from preabridge.data.matrix import Matrix
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PublishedSplit(Split):
     real: Split  # the one that was perturbed
-    blind: bool  # whether it was made with no sight of the test set. If so, a published pair may be tested too
+    blind: bool  # whether it was made with no sight of the test set
     shuns_test: bool  # whether ratings were forged anywhere but on the test set, which marks that set out
+
+    @property
+    def may_overlap(self) -> bool:
+        """Whether a published pair may be tested too."""
+        return self.blind or (isinstance(self.real, PublishedSplit) and self.real.may_overlap)
 
     @cached_property
     def unpublished_test(self) -> Matrix:
-        return self.test_matrix.without(self.train_matrix) if self.blind else self.test_matrix
+        return self.test_matrix.without(self.train_matrix) if self.may_overlap else self.test_matrix
 
 
 def held_out(split: Split) -> Matrix:

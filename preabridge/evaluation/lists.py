@@ -64,7 +64,7 @@ def reciprocal_rank(hits: Hits) -> tuple[Floats, float]:
 
 
 def hit(hits: Hits) -> tuple[Floats, float]:
-    return hits.averaged(hits.found.any(axis=1).astype(np.float64))
+    return hits.averaged(np.where(hits.found.any(axis=1), 1.0, 0.0))
 
 
 def coverage(hits: Hits) -> tuple[Floats, float]:

@@ -120,11 +120,9 @@ def _directions(metrics: Metrics) -> str:
     rising = [metric.heading for metric in metrics.values() if metric.higher_is_better]
     kind = "are distances" if len(distances) > 1 else "is a distance"
     only = "only " if len(rising) < len(metrics) else ""
-    sentences = {
-        f"{joined_by_and(distances)} {kind}: 0 is best.": distances,
-        f"Higher is better {only}for {joined_by_and(rising)}.": rising,
-    }
-    return " ".join(sentence for sentence, named in sentences.items() if named)
+    sentences = [f"{joined_by_and(distances)} {kind}: 0 is best."] if distances else []
+    sentences += [f"Higher is better {only}for {joined_by_and(rising)}."] if rising else []
+    return " ".join(sentences)
 
 
 def _lists_note(tally: Tally, design: Design, yardstick: Yardstick) -> str:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 
 from preabridge.data.matrix import Matrix
@@ -40,7 +41,10 @@ class Yardstick:
                 raise InputError(f"relevant_from is for metrics of lists. Add one, as in --metric {FOR_RANKERS}.")
         return chosen
 
-    @property
+    def with_preas(self) -> Yardstick:
+        return replace(self, names=tuple(dict.fromkeys([*METRICS, *self.names])))
+
+    @cached_property
     def metrics(self) -> dict[str, Metric]:
         return metrics_named(self.names)
 

@@ -33,6 +33,9 @@ class Recommender(Protocol):
     def check(self, engine: Engine) -> list[str]:
         """Raise InputError if it cannot run; otherwise give any cautions."""
 
+    def recipe(self) -> dict[str, Any]:
+        """What a saved model records of it, in JSON. Raises InputError if it cannot be saved."""
+
     def turn(self) -> AbstractContextManager[object]:
         """Held from a fit until its predictions are made, by those who fit in several threads."""
 

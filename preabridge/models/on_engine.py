@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,10 @@ class OnEngine:
 
     def check(self, engine: Engine) -> list[str]:
         return self._engine(engine).check(self.algorithm)
+
+    def recipe(self) -> dict[str, Any]:
+        given = {name: value for name, value in self.algorithm.parameters.items() if value is not None}
+        return {"algorithm": self.algorithm.name, "parameters": given}
 
     def turn(self) -> AbstractContextManager[object]:
         return nullcontext()

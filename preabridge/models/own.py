@@ -76,6 +76,12 @@ class OwnRecommender:
     def check(self, engine: Engine) -> list[str]:
         return []
 
+    def recipe(self) -> dict[str, Any]:
+        raise InputError(
+            f"{self.label} is your own Python model, which only a pickle could hold, and a saved model has none. "
+            "The algorithms that go by name, and your own Java recommender, can be saved."
+        )
+
     def turn(self) -> AbstractContextManager[object]:
         """Copies of a model may share a file or a global, which another fit would write over."""
         return _turn

@@ -26,7 +26,7 @@ class OwnLists:
 
     def __init__(self, recommend: Callable[[NDArray[Any], int], object], label: str, data: Dataset) -> None:
         self._recommend, self._label, self._data = recommend, label, data
-        self._users, self._items = Lookup(data.user_ids), Lookup(data.item_ids)
+        self._items = Lookup(data.item_ids)
 
     def of(self, users: Indices, left_out: Matrix, length: int) -> Lists:
         lists = Lists(np.full((len(users), length), NO_ITEM, np.int32), np.full((len(users), length), np.nan))
@@ -54,13 +54,9 @@ class OwnLists:
         """The answer in its order, as the user's row among `users`, the item's index and any score."""
         ids = self._data.user_ids[users]
         answer = self._table(self._recommend(ids.copy(), length), ids)
-        rows, items = (
-            pd.Index(users).get_indexer(self._users.positions(answer["user"])),
-            self._items.positions(answer["item"]),
-        )
-        found = pd.DataFrame(
-            {"row": rows, "item": items, "score": pd.to_numeric(answer["score"], errors="coerce").to_numpy()}
-        )
+        rows, items = Lookup(ids).positions(answer["user"]), self._items.positions(answer["item"])
+        scores = pd.to_numeric(answer["score"], errors="coerce").to_numpy(np.float64)
+        found = pd.DataFrame({"row": rows, "item": items, "score": scores})
         for wrong, why in (
             (rows == UNKNOWN, "who was not asked for"),
             (items == UNKNOWN, "but the data has no such item"),

@@ -15,9 +15,11 @@ BLOCK_CELLS = 1 << 19
 def best_items(model: Model, users: Indices, left_out: Matrix, length: int, stop: Stop = None) -> Lists:
     """The lists of `users`, who ascend, without the pairs of `left_out`. Ties go to the smaller id."""
     length = min(length, left_out.shape[1])
+    lists = Lists(np.full((len(users), length), NO_ITEM, np.int32), np.full((len(users), length), -np.inf))
+    if not len(users):
+        return lists
     if own := model.own_lists(users, left_out, length):
         return own
-    lists = Lists(np.full((len(users), length), NO_ITEM, np.int32), np.full((len(users), length), -np.inf))
     if factors := model.factors():
         _fill_by_factors(lists, factors, users, left_out, stop)
     else:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,9 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from preabridge.arrays import Floats, Mask, round_half_away
+from preabridge.cache import kept_with_first_argument
 from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
-from preabridge.errors import InputError, whole_number
+from preabridge.data.published import PublishedSplit
+from preabridge.errors import InputError, true_or_false, whole_number
 from preabridge.privacy.mechanisms.interface import ERRORS
 from preabridge.privacy.profiles import NO_RISK, category_counts, profiles_of, risk
 from preabridge.privacy.setting import Setting
@@ -90,13 +92,14 @@ def _mean_of_most(values: Floats) -> float:
     return float(known.mean()) if len(known) and 2 * len(known) >= len(values) else math.nan
 
 
-def apply(split: Split, setting: Setting, seed: int) -> Perturbation:
+def apply(split: Split, setting: Setting, seed: int, blind: bool = False) -> Perturbation:
     whole_number("seed", seed, 0)
     data, train, effective = split.data, split.train_matrix, setting.effective()
     values = effective.values
-    profiles = profiles_of(split, values["target"])
+    seen = _without_test(split) if blind else split
+    profiles = profiles_of(seen, values["target"])
     users = int(round_half_away(values["percentage"] * train.shape[0]))
-    changes = effective.mechanism.changes(split, values, users, seed)
+    changes = effective.mechanism.changes(seen, values, users, seed)
     changes = changes.by_first(users, train) if users < train.shape[0] else changes
 
     forged, suppressed = changes.forged, train.where(changes.suppressed)
@@ -121,7 +124,15 @@ def apply(split: Split, setting: Setting, seed: int) -> Perturbation:
         "forged": forged.user_counts,
         **{name: np.where(has_errors, changes.errors.get(name, np.nan), np.nan) for name in ERRORS},
     }
-    return Perturbation(Split(data, published, split.test_matrix), split, setting, forged, suppressed, altered, by_user)
+    shuns_test = len(forged) > 0 and not blind
+    result = PublishedSplit(data, published, split.test_matrix, real=split, blind=blind, shuns_test=shuns_test)
+    return Perturbation(result, split, setting, forged, suppressed, altered, by_user)
+
+
+@kept_with_first_argument
+def _without_test(split: Split) -> Split:
+    train = split.train_matrix
+    return Split(replace(split.data, matrix=train, given_test=None, times=None), train, Matrix.empty(train.shape))
 
 
 def perturb(
@@ -136,6 +147,7 @@ def perturb(
     target: str = "population",
     percentage: float = 1.0,
     rank_on: str = "all",
+    blind: bool = False,
     seed: int = 0,
 ) -> Perturbation:
     """Forge and suppress some of a split's training ratings. The test ratings are left as they are.
@@ -152,6 +164,8 @@ def perturb(
         target: The profile to hide in: the "population"'s, or a "uniform" one.
         percentage: The fraction of the users who perturb. They are the first, in the order of their ids.
         rank_on: Whether selectors rank items on "all" ratings, as the thesis does, or on "train" alone.
+        blind: Whether the mechanism is kept from the test set altogether, so that it may forge a pair that is also
+            tested. Metrics of lists need this after forgery. The thesis's protocol never forges a tested pair.
         seed: The same seed gives the same copy.
 
     Returns:
@@ -178,4 +192,4 @@ def perturb(
         raise InputError(f"{setting.mechanism.name} forges nothing, so it takes no rho. Suppression's rate is sigma.")
     if sigma and not setting.uses("sigma"):
         raise InputError(f"{setting.mechanism.name} suppresses nothing, so it takes no sigma. Forgery's rate is rho.")
-    return apply(split, setting, seed)
+    return apply(split, setting, seed, true_or_false("blind", blind))

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from preabridge.report import wording
-from preabridge.study.results import LOSS, RISK, Results
+from preabridge.study.results import LOSS, RISK, Results, with_rmse
 
 
 def frontier(rows: pd.DataFrame) -> pd.DataFrame:
@@ -29,7 +29,7 @@ def settings_table(rows: pd.DataFrame) -> pd.DataFrame:
 
 def verdict_for_all(results: Results, max_loss: float) -> list[str]:
     """`Results.best_for_all` in words."""
-    summary = results.summary
+    summary = with_rmse(results)
     limit = f"{max_loss * 100:g}% loss of RMSE"
     algorithms = summary["algorithm"].nunique()
     several = algorithms > 1

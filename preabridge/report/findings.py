@@ -8,7 +8,7 @@ import pandas as pd
 from preabridge.report import wording
 from preabridge.report.best import verdict_for_all
 from preabridge.report.wording import change_in_risk, decimal, percent, setting
-from preabridge.study.results import LOSS, RISK, Results, gauges_of
+from preabridge.study.results import LOSS, RISK, Results, gauges_of, list_metrics, with_rmse
 from preabridge.study.verify import verdict
 from preabridge.wording import counted, joined_by_and
 
@@ -27,6 +27,7 @@ def findings(results: Results) -> list[str]:
         *_claims(results),
         *_unperturbed(results),
         *_trade(results, perturbed),
+        *_lists(results, perturbed),
         *_promise(perturbed),
         *_worse_off(perturbed),
         *_attacks(results, perturbed),
@@ -67,6 +68,8 @@ def _unperturbed(results: Results) -> Iterator[str]:
 
 def _trade(results: Results, perturbed: pd.DataFrame) -> Iterator[str]:
     scored = perturbed.dropna(subset=[RISK, LOSS])
+    if len(results.summary) and with_rmse(results).empty:
+        return
     if scored.empty:
         yield "No setting that changes any rating has both a realised risk and a loss of accuracy to compare."
         return
@@ -91,6 +94,23 @@ def _trade(results: Results, perturbed: pd.DataFrame) -> Iterator[str]:
             f"The most private setting is {setting(row)}: {change_in_risk(row[RISK])} realised risk, with "
             f"{percent(row['changed_share'])} of ratings changed and an RMSE loss of {costs}."
         )
+
+
+def _lists(results: Results, perturbed: pd.DataFrame) -> Iterator[str]:
+    summary = results.summary.drop_duplicates(["cell", "algorithm"])
+    for name, metric in list_metrics(results).items():
+        scored = perturbed.dropna(subset=[RISK, f"{name}_loss"]).drop_duplicates(["cell", "algorithm"])
+        if len(clean := summary[summary["cell"] == results.info["baseline"]].dropna(subset=name)):
+            figures = joined_by_and(f"{decimal(row[name])} for {row['algorithm']}" for _, row in clean.iterrows())
+            yield f"Unperturbed, {metric.heading} is {figures} (engine: {wording.engines(clean)})."
+        if len(scored):
+            best = scored.iloc[scored[RISK].argmax()]
+            rows = scored[scored["cell"] == best["cell"]].iterrows()
+            costs = joined_by_and(f"{wording.loss(row[f'{name}_loss'])} for {row['algorithm']}" for _, row in rows)
+            yield (
+                f"The most private setting, {setting(best)}, leaves {change_in_risk(best[RISK])} realised risk, "
+                f"at a loss of {metric.heading} of {costs}."
+            )
 
 
 def _promise(perturbed: pd.DataFrame) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The thesis's figures of one algorithm under one mechanism: curves of loss, and loss over the plane of two rates."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import FuncNorm, Normalize
 
+from preabridge.evaluation.metrics import Metric
 from preabridge.report import wording
 from preabridge.report.axes import LEAST_SPAN, crosses, curve, loss_scale, make_room, risk_scale, set_scale, tick_text
 from preabridge.report.chart import Chart, ColourBar, Panel
@@ -30,6 +31,24 @@ def loss_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
             yield _curves(f"{algorithm} under {curves.name}", f"{algorithm} {curves.name}", curves, palette)
 
 
+def list_charts(summary: pd.DataFrame, metrics: Mapping[str, Metric], palette: Palette) -> Iterator[Chart]:
+    """The same curves for the metrics of lists."""
+    for algorithm, its_rows in summary.groupby("algorithm", sort=False) if metrics else ():
+        for curves in curve_sets(its_rows):
+            rows, rate_label = curves.path()
+            yield Chart(
+                f"lists {algorithm} {curves.name}",
+                f"The lists of {algorithm} under {curves.name}",
+                "The loss in each metric of lists against the rate, by selector.",
+                wording.engines(rows),
+                [
+                    _by_selector_panel(rows, rate_label, f"{name}_loss", metric.heading, [f"{name}_loss"], palette)
+                    for name, metric in metrics.items()
+                ],
+                selector_key(rows, palette),
+            )
+
+
 def plane_charts(summary: pd.DataFrame) -> Iterator[Chart]:
     names = list(wording.METRIC_NAMES)
     for algorithm, rows in summary.groupby("algorithm", sort=False):
@@ -43,7 +62,10 @@ def plane_charts(summary: pd.DataFrame) -> Iterator[Chart]:
 def _curves(title: str, name: str, curves: CurveSet, palette: Palette) -> Chart:
     rows, rate_label = curves.path()
     lines = list(by_selector(rows))
-    panels = [_by_selector_panel(rows, rate_label, metric, palette) for metric in wording.METRIC_NAMES]
+    panels = [
+        _by_selector_panel(rows, rate_label, loss, wording.METRIC_NAMES[metric], LOSSES, palette)
+        for loss, metric in LOSSES.items()
+    ]
     panels.append(_trade_panel(rows, palette, promised=curves.has_tuples))
     key = selector_key(rows, palette)
     caption = "The loss in each metric against the rate, by selector, and the risk reduction that a loss buys."
@@ -54,20 +76,20 @@ def _curves(title: str, name: str, curves: CurveSet, palette: Palette) -> Chart:
     return Chart(f"loss {name}", title, caption, wording.engines(curves.rows), panels, key)
 
 
-def _set_loss_scales(axes: Axes, rows: pd.DataFrame) -> None:
-    """The same for all of a figure's panels of loss against rate."""
-    make_room(axes, rows["rate"], rows[[f"{loss}_{end}" for loss in LOSSES for end in ("min", "max")]] * 100)
+def _set_loss_scales(axes: Axes, rows: pd.DataFrame, losses: Collection[str]) -> None:
+    """The panels of all these losses have the same."""
+    make_room(axes, rows["rate"], rows[[f"{loss}_{end}" for loss in losses for end in ("min", "max")]] * 100)
     set_scale(axes, "x")
-    set_scale(axes, "y", loss_scale(rows[list(LOSSES)] * 100))
+    set_scale(axes, "y", loss_scale(rows[list(losses)] * 100))
 
 
-def _by_selector_panel(rows: pd.DataFrame, rate_label: str, metric: str, palette: Palette) -> Panel:
-    column, name = f"{metric}_loss", wording.METRIC_NAMES[metric]
-
+def _by_selector_panel(
+    rows: pd.DataFrame, rate_label: str, column: str, name: str, scaled_with: Collection[str], palette: Palette
+) -> Panel:
     def draw(axes: Axes) -> None:
         for pair, line in by_selector(rows):
             curve(axes, line["rate"], line, column, palette.selector(pair))
-        _set_loss_scales(axes, rows)
+        _set_loss_scales(axes, rows, scaled_with)
 
     return Panel(f"{name}, by selector", rate_label, f"{name} loss (%)", draw, bool(rows[column].isna().all()))
 
@@ -76,7 +98,7 @@ def _both_metrics_panel(rows: pd.DataFrame, line: pd.DataFrame, rate_label: str,
     def draw(axes: Axes) -> None:
         for metric, style in METRIC_STYLES.items():
             curve(axes, line["rate"], line, f"{metric}_loss", style)
-        _set_loss_scales(axes, rows)
+        _set_loss_scales(axes, rows, LOSSES)
 
     return Panel(
         f"Both metrics, {selector}", rate_label, "Loss (%)", draw, bool(line[list(LOSSES)].isna().all(axis=None))

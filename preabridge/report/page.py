@@ -15,11 +15,11 @@ from preabridge.report.comparisons import attack_charts, changed_charts, frontie
 from preabridge.report.findings import findings
 from preabridge.report.gallery import FOLDER, draw_plates, write_plates
 from preabridge.report.histograms import error_charts
-from preabridge.report.losses import loss_charts, plane_charts
+from preabridge.report.losses import list_charts, loss_charts, plane_charts
 from preabridge.report.risks import risk_charts, user_charts
 from preabridge.report.styles import Palette
 from preabridge.report.tables import Table
-from preabridge.study.results import Results, gauges_of, perturbed_users
+from preabridge.study.results import Results, gauges_of, list_metrics, perturbed_users, with_rmse
 from preabridge.wording import counted
 
 MOST_FIGURES = 40  # in a section; the thesis's whole grid has 25 in its longest
@@ -79,7 +79,7 @@ def _sections(results: Results) -> Iterator[Section]:
 
 
 def _figure_sections(results: Results) -> Iterator[Section]:
-    summary = results.summary
+    summary, rated = results.summary, with_rmse(results)
     palette = Palette(summary)
     users = partial(perturbed_users, results.folder.resolve())
     target = "the population's" if results.info["definition"]["target"] == "population" else "a uniform one"
@@ -90,7 +90,7 @@ def _figure_sections(results: Results) -> Iterator[Section]:
         "the users who perturb. Loss is the growth of the error on the untouched test ratings, relative to rate 0. "
         "In every figure, marks are means over repeats, bands and bars span the repeats, a gap is an undefined "
         "result, and a shaded part of an axis is logarithmic.",
-        frontier_charts(summary, palette),
+        frontier_charts(rated, palette),
         tables.trade_offs(results),
     )
     yield Section(
@@ -98,7 +98,7 @@ def _figure_sections(results: Results) -> Iterator[Section]:
         "Ratings really changed",
         "The thesis's rates count category tags, and the direct mechanisms' count ratings, so equal rates are not "
         "equal effort. The share of ratings changed puts all mechanisms on one axis.",
-        changed_charts(summary, palette),
+        changed_charts(rated if len(rated) else summary, palette),
     )
     yield Section(
         "risk",
@@ -115,6 +115,14 @@ def _figure_sections(results: Results) -> Iterator[Section]:
         attack_charts(summary, palette, gauges_of(results)),
         tables.attacks(results),
     )
-    yield Section("loss", "Loss against rate", charts=loss_charts(summary, palette))
-    yield Section("planes", "Loss over both rates", charts=plane_charts(summary))
+    yield Section("loss", "Loss against rate", charts=loss_charts(rated, palette))
+    yield Section(
+        "lists",
+        "Top-N lists",
+        "A list ranks every item but those that the user really rated for training, and those that they published. "
+        "Loss is the fall in the metric, relative to rate 0.",
+        list_charts(summary, list_metrics(results), palette),
+        tables.lists(results),
+    )
+    yield Section("planes", "Loss over both rates", charts=plane_charts(rated))
     yield Section("errors", "Rounding and shortfall errors", charts=error_charts(summary, palette, users))

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from preabridge.data.splitters import USUAL_SPLITTER, splitter_in
 from preabridge.report import wording
 from preabridge.report.best import frontier, settings_table
 from preabridge.report.findings import SMALL_LOSS
-from preabridge.study.results import RISK, Results, gauges_of
+from preabridge.study.results import RISK, Results, gauges_of, list_metrics
 
 MOST_ROWS = 300
 MOST_NAMES = 4
@@ -61,6 +62,17 @@ def attacks(results: Results) -> Iterator[Table]:
         yield Table(title, pd.DataFrame(cells), wording.engines(results.summary), 1, folded=True)
 
 
+def lists(results: Results) -> Iterator[Table]:
+    if metrics := list_metrics(results):
+        rows = results.summary.drop_duplicates(["cell", "algorithm"])
+        cells = settings_table(rows)[["Algorithm", "Setting", "Realised risk reduction"]]
+        for name, metric in metrics.items():
+            cells[metric.heading] = rows[name].map(wording.decimal)
+            cells[f"{metric.heading} loss"] = rows[f"{name}_loss"].map(wording.loss)
+        title = f"Lists by setting, with test ratings relevant from {results.info['definition']['relevant_from']:g}"
+        yield Table(title, cells, wording.engines(rows), 2, folded=True)
+
+
 def caveats(results: Results) -> Iterator[Table]:
     """Undefined and failed rows, and notes, each grouped by what it says."""
     table = results.table.fillna({"reason": "", "notes": ""})
@@ -106,13 +118,14 @@ def provenance(results: Results) -> Iterator[Table]:
     info = results.info
     data, definition = info["data"], info["definition"]
     ratio = definition["train_ratio"]
+    splitter, values = splitter_in(definition.get("split_by", USUAL_SPLITTER))
     facts = [
         ("Data", data["name"]),
         ("Size", f"{data['users']:,} users, {data['items']:,} items, {data['ratings']:,} ratings"),
         ("Rating scale", data["scale"]),
         (f"Categories ({len(data['categories']):,})", _text(data["categories"][:MOST_ROWS])),
         ("Hash of the data", data["hash"]),
-        ("Split", "given with the data" if ratio is None else f"{ratio * 100:g}% of each user's ratings train"),
+        ("Split", "given with the data" if ratio is None else splitter.describe(ratio, values)),
         *(
             (name.replace("_", " ").capitalize(), _text(value))
             for name, value in definition.items()

@@ -12,6 +12,7 @@ from preabridge.data.dataset import Dataset, Split
 from preabridge.engines.choice import Engine
 from preabridge.errors import PreabridgeError
 from preabridge.evaluation.scoring import score
+from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models.interface import Recommender
 from preabridge.privacy.attacks import run_attack
 from preabridge.privacy.perturb import Perturbation, apply
@@ -44,6 +45,8 @@ class CellRunner:
     settings: Mapping[str, Setting]  # by key
     recommenders: Mapping[str, Recommender]  # by label
     attacks: Sequence[str]
+    yardstick: Yardstick
+    blind: bool
     _splits: dict[int, Split] = field(default_factory=dict, init=False, repr=False)
 
     def split(self, repeat: int) -> Split:
@@ -56,7 +59,7 @@ class CellRunner:
             return self._splits[repeat]
 
     def perturb(self, cell: Cell) -> Perturbation:
-        return apply(self.split(cell.repeat), self.settings[cell.key], repeat_seed(self.seed, cell.repeat))
+        return apply(self.split(cell.repeat), self.settings[cell.key], repeat_seed(self.seed, cell.repeat), self.blind)
 
     def compute(self, cell: Cell, stop: threading.Event) -> CellRecord:
         """Whatever goes wrong is recorded with its reason, so that the study goes on."""
@@ -78,12 +81,13 @@ class CellRunner:
         if stop.is_set():
             raise CancelledError
         try:
-            result = score(split, self.recommenders[label], self.engine, seed, stop)
+            result = score(split, self.recommenders[label], self.engine, seed, stop, self.yardstick)
         except CancelledError:
             raise
         except Exception as error:
             return self._failed(label, error)
-        details = ("engine", "fallbacks", "cold_predictions", "rounds", "seconds", "status", "reason")
+        details: tuple[str, ...] = ("engine", "fallbacks", "cold_predictions", "rounds", "seconds", "status", "reason")
+        details += ("relevant_users",) if self.yardstick.longest_list else ()
         return result.metrics | {name: getattr(result, name) for name in details} | {"notes": " ".join(result.notes)}
 
     def _failed(self, label: str, error: BaseException) -> dict[str, Any]:

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from preabridge.data.dataset import THESIS_TRAIN_RATIO, Dataset
-from preabridge.data.splitters import USUAL_SPLITTER
+from preabridge.data.splitters import USUAL_SPLITTER, splitter_in
 from preabridge.engines.choice import Engine
-from preabridge.errors import InputError, whole_number
+from preabridge.errors import InputError, true_or_false, whole_number
+from preabridge.evaluation.scoring import NEEDS_BLIND
+from preabridge.evaluation.yardstick import Yardstick
 from preabridge.parameters import Values
 from preabridge.privacy.attacks import attack_in
 from preabridge.study.cells import CellRunner
@@ -37,11 +39,17 @@ class Definition:
     attacks: Sequence[str]
     engine: Engine
     keep_files: bool
+    yardstick: Yardstick
+    blind: bool
 
     def __post_init__(self) -> None:
         whole_number("seed", self.seed, 0)
-        if not isinstance(self.keep_files, bool):
-            raise InputError(f"keep_files must be true or false, not {self.keep_files!r}.")
+        true_or_false("keep_files", self.keep_files)
+        if true_or_false("blind", self.blind) and self.keep_files:
+            raise InputError("--keep-files writes PREA's ARFF, which cannot hold a blind cell's forged test pairs.")
+        forges = any(setting.values["rho"] for setting in self.plan.settings.values())
+        if self.yardstick.longest_list and forges and not self.blind:
+            raise InputError(NEEDS_BLIND)
         for attack in self.attacks:
             attack_in(attack)
         self.warnings()  # refuses an algorithm that the engine lacks
@@ -65,8 +73,9 @@ class Definition:
             )
         for attack in self.attacks:
             attack_in(attack).check(data)
-        subjects = self.plan.settings, self.plan.recommenders, self.attacks
+        subjects = self.plan.settings, self.plan.recommenders, self.attacks, self.yardstick, self.blind
         runner = CellRunner(data, ratio, self.split_by, int(self.seed), self.engine, *subjects)
+        self.yardstick.least_relevant(data.scale)  # refuses one above the scale
         runner.split(1)  # refuses a ratio that leaves nothing to test
         return runner
 
@@ -75,20 +84,22 @@ class Definition:
         plan, data, engine = self.plan, runner.data, {"name": self.engine.name} | self.engine.identity()
         ratio = None if runner.train_ratio is None else float(runner.train_ratio)
         shared = {"seed": runner.seed, "repeats": plan.repeats, "train_ratio": ratio}
-        # A store that does not name its splitter has the usual one.
-        splitter = None if self.split_by == USUAL_SPLITTER else self.split_by
+        unusual = self._unusual(data)
         points = sorted(json.dumps(point | {"algorithms": sorted(point["algorithms"])}) for point in plan.points)
-        identity = shared | {
-            "split_by": splitter,
-            "kind": self.kind,
-            "data": data.fingerprint,
-            "engine": engine,
-            "algorithms": {label: recommender.identity for label, recommender in plan.recommenders.items()},
-            "attacks": {attack: _attribute_hash(data, attack) for attack in self.attacks},
-            "settings": _hash("".join(points)),
-        }
+        identity = (
+            shared
+            | unusual
+            | {
+                "kind": self.kind,
+                "data": data.fingerprint,
+                "engine": engine,
+                "algorithms": {label: recommender.identity for label, recommender in plan.recommenders.items()},
+                "attacks": {attack: _attribute_hash(data, attack) for attack in self.attacks},
+                "settings": _hash("".join(points)),
+            }
+        )
         definition = shared | {
-            **({"split_by": splitter} if splitter else {}),
+            **{name: value for name, value in unusual.items() if value is not None},
             **{name: plan.sweeps[0].grids[0][0].values[name] for name in ("target", "rank_on")},
             "attacks": list(self.attacks),
             "algorithms": list(plan.recommenders),
@@ -98,6 +109,7 @@ class Definition:
             "kind": self.kind,
             "cells": len(plan.settings) * plan.repeats,
             "baseline": plan.baseline,
+            "ranks_only": [label for label, one in plan.recommenders.items() if not one.predicts_ratings],
             "warnings": self.warnings(),
             "definition": definition,
             "engine": engine,
@@ -113,6 +125,20 @@ class Definition:
             },
         }
         return {"identity": identity, "info": info, "points": plan.points, "user_ids": data.user_ids.tolist()}
+
+    def _unusual(self, data: Dataset) -> dict[str, Any]:
+        """Each is None where the study does the usual thing, which is what a store that does not name it did."""
+        of_lists = sorted(name for name, metric in self.yardstick.metrics.items() if metric.cut_off)
+        details = {label: one.engine_details(self.engine) for label, one in self.plan.recommenders.items()}
+        others = {label: one for label, one in details.items() if one and one != self.engine.identity()}
+        return {
+            "split_by": None if self.split_by == USUAL_SPLITTER else self.split_by,
+            "times": data.times_hash if splitter_in(self.split_by)[0].needs_times else None,
+            "metrics": of_lists or None,
+            "relevant_from": self.yardstick.least_relevant(data.scale) if of_lists else None,
+            "blind": self.blind or None,
+            "other_engines": others or None,
+        }
 
 
 def _idle_choices(sweeps: Sequence[Sweep]) -> Iterator[str]:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from preabridge.arrays import Floats
 from preabridge.errors import InputError
-from preabridge.evaluation.metrics import METRICS
+from preabridge.evaluation.metrics import METRICS, Metric, metrics_named
 from preabridge.privacy.attacks import attack_in
 from preabridge.privacy.attacks.interface import Gauge
 from preabridge.privacy.mechanisms.interface import ERRORS
@@ -30,7 +30,6 @@ COUNTS = ["original_ratings", "train_ratings", "suppressed", "forged", "users_em
 PRIVACY = ["risk_reduction", RISK, "users_worse_off", "changed_share"]
 MEASURED = [*METRICS, *LOSSES, *PRIVACY, *COUNTS, *ERRORS]
 SCORE_COUNTS = ["fallbacks", "cold_predictions", "rounds"]
-BASELINES = [f"baseline_{metric}" for metric in LOSSES.values()]
 DETAILS = [*SCORE_COUNTS, "seconds", "status", "reason", "notes", "cell"]
 OUTPUTS = ("results.csv", "summary.csv", "claims.csv", "verification.csv", "report.html", "figures", "cells")
 
@@ -67,6 +66,11 @@ class Results:
             self._cells = store.cells()
         named = dict.fromkeys([*SETTING, *(name for point in self._points for name in point)])
         self._setting = [name for name in named if name not in ("cell", "algorithms")]
+        of_lists = list_metrics(self)
+        self._losses = LOSSES | {f"{name}_loss": name for name in of_lists}
+        self._baselines = [f"baseline_{metric}" for metric in self._losses.values()]
+        self._measured = list(dict.fromkeys([*MEASURED, *of_lists, *self._losses]))
+        self._list_counts = ["relevant_users"] if of_lists else []
 
     def __repr__(self) -> str:
         return f"<Results in {self.folder}: {len(self._cells):,} of {self.info['cells']:,} cells>"
@@ -79,13 +83,13 @@ class Results:
     @cached_property
     def table(self) -> pd.DataFrame:
         """results.csv: a row for each repeat, setting and algorithm. Losses are against the same repeat's rate 0."""
-        return self._rows.drop(columns=BASELINES)
+        return self._rows.drop(columns=self._baselines)
 
     @cached_property
     def attack_columns(self) -> list[str]:
         """The columns of the tables that the study's attacks filled."""
         found = dict.fromkeys(name for _, cell in sorted(self._cells.items()) for name in cell.measures)
-        return [name for name in found if name not in MEASURED]
+        return [name for name in found if name not in self._measured]
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -94,12 +98,12 @@ class Results:
         As in the thesis, a loss compares mean metrics. Where any repeat lacks a figure, there is no mean.
         """
         groups = self._rows.groupby([*self._setting, "algorithm", "engine", "cell"], sort=False, dropna=False)
-        averaged = [*MEASURED, *self.attack_columns, *BASELINES]
+        averaged = [*self._measured, *self.attack_columns, *self._baselines]
         complete = groups[averaged].count().eq(groups.size(), axis=0)
         means = groups[averaged].mean().where(complete)
-        for loss, metric in LOSSES.items():
+        for loss, metric in self._losses.items():
             means[loss] = _loss(metric, means[metric], means.pop(f"baseline_{metric}"))
-        spread = [*LOSSES, *PRIVACY, *self.attack_columns]
+        spread = [*self._losses, *PRIVACY, *self.attack_columns]
         extremes = [groups[spread].agg(end).where(complete[spread]).add_suffix(f"_{end}") for end in ("min", "max")]
         return pd.concat([groups.size().rename("repeats"), means, *extremes], axis=1).reset_index()
 
@@ -182,7 +186,7 @@ class Results:
         """
         within = self._within(max_loss)
         passed = within.groupby("cell")["algorithm"].transform("nunique")
-        by_all = within[passed == self.summary["algorithm"].nunique()]
+        by_all = within[passed == with_rmse(self)["algorithm"].nunique()]
         worst = by_all.sort_values(LOSS, ascending=False, kind="stable").drop_duplicates("cell")
         ranked = _most_private_first(worst)
         return ranked.drop_duplicates("percentage").sort_values("percentage").reset_index(drop=True)
@@ -212,23 +216,30 @@ class Results:
                 if cell := self._cells.get((repeat, point["cell"])):
                     for label in point["algorithms"]:
                         unperturbed = baseline.scores[label] if baseline else {}
-                        against = {f"baseline_{metric}": unperturbed.get(metric) for metric in LOSSES.values()}
+                        against = {f"baseline_{metric}": unperturbed.get(metric) for metric in self._losses.values()}
                         named = {"repeat": repeat, "algorithm": label}
                         rows.append(point | named | cell.measures | cell.scores[label] | against)
-        numbers = [*MEASURED, *self.attack_columns]
-        table = pd.DataFrame(
-            rows, columns=["repeat", *self._setting, "algorithm", "engine", *numbers, *DETAILS, *BASELINES]
-        )
-        table = table.astype(dict.fromkeys([*numbers, *BASELINES], "float64"))
-        for loss, metric in LOSSES.items():
+        numbers, details = [*self._measured, *self.attack_columns], [*self._list_counts, *DETAILS, *self._baselines]
+        table = pd.DataFrame(rows, columns=["repeat", *self._setting, "algorithm", "engine", *numbers, *details])
+        table = table.astype(dict.fromkeys([*numbers, *self._baselines], "float64"))
+        for loss, metric in self._losses.items():
             table[loss] = _loss(metric, table[metric], table[f"baseline_{metric}"])
-        return table.astype(dict.fromkeys([*COUNTS, *SCORE_COUNTS], "Int64"))
+        return table.astype(dict.fromkeys([*COUNTS, *SCORE_COUNTS, *self._list_counts], "Int64"))
 
 
 def perturbed_users(folder: Path, cell: str, column: str) -> Floats:
     """One figure of each user who perturbs in a cell, over all repeats."""
     with Store.open(folder) as store:
         return np.concatenate([users[column][users["perturbed"]] for users in store.users(cell).values()])
+
+
+def list_metrics(results: Results) -> dict[str, Metric]:
+    return metrics_named(results.info["definition"].get("metrics", ()))
+
+
+def with_rmse(results: Results) -> pd.DataFrame:
+    """The summary, without the algorithms that only rank."""
+    return results.summary[~results.summary["algorithm"].isin(results.info.get("ranks_only", []))]
 
 
 def gauges_of(results: Results) -> list[Gauge]:
@@ -245,7 +256,7 @@ def own_parameters(columns: Iterable[Any]) -> list[str]:
 
 def _loss(metric: str, values: pd.Series[float], baseline: pd.Series[float]) -> pd.Series[float]:
     """Positive where worse."""
-    gap = baseline - values if METRICS[metric].higher_is_better else values - baseline
+    gap = baseline - values if metrics_named([metric])[metric].higher_is_better else values - baseline
     return gap / baseline.where(baseline > 0)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from preabridge.engines.choice import Engine
 from preabridge.errors import EngineError, InputError
-from preabridge.evaluation.metrics import METRICS
+from preabridge.evaluation.metrics import Metric
 from preabridge.seeds import stream
 from preabridge.study.cells import Cell, CellRunner
 from preabridge.study.store import StoredCells
@@ -44,18 +44,23 @@ class Verification:
         if theirs["status"] == "failed":
             raise EngineError(f"The original PREA could not verify {label} in {task.key}: {theirs['reason']}")
         place = {"repeat": task.repeat, "cell": task.key, "algorithm": label}
-        differences = [_difference(name, ours.get(name, math.nan), theirs[name]) for name in METRICS]
-        return [place | difference | {"prea": self._copy} for difference in differences]
+        return [
+            place
+            | {"metric": name}
+            | _difference(metric, ours.get(name, math.nan), theirs[name])
+            | {"prea": self._copy}
+            for name, metric in self._runner.yardstick.metrics.items()
+        ]
 
 
-def _difference(metric: str, ours: float, original: float) -> dict[str, Any]:
+def _difference(metric: Metric, ours: float, original: float) -> dict[str, Any]:
     if math.isnan(ours) or math.isnan(original):
         difference = 0.0 if math.isnan(ours) and math.isnan(original) else math.inf
     else:
         difference = abs(ours - original)
-    tolerance = TOLERANCE_UNDER_TIES if METRICS[metric].sees_ties else TOLERANCE
+    tolerance = TOLERANCE_UNDER_TIES if metric.sees_ties else TOLERANCE
     figures = {"ours": ours, "original": original, "difference": difference, "tolerance": tolerance}
-    return {"metric": metric, **figures, "passed": difference <= tolerance}
+    return {**figures, "passed": difference <= tolerance}
 
 
 def verdict(rows: pd.DataFrame) -> str:

@@ -2,8 +2,10 @@
 
 from types import SimpleNamespace
 
+import numpy as np
+
 from preabridge.engines.algorithms import Algorithm
-from preabridge.evaluation.metrics import METRICS
+from preabridge.evaluation.metrics import METRICS, answers_to
 
 
 def fit_and_predict(engine, problem, algorithm, seed=0, stop=None):
@@ -12,3 +14,11 @@ def fit_and_predict(engine, problem, algorithm, seed=0, stop=None):
     found = model.predict(problem.held_out, stop)
     metrics = {name: found.by_getter[one.getter] for name, one in METRICS.items() if one.getter in found.by_getter}
     return SimpleNamespace(predictions=found.values, metrics=metrics, rounds=model.rounds, **vars(found))
+
+
+def measure(test, predictions, scale):
+    """Each of PREA's metrics by name; and metrics x users."""
+    answers = answers_to(test, predictions, scale)
+    with np.errstate(invalid="ignore"):
+        by_user, summaries = zip(*(metric.measure(answers) for metric in METRICS.values()), strict=True)
+    return dict(zip(METRICS, summaries, strict=True)), np.array(by_user)

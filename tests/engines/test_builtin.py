@@ -17,7 +17,7 @@ from tests.engines.prea.support import grid, problem_of
 from tests.engines.support import fit_and_predict
 
 NAMES = [name for name, entry in ALGORITHMS.items() if entry.builtin]
-SEEDED = {"random", "regsvd", "nmf", "pmf"}
+SEEDED = {"random", "regsvd", "nmf", "pmf", "ials"}
 MIDDLE = 3
 
 each_algorithm = pytest.mark.parametrize("name", NAMES)

@@ -7,10 +7,9 @@ from preabridge.data.scale import Scale
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
 from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.prea.engine import PreaEngine
-from preabridge.evaluation.metrics import measure
 from tests.engines.prea.support import runnable
 from tests.engines.record_prea import read, sample
-from tests.engines.support import fit_and_predict
+from tests.engines.support import fit_and_predict, measure
 
 PROBLEMS, RESULTS = read()
 TOLERANCE = 1e-9

@@ -7,9 +7,8 @@ import pytest
 from preabridge.data.scale import Scale
 from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.builtin.engine import BuiltinEngine
-from preabridge.evaluation.metrics import measure
 from tests.engines.reference import reference_problem
-from tests.engines.support import fit_and_predict
+from tests.engines.support import fit_and_predict, measure
 
 DETERMINISTIC = [
     *(("half", name) for name in ("const", "avg", "useravg", "itemavg", "slopeone")),

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from preabridge.evaluation.metrics import METRICS, measure
+from preabridge.evaluation.metrics import METRICS
+from tests.engines.support import measure
 
 each_metric = pytest.mark.parametrize(("place", "name"), list(enumerate(METRICS)))
 

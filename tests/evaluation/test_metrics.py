@@ -12,7 +12,8 @@ from sklearn.metrics import average_precision_score, ndcg_score
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.errors import InputError
-from preabridge.evaluation.metrics import METRICS, measure
+from preabridge.evaluation.metrics import METRICS
+from tests.engines.support import measure
 
 STARS = Scale(1, 5)
 

@@ -1,0 +1,34 @@
+"""`preabridge fit`: a model in a file."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from preabridge.cli.console import note
+from preabridge.cli.options import ALGORITHM_HELP, ENGINE, READING, Classpath, Source, among, files_read, passed_to
+from preabridge.data.load import load
+from preabridge.files import spare_inputs
+from preabridge.models import fitting
+from preabridge.models.choice import recommender
+
+app = typer.Typer()
+
+
+@app.command("fit")
+@passed_to(load, READING)
+@passed_to(fitting.fit, ENGINE)
+def fit(
+    source: Source,
+    algorithm: Annotated[str, typer.Option("--algorithm", help=ALGORITHM_HELP)],
+    out: Annotated[Path, typer.Option("--out", metavar="MODEL", help="The file to write.")],
+    classpath: Classpath = None,
+    **given: Any,
+) -> None:
+    """Fit a model on all of SOURCE, and save it for predict and recommend."""
+    # Before the fit, which may take a while.
+    spare_inputs("--out", out, files_read(source, given))
+    chosen = recommender(algorithm, classpath=classpath)
+    chosen.recipe()
+    model = fitting.fit(load(source, **among(given, READING)), chosen, **among(given, ENGINE))
+    note(f"Saved {model.algorithm} (engine: {model.engine}) in {model.save(out)}.")
