@@ -14,6 +14,8 @@ PARTS = {
     "stages": "benchmarks.cells:stages",
     "growth": "benchmarks.cells:growth",
     "shapes": "benchmarks.cells:shapes",
+    "ranking": "benchmarks.ranking:side_by_side",
+    "ranking-memory": "benchmarks.ranking:memory",
     "loading": "benchmarks.loading:ten_million",
     "commands": "benchmarks.commands:everyday",
     "full": "benchmarks.commands:whole_grid",

@@ -92,8 +92,8 @@ class FittedModel:
             array([4., 4.])
         """
         self._require_ratings("predict")
-        rows, columns = paired(users, items)
-        rows, columns = self._users.positions(rows, fallback), self._items.positions(columns, fallback)
+        users, items = paired(users, items)
+        rows, columns = self._users.positions(users, fallback), self._items.positions(items, fallback)
         known, values = (rows != UNKNOWN) & (columns != UNKNOWN), np.empty(len(rows))
         if known.any():
             values[known] = self._predicted(rows[known], columns[known])
