@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +16,7 @@ from preabridge.data.matrix import Matrix
 Stop = threading.Event | None
 
 NO_ITEM = -1
+BLOCK_CELLS = 1 << 19  # scores are made this many at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,21 @@ class Lists:
     scores: Floats
 
 
+@dataclass(frozen=True, eq=False)
+class Block:
+    users: Indices
+    items: Indices
+    scores: Floats  # users x items
+
+
+def user_blocks(users: Indices, items: int, stop: Stop) -> Iterator[Indices]:
+    size = max(BLOCK_CELLS // items, 1)
+    for first in range(0, len(users), size):
+        if stop is not None and stop.is_set():
+            raise CancelledError
+        yield users[first : first + size]
+
+
 class Model(ABC):
     """A fitted recommender, in the indices of the ratings that it was fitted on. Only `predict` must be written."""
 
@@ -66,15 +83,14 @@ class Model(ABC):
     def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
         """No prediction of an engine's depends on which other pairs are asked for. Raises Undefined or EngineError."""
 
-    def scores(self, users: Indices, items: Indices, shape: tuple[int, int], stop: Stop = None) -> Floats:
-        """A block of predictions, users x items. Both lists ascend; `shape` is that of the ratings."""
-        size = len(users) * len(items)
-        pairs = Matrix(np.repeat(users, len(items)), np.tile(items, len(users)), np.ones(size), shape)
-        return self.predict(pairs, stop).values.reshape(len(users), len(items))
-
-    def works_by_item(self) -> bool:
-        """Whether most work goes into each item, so that a block should hold many users and few items."""
-        return False
+    def blocks(self, users: Indices, shape: tuple[int, int], stop: Stop = None) -> Iterator[Block]:
+        """These users' predictions for every item, in any order. They ascend; `shape` is that of the ratings."""
+        items = np.arange(shape[1], dtype=np.int32)
+        for some in user_blocks(users, shape[1], stop):
+            pairs = Matrix(
+                np.repeat(some, len(items)), np.tile(items, len(some)), np.ones(len(some) * len(items)), shape
+            )
+            yield Block(some, items, self.predict(pairs, stop).values.reshape(len(some), len(items)))
 
     def own_lists(self, users: Indices, left_out: Matrix, length: int) -> Lists | None:
         """Where it makes its lists itself, and not by its scores."""

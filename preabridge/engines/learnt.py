@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from preabridge.arrays import Floats, Indices
 from preabridge.data.matrix import Matrix
-from preabridge.engines.interface import Factors, Model, Predictions, Stop
+from preabridge.engines.interface import Block, Factors, Model, Predictions, Stop, user_blocks
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -53,17 +53,21 @@ class ItemWeights(Model):
         values = np.empty(len(pairs))
         for user in np.flatnonzero(pairs.user_counts):
             own = slice(*pairs.starts[user : user + 2])
-            values[own] = self.scores(pairs.users[own][:1], pairs.items[own], pairs.shape)[0]
+            values[own] = self._scores(pairs.users[own][:1])[0, pairs.items[own]]
         return Predictions(values)
 
-    def scores(self, users: Indices, items: Indices, shape: tuple[int, int], stop: Stop = None) -> Floats:
-        return np.asarray(who_rated_what(self.ratings.rows(users)) @ self.weights).take(items, axis=1)
+    def blocks(self, users: Indices, shape: tuple[int, int], stop: Stop = None) -> Iterator[Block]:
+        items = np.arange(shape[1], dtype=np.int32)
+        return (Block(some, items, self._scores(some)) for some in user_blocks(users, shape[1], stop))
 
     def for_users(self, ratings: Matrix) -> Model:
         return replace(self, ratings=ratings)
 
     def learnt(self) -> dict[str, Floats]:
         return {"item_weights": self.weights}
+
+    def _scores(self, users: Indices) -> Floats:
+        return np.asarray(who_rated_what(self.ratings.rows(users)) @ self.weights)
 
 
 def restored(train: Matrix, arrays: Mapping[str, Floats]) -> Model:

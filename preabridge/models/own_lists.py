@@ -11,9 +11,8 @@ from preabridge.arrays import Indices
 from preabridge.data.dataset import Dataset
 from preabridge.data.lookup import UNKNOWN, Lookup
 from preabridge.data.matrix import Matrix
-from preabridge.engines.interface import NO_ITEM, Lists
+from preabridge.engines.interface import BLOCK_CELLS, NO_ITEM, Lists
 from preabridge.errors import InputError
-from preabridge.models.ranking import BLOCK_CELLS
 
 FORMS = (
     "recommend(users, n) must return a list of items for each user, the best first: "

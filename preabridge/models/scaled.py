@@ -1,6 +1,6 @@
 """Fitting on the user's scale. This is the one place that maps a scale that PREA cannot take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +11,7 @@ from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.published import held_out
 from preabridge.data.scale import Scale
-from preabridge.engines.interface import Factors, Model, Predictions, Problem, Stop
+from preabridge.engines.interface import Block, Factors, Model, Predictions, Problem, Stop
 from preabridge.engines.learnt import FactorModel
 
 MAPPED_SCALE = Scale(1.0, 5.0)
@@ -66,11 +66,8 @@ class _ScaledModel(Model):
         note = NOTE.format(self.split.data.scale, MAPPED_SCALE)
         return Predictions(self._on_users_scale(found.values), found.fallbacks, (*found.notes, note))
 
-    def scores(self, users: Indices, items: Indices, shape: tuple[int, int], stop: Stop = None) -> Floats:
-        return self._on_users_scale(self.model.scores(users, items, shape, stop))
-
-    def works_by_item(self) -> bool:
-        return self.model.works_by_item()
+    def blocks(self, users: Indices, shape: tuple[int, int], stop: Stop = None) -> Iterator[Block]:
+        return (replace(one, scores=self._on_users_scale(one.scores)) for one in self.model.blocks(users, shape, stop))
 
     def factors(self) -> Factors | None:
         if (factors := self.model.factors()) is None or not self.mapped_back:

@@ -2,7 +2,7 @@ package preabridge.engine;
 
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** A fitted recommender. Making it fits it; after that it never changes, so threads may share it. */
+/** A fitted recommender. Making it fits it; after that its answers never change, so threads may share it. */
 public abstract class Model {
     /** {@code fallbacks} counts the values that had no evidence behind them. */
     public record Predictions(double[] values, int fallbacks) {}
@@ -24,9 +24,9 @@ public abstract class Model {
         return 0;
     }
 
-    /** Whether most work goes into each item asked for, however many users ask. */
-    public boolean worksByItem() {
-        return false;
+    /** Null unless it has a quicker way than {@code predict} to score every item. The users ascend. */
+    public Sweep sweep(int[] users) {
+        return null;
     }
 
     /** Null unless its predictions are products of factors. */

@@ -9,6 +9,8 @@ import java.util.function.ToIntBiFunction;
 
 /** One row's neighbours, from the most similar down, and what the best k say about a column. */
 final class Neighbourhood {
+    record Ranked(int[] rows, double[] cosines) {}
+
     private static final VarHandle EIGHT_BYTES =
             MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     /** Multiplying eight bytes of 0 or 1 by this leaves them as the bits of the top byte. */
@@ -53,15 +55,37 @@ final class Neighbourhood {
 
     /** {@code finder} lists the neighbours and their cosines, and says how many they are. */
     void rank(ToIntBiFunction<int[], double[]> finder) {
-        for (int at = 0; at < count; at++) {
-            places[neighbours[at]] = 0;
-        }
+        forget();
         count = finder.applyAsInt(neighbours, cosines);
         ranking.sort(cosines, 0, count);
         for (int place = 1; place <= count; place++) {
             int at = ranking.order[place - 1];
             places[neighbours[at]] = place;
             weights[place] = cosines[at];
+        }
+    }
+
+    Ranked ranked() {
+        int[] rows = new int[count];
+        Arrays.setAll(rows, place -> neighbours[ranking.order[place]]);
+        return new Ranked(rows, Arrays.copyOfRange(weights, 1, count + 1));
+    }
+
+    /** As {@code rank} left it when it gave these, with no sorting. */
+    void restore(Ranked ranked) {
+        forget();
+        count = ranked.rows.length;
+        System.arraycopy(ranked.rows, 0, neighbours, 0, count);
+        System.arraycopy(ranked.cosines, 0, weights, 1, count);
+        for (int at = 0; at < count; at++) {
+            places[neighbours[at]] = at + 1;
+            ranking.firstEqual[at] = at > 0 && weights[at] == weights[at + 1] ? ranking.firstEqual[at - 1] : at;
+        }
+    }
+
+    private void forget() {
+        for (int at = 0; at < count; at++) {
+            places[neighbours[at]] = 0;
         }
     }
 

@@ -2,7 +2,10 @@ package preabridge.engine;
 
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.stream.IntStream;
 import preabridge.Cancelled;
+import preabridge.engine.Neighbourhood.Ranked;
 
 /**
  * userbased and itembased, each the transpose of the other. A row is a user in the first and an
@@ -10,27 +13,44 @@ import preabridge.Cancelled;
  */
 public final class Neighbours extends Model {
     /** Rows as they are compared, and the mean of each one's ratings. */
-    private record Side(Rows rows, double[] means) {}
+    record Side(Rows rows, double[] means) {}
 
-    private final int k;
-    private final boolean pearson;
-    private final boolean ofItems;
+    /** With up to this many items, their neighbours are kept once a sweep has ranked them: at most 300 MB. */
+    private static final int MOST_KEPT = 5_000;
 
+    final int k;
+    final boolean ofItems;
     /** By column: the ratings that neighbours speak with. */
-    private final Rows raters;
+    final Rows raters;
 
-    private final Side actives;
-    private final Side others;
+    final Side actives;
+    final Side others;
+    /** By row, or null. Any user's list needs every item's neighbours, so without them even one list is slow. */
+    final AtomicReferenceArray<Ranked> kept;
 
-    private Neighbours(
-            Problem problem, int k, boolean pearson, boolean ofItems, Rows raters, Side actives, Side others) {
+    private final boolean pearson;
+
+    private Neighbours(Problem problem, int k, boolean pearson, boolean ofItems, Side actives, Side others) {
         super(problem);
-        this.k = Math.min(k, others.rows.count());
+        int rows = others.rows.count();
+        this.k = Math.min(k, rows);
         this.pearson = pearson;
         this.ofItems = ofItems;
-        this.raters = raters;
         this.actives = actives;
         this.others = others;
+        raters = ofItems ? problem.train : problem.trainByItem();
+        kept = ofItems && rows <= MOST_KEPT ? new AtomicReferenceArray<>(rows) : null;
+    }
+
+    private Neighbours(Neighbours fitted, Rows newcomers) {
+        super(fitted.problem);
+        k = fitted.k;
+        pearson = fitted.pearson;
+        ofItems = fitted.ofItems;
+        actives = ofItems ? fitted.actives : activeUsers(problem, HashOrder.of(newcomers), pearson);
+        others = fitted.others;
+        raters = ofItems ? newcomers : fitted.raters;
+        kept = fitted.kept;
     }
 
     public static Neighbours ofUsers(Problem problem, AtomicBoolean stop, int k, boolean pearson) {
@@ -38,14 +58,14 @@ public final class Neighbours extends Model {
         Side actives = activeUsers(problem, users, pearson);
         Cancelled.check(stop);
         Side others = new Side(pearson ? centred(users) : users, actives.means);
-        return new Neighbours(problem, k, pearson, false, problem.trainByItem(), actives, others);
+        return new Neighbours(problem, k, pearson, false, actives, others);
     }
 
     public static Neighbours ofItems(Problem problem, AtomicBoolean stop, int k, boolean pearson) {
         Rows items = problem.walkedByItem();
         Cancelled.check(stop);
         Side compared = new Side(pearson ? centred(items) : items, items.means(problem.middle()));
-        return new Neighbours(problem, k, pearson, true, problem.train, compared, compared);
+        return new Neighbours(problem, k, pearson, true, compared, compared);
     }
 
     /** PREA works on a copy of the active user, which it walks in another order. */
@@ -58,18 +78,24 @@ public final class Neighbours extends Model {
         return HashOrder.of(rows.centred(rows.means(0)));
     }
 
+    double estimate(int row, double deviation) {
+        return Math.max(problem.low, Math.min(problem.high, actives.means[row] + deviation));
+    }
+
     @Override
-    public boolean worksByItem() {
-        return ofItems;
+    public Sweep sweep(int[] users) {
+        int[] items = IntStream.range(0, problem.train.width()).toArray();
+        if (!ofItems) {
+            return new NeighbourSweep(this, users, items, problem.train);
+        }
+        boolean everybody = raters == problem.train && users.length == raters.count();
+        Rows spoken = everybody ? problem.trainByItem() : raters.picked(users, 0, users.length).transposed();
+        return new NeighbourSweep(this, items, users, spoken);
     }
 
     @Override
     public Model forUsers(Rows ratings) {
-        if (ofItems) {
-            return new Neighbours(problem, k, pearson, true, ratings, actives, others);
-        }
-        Side newcomers = activeUsers(problem, HashOrder.of(ratings), pearson);
-        return new Neighbours(problem, k, pearson, false, raters, newcomers, others);
+        return new Neighbours(this, ratings);
     }
 
     @Override
@@ -92,7 +118,7 @@ public final class Neighbours extends Model {
         Query(Rows wanted, AtomicBoolean stop) {
             this.wanted = wanted;
             this.stop = stop;
-            similarities = new Similarities(actives.rows, others.rows, wanted);
+            similarities = new Similarities(actives.rows, others.rows, row -> wanted.size(row) > 0);
             neighbourhood = new Neighbourhood(raters, others.means, k, stop);
         }
 
@@ -105,19 +131,18 @@ public final class Neighbours extends Model {
                 Cancelled.check(stop);
                 similarities.activate(turn);
                 rankNeighbours(row);
-                fallbacks -= estimate(row, values);
+                fallbacks -= fill(row, values);
             }
             return new Predictions(values, fallbacks);
         }
 
         /** Fills in the row's values that some neighbour speaks to, and says how many they are. */
-        private int estimate(int row, double[] values) {
+        private int fill(int row, double[] values) {
             int filled = 0;
             for (int at = wanted.starts()[row]; at < wanted.starts()[row + 1]; at++) {
                 double deviation = neighbourhood.deviation(wanted.keys()[at]);
                 if (!Double.isNaN(deviation)) {
-                    double estimate = actives.means[row] + deviation;
-                    values[(int) wanted.values()[at]] = Math.max(problem.low, Math.min(problem.high, estimate));
+                    values[(int) wanted.values()[at]] = estimate(row, deviation);
                     filled++;
                 }
             }

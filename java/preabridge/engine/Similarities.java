@@ -1,6 +1,7 @@
 package preabridge.engine;
 
 import java.util.Arrays;
+import java.util.function.IntPredicate;
 
 /**
  * The cosines between one active row and the other rows, equal to PREA's to the last bit: rounding
@@ -32,7 +33,7 @@ final class Similarities {
     private double activeNorm;
 
     /** Each holds its rows as PREA walks them in that part. Only wanted rows that have entries get a turn. */
-    Similarities(Rows actives, Rows others, Rows wanted) {
+    Similarities(Rows actives, Rows others, IntPredicate wanted) {
         this.actives = actives;
         this.others = others;
         norms = new double[others.count()];
@@ -46,11 +47,11 @@ final class Similarities {
         activeValues = new double[others.width()];
     }
 
-    private int[] nonEmpty(int[] rows, Rows wanted) {
+    private int[] nonEmpty(int[] rows, IntPredicate wanted) {
         int[] kept = new int[rows.length];
         int count = 0;
         for (int row : rows) {
-            if (wanted.size(row) > 0 && actives.size(row) > 0) {
+            if (wanted.test(row) && actives.size(row) > 0) {
                 kept[count++] = row;
             }
         }

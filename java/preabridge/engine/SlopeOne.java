@@ -2,6 +2,7 @@ package preabridge.engine;
 
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
 import preabridge.Cancelled;
 
 /** Weighted Slope One. It holds the differences from one item at a time, never those of all pairs. */
@@ -23,8 +24,22 @@ public final class SlopeOne extends Model {
     }
 
     @Override
-    public boolean worksByItem() {
-        return true;
+    public Sweep sweep(int[] users) {
+        Query query = new Query();
+        return new Sweep(true, users.length) {
+            {
+                order = IntStream.range(0, byItem.count()).toArray();
+            }
+
+            @Override
+            void fill(int item, double[] scores, int from) {
+                long touched = query.addDifferencesFrom(item);
+                for (int place = 0; place < users.length; place++) {
+                    scores[from + place] = query.estimate(users[place]);
+                }
+                query.clear(item, touched);
+            }
+        };
     }
 
     @Override
@@ -51,17 +66,23 @@ public final class SlopeOne extends Model {
                 if (wanted.size(item) == 0) {
                     continue;
                 }
-                long touched = 0;
-                for (int at = byItem.starts()[item]; at < byItem.starts()[item + 1]; at++) {
-                    addDifferences(byItem.keys()[at], byItem.values()[at]);
-                    touched += byUser.size(byItem.keys()[at]);
-                }
+                long touched = addDifferencesFrom(item);
                 for (int at = wanted.starts()[item]; at < wanted.starts()[item + 1]; at++) {
                     predictions[(int) wanted.values()[at]] = estimate(wanted.keys()[at]);
                 }
                 clear(item, touched);
             }
             return new Predictions(predictions, fallbacks);
+        }
+
+        /** Says how many ratings that touched. */
+        private long addDifferencesFrom(int item) {
+            long touched = 0;
+            for (int at = byItem.starts()[item]; at < byItem.starts()[item + 1]; at++) {
+                addDifferences(byItem.keys()[at], byItem.values()[at]);
+                touched += byUser.size(byItem.keys()[at]);
+            }
+            return touched;
         }
 
         private void addDifferences(int user, double rating) {

@@ -5,7 +5,7 @@ from typing import Any
 import jpype
 import numpy as np
 
-from preabridge.arrays import Floats
+from preabridge.arrays import Counts, Floats, Indices
 from preabridge.cache import kept_with_first_argument
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
@@ -20,13 +20,17 @@ def to_java(values: Floats) -> Any:
     return jpype.JDouble[:](np.ascontiguousarray(values, np.float64))
 
 
+def java_indices(indices: Indices | Counts) -> Any:
+    return jpype.JInt[:](np.ascontiguousarray(indices, np.int32))
+
+
 def from_java(values: Any) -> Floats:
     return np.array(values, np.float64)
 
 
 @kept_with_first_argument
 def java_rows(matrix: Matrix) -> Any:
-    starts, items = (jpype.JInt[:](np.ascontiguousarray(part, np.int32)) for part in (matrix.starts, matrix.items))
+    starts, items = java_indices(matrix.starts), java_indices(matrix.items)
     return engine_class("Rows")(starts, items, to_java(matrix.values), int(matrix.shape[1]))
 
 

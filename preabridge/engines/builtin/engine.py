@@ -1,17 +1,22 @@
 """Fitting on the built-in engine."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib.util import find_spec
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
+from preabridge.arrays import Indices
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
 from preabridge.engines.algorithms import Algorithm, built_in
 from preabridge.engines.algorithms.entry import InJava
-from preabridge.engines.builtin.arrays import engine_class, from_java, java_problem, java_rows
-from preabridge.engines.interface import Factors, Model, Predictions, Problem, Stop
+from preabridge.engines.builtin.arrays import engine_class, from_java, java_indices, java_problem, java_rows
+from preabridge.engines.interface import BLOCK_CELLS, Block, Factors, Model, Predictions, Problem, Stop
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import InputError
 
@@ -73,8 +78,19 @@ class _JavaModel(Model):
         found = jvm.call(lambda flag: self.fitted.predict(java_rows(pairs), flag), stop)
         return Predictions(from_java(found.values()), int(found.fallbacks()))
 
-    def works_by_item(self) -> bool:
-        return bool(jvm.call(lambda _: self.fitted.worksByItem()))
+    def blocks(self, users: Indices, shape: tuple[int, int], stop: Stop = None) -> Iterator[Block]:
+        def next_block(flag: Any) -> Block | None:
+            if (found := sweep.next(BLOCK_CELLS, flag)) is None:
+                return None
+            lines = np.array(found.lines(), np.int32)
+            scores = from_java(found.scores()).reshape(len(lines), -1)
+            return Block(users, lines, scores.T) if sweep.linesAreItems else Block(lines, items, scores)
+
+        sweep = jvm.call(lambda _: self.fitted.sweep(java_indices(users)), stop)
+        items = np.arange(shape[1], dtype=np.int32)
+        if sweep is None:
+            return super().blocks(users, shape, stop)
+        return iter(partial(jvm.call, next_block, stop), None)
 
     def factors(self) -> Factors | None:
         def job(flag: Any) -> Factors | None:

@@ -1,0 +1,117 @@
+package preabridge.engine;
+
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
+import preabridge.engine.Neighbourhood.Ranked;
+
+/**
+ * A row's predictions for all columns at once. Where one prediction looks among a column's raters for the best
+ * neighbours, this goes down the neighbours once, and each adds to the columns that it rated and that have room.
+ */
+final class NeighbourSweep extends Sweep {
+    private static final Ranked NOBODY = new Ranked(new int[0], new double[0]);
+
+    private final Neighbours model;
+    private final int[] columns;
+    /** By row: its ratings, keyed by their places among the columns. */
+    private final Rows spoken;
+
+    private final Similarities similarities;
+    private final Neighbourhood neighbourhood;
+
+    /** By place, side by side: the sum of weighted deviations, and that of the weights. */
+    private final double[] sums;
+    /** By place: how many neighbours have rated it so far. */
+    private final int[] counts;
+    /** By place: the last cosine that it met among those that several neighbours share. */
+    private final double[] lastShared;
+    /** By place: whether equal neighbours meet in it, whose order only PREA's sorter can tell. */
+    private final boolean[] tied;
+
+    NeighbourSweep(Neighbours model, int[] rows, int[] columns, Rows spoken) {
+        super(model.ofItems, columns.length);
+        this.model = model;
+        this.columns = columns;
+        this.spoken = spoken;
+        boolean[] unranked = new boolean[model.actives.rows().count()];
+        for (int row : rows) {
+            unranked[row] = model.kept == null || model.kept.get(row) == null;
+        }
+        similarities = new Similarities(model.actives.rows(), model.others.rows(), row -> unranked[row]);
+        order = IntStream.concat(Arrays.stream(similarities.turns), Arrays.stream(rows)).distinct().toArray();
+        neighbourhood = new Neighbourhood(model.raters, model.others.means(), model.k, new AtomicBoolean());
+        sums = new double[2 * width];
+        counts = new int[width];
+        lastShared = new double[width];
+        tied = new boolean[width];
+    }
+
+    @Override
+    void fill(int turn, double[] scores, int from) {
+        int row = order[turn];
+        boolean isRanked = turn < similarities.turns.length;
+        Ranked ranked = isRanked ? rank(turn) : model.kept == null ? null : model.kept.get(row);
+        addUp(ranked == null ? NOBODY : ranked);
+        for (int place = 0; place < width; place++) {
+            if (tied[place] && !isRanked) {
+                neighbourhood.restore(ranked);
+                isRanked = true;
+            }
+            double deviation =
+                    tied[place] ? neighbourhood.deviation(columns[place]) : sums[2 * place] / sums[2 * place + 1];
+            scores[from + place] = Double.isNaN(deviation) ? model.problem.middle() : model.estimate(row, deviation);
+        }
+    }
+
+    private Ranked rank(int turn) {
+        similarities.activate(turn);
+        neighbourhood.rank(similarities::positive);
+        Ranked ranked = neighbourhood.ranked();
+        if (model.kept != null) {
+            model.kept.set(order[turn], ranked);
+        }
+        return ranked;
+    }
+
+    private void addUp(Ranked ranked) {
+        Arrays.fill(sums, 0);
+        Arrays.fill(counts, 0);
+        Arrays.fill(lastShared, 0);
+        Arrays.fill(tied, false);
+        int[] rows = ranked.rows();
+        double[] cosines = ranked.cosines();
+        for (int at = 0; at < rows.length; at++) {
+            if (spoken.size(rows[at]) == 0) {
+                continue;
+            }
+            if (at > 0 && cosines[at - 1] == cosines[at] || at + 1 < rows.length && cosines[at + 1] == cosines[at]) {
+                markTies(rows[at], cosines[at]);
+            }
+            add(rows[at], cosines[at]);
+        }
+    }
+
+    private void add(int row, double cosine) {
+        int[] places = spoken.keys();
+        double[] ratings = spoken.values();
+        double mean = model.others.means()[row];
+        long bits = Double.doubleToRawLongBits(cosine);
+        int k = model.k;
+        for (int at = spoken.starts()[row], end = spoken.starts()[row + 1]; at < end; at++) {
+            int place = places[at];
+            // 0 once the column has its k, without a branch.
+            double weight = Double.longBitsToDouble(bits & (counts[place]++ - k) >> 31);
+            sums[2 * place] += (ratings[at] - mean) * weight;
+            sums[2 * place + 1] += weight;
+        }
+    }
+
+    private void markTies(int row, double cosine) {
+        for (int at = spoken.starts()[row]; at < spoken.starts()[row + 1]; at++) {
+            int place = spoken.keys()[at];
+            tied[place] |= counts[place] <= model.k && lastShared[place] == cosine;
+            lastShared[place] = cosine;
+        }
+    }
+}

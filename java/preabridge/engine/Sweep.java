@@ -1,0 +1,41 @@
+package preabridge.engine;
+
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicBoolean;
+import preabridge.Cancelled;
+
+/**
+ * Some users' predictions for every item, a block at a time and in the order that suits the model. Each is the very
+ * number that {@code predict} gives. A line is an item, with a value for each of the users, or else one of the users.
+ */
+public abstract class Sweep {
+    public record Block(int[] lines, double[] scores) {}
+
+    public final boolean linesAreItems;
+
+    final int width;
+    /** The lines, in the order in which they come. */
+    int[] order;
+
+    private int done;
+
+    Sweep(boolean linesAreItems, int width) {
+        this.linesAreItems = linesAreItems;
+        this.width = width;
+    }
+
+    /** Writes the line {@code order[turn]}. Turns come in order. */
+    abstract void fill(int turn, double[] scores, int from);
+
+    /** Null once all lines have come. */
+    public final Block next(int mostCells, AtomicBoolean stop) {
+        int first = done;
+        int count = Math.min(order.length - first, Math.max(1, mostCells / width));
+        double[] scores = new double[count * width];
+        for (; done < first + count; done++) {
+            Cancelled.check(stop);
+            fill(done, scores, (done - first) * width);
+        }
+        return count == 0 ? null : new Block(Arrays.copyOfRange(order, first, done), scores);
+    }
+}
