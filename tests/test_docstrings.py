@@ -12,6 +12,7 @@ EXPORTED = {name: getattr(pb, name) for name in pb.__all__ if name != "policy"}
 EXPORTED |= {f"policy.{name}": getattr(pb.policy, name) for name in pb.policy.__all__}
 # What the manual lists. The other methods are steps of these, and have a line each.
 METHODS = "Dataset.split Dataset.folds Study.from_file Study.run Results.users Results.best Results.best_for_all"
+METHODS += " FittedModel.predict FittedModel.recommend FittedModel.recommend_for FittedModel.save"
 METHODS += " policy.Advisor.suggest policy.Advisor.show policy.Advisor.draw policy.Advisor.save"
 PUBLIC = EXPORTED | {
     name: getattr(EXPORTED[name.rpartition(".")[0]], name.rpartition(".")[2]) for name in METHODS.split()
@@ -27,6 +28,8 @@ def test_each_parameter_and_the_result_are_described(name):
         members = [member for key, member in vars(found).items() if key[0] != "_" and hasattr(member, "__get__")]
         assert [member for member in members if not member.__doc__] == []
         if issubclass(found, Exception):
+            return
+        if found is pb.FittedModel:  # only fit and load_model call it
             return
     signature = inspect.signature(found)
     assert [one for one in signature.parameters if one != "self" and not re.search(rf"^ +\**{one}:", text, re.M)] == []

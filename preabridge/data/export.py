@@ -12,6 +12,7 @@ from preabridge.arrays import Floats
 from preabridge.data.categories import Categories
 from preabridge.data.dataset import Dataset, LoadedDataset, Split
 from preabridge.data.prea_files import require_fit, write_prea_files
+from preabridge.data.published import held_out
 from preabridge.errors import InputError, unknown_name
 from preabridge.files import spare_inputs, written_whole
 from preabridge.tabular.spelling import folded
@@ -107,6 +108,8 @@ def _categories_table(data: Dataset, categories: Categories) -> pd.DataFrame:
 
 
 def _export_arff(split: Split, folder: Path) -> list[Path]:
+    if both := len(split.test_matrix) - len(held_out(split)):
+        raise InputError(f"PREA's files cannot hold the {both:,} pairs that are both trained on and tested. Use CSV.")
     data = split.data
     ratings = split.train_matrix.union(split.test_matrix)
     require_fit(ratings)

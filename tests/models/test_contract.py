@@ -16,6 +16,7 @@ from preabridge.engines.choice import open_engine
 from preabridge.engines.interface import Undefined
 from preabridge.errors import InputError
 from preabridge.models.choice import recommender
+from preabridge.models.ranking import best_items
 from tests.engines.prea.test_original import SHORTENED
 
 SPLIT = synthetic(users=25, items=40, ratings=400, seed=2).split(0.7, seed=2)
@@ -50,6 +51,7 @@ def fit(request):
     def fitted(split=SPLIT):
         return chosen.fit(split, engine, 5)
 
+    fitted.predicts_ratings = chosen.predicts_ratings
     fitted.only_held_out = engine_name == "prea" and ALGORITHMS[given].original.other_pairs == "never"
     return fitted
 
@@ -87,6 +89,18 @@ def test_a_model_answers_alike_when_asked_again_from_threads_or_fitted_again(fit
     assert answers == [answers[0]] * 4
 
 
+def test_a_list_is_the_best_of_the_predictions(fit):
+    if fit.only_held_out:
+        pytest.skip("it predicts only the held-out pairs")
+    model, train, users = fit(), SPLIT.train_matrix, np.array([1, 2, 4], np.int32)
+    scores = model.predict(every_pair(5)).values.reshape(5, -1)
+    scores[train.users[train.users < 5], train.items[train.users < 5]] = -np.inf
+    best = np.argsort(-scores[users], axis=1, kind="stable")[:, :7]
+    lists = best_items(model, users, train, 7)
+    assert lists.items.tolist() == best.tolist()
+    assert lists.scores.tolist() == np.take_along_axis(scores[users], best, axis=1).tolist()
+
+
 def test_nothing_need_be_held_out(fit):
     whole = Split(SPLIT.data, SPLIT.data.matrix, SPLIT.test_matrix.where(SPLIT.test_matrix.users < 0))
     if fit.only_held_out:
@@ -104,7 +118,8 @@ def test_predictions_are_on_the_users_scale(fit):
     moved = Split(data, doubled(SPLIT.train_matrix), doubled(SPLIT.test_matrix))
     plain = fit().predict(SPLIT.test_matrix).values
     rated = SPLIT.train_matrix.item_counts[SPLIT.test_matrix.items] > 0
-    assert fit(moved).predict(moved.test_matrix).values[rated] == pytest.approx(2 * plain[rated] - 20)
+    expected = 2 * plain[rated] - 20 if fit.predicts_ratings else plain[rated]
+    assert fit(moved).predict(moved.test_matrix).values[rated] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("name", [name for name, entry in ALGORITHMS.items() if entry.builtin and entry.original])

@@ -1,0 +1,79 @@
+"""popular, ease, puresvd and ials against their definitions, worked out densely."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import psutil
+import pytest
+
+import preabridge as pb
+from preabridge.engines.algorithms import rankers
+from preabridge.engines.builtin import engine
+
+
+@pytest.fixture(scope="module")
+def rated(small):
+    table = np.zeros(small.matrix.shape)
+    table[small.matrix.users, small.matrix.items] = 1
+    return table
+
+
+def assert_scores(data, algorithm, expected, **tolerance):
+    lists = pb.fit(data, algorithm).recommend(n=80)
+    assert len(lists) == 60 * 80 - len(data.matrix)
+    assert lists["score"].to_numpy() == pytest.approx(expected[lists["user"] - 1, lists["item"] - 1], **tolerance)
+
+
+def test_popular_counts_ratings(small, rated):
+    assert_scores(small, "popular", np.tile(rated.sum(axis=0), (60, 1)))
+
+
+def test_ease_regresses_each_item_on_all_the_others(small, rated, monkeypatch):
+    monkeypatch.setattr(rankers, "BLOCK_ITEMS", 32)
+    expected = np.empty_like(rated)
+    for item in range(80):
+        others = np.delete(rated, item, axis=1)
+        expected[:, item] = others @ np.linalg.solve(others.T @ others + 7 * np.eye(79), others.T @ rated[:, item])
+    assert (expected < 0).any()
+    assert_scores(small, "ease:regulariser=7", expected)
+
+
+def test_puresvd_is_the_best_approximation_of_its_rank(small, rated):
+    left, strengths, right = np.linalg.svd(rated)
+    assert_scores(small, "puresvd:factors=5", left[:, :5] * strengths[:5] @ right[:5])
+
+
+def test_ials_comes_to_rest_where_its_objective_is_flat(small, rated):
+    model = pb.fit(small, "ials:factors=3,alpha=4,regulariser=2,rounds=300")
+    users, items = model.user_factors.to_numpy(), model.item_factors.to_numpy()
+    errors = (1 + 3 * rated) * (rated - users @ items.T)
+    assert errors @ items == pytest.approx(2 * users, abs=0.01)
+    assert errors.T @ users == pytest.approx(2 * items, abs=0.01)
+
+
+@pytest.mark.parametrize("algorithm", ["popular", "ease", "puresvd", "ials"])
+def test_with_no_training_ratings_lists_still_have_a_score(small, algorithm):
+    split = pb.perturb(small.split(), "random-suppression", sigma=1).split
+    assert 0 < pb.evaluate(split, algorithm).metrics["ndcg@10"] < 0.5
+
+
+def test_ease_refuses_what_will_not_fit_in_memory(small, monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=8 * 80 * 80))
+    with pytest.raises(pb.EngineError, match="ease needs .* for 80 items.*puresvd"):
+        pb.fit(small, "ease")
+
+
+def test_puresvd_needs_fewer_factors_than_users(small):
+    assert "at most 59" in pb.evaluate(small, "puresvd:factors=60").reason
+
+
+def test_a_missing_library_is_named_before_any_work(small, monkeypatch):
+    monkeypatch.setattr(engine, "find_spec", lambda name: None)
+    with pytest.raises(pb.InputError, match="pip install implicit"):
+        pb.compare(small, ["avg", "ials"])
+
+
+def test_beside_the_originals_rows_they_are_named_as_ours(prea_home, small):
+    table = pb.compare(small, ["itemavg", "ease"], engine="prea")
+    assert table["engine"].tolist() == ["prea", "builtin"]
+    assert table["engine_details"].str.contains("version").tolist() == [True, False]
