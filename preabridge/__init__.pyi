@@ -20,6 +20,7 @@ from .evaluation.tuning import tune as tune
 from .models.fitted import FittedModel as FittedModel
 from .models.fitting import fit as fit
 from .models.fitting import load_model as load_model
+from .models.java import JavaModel as JavaModel
 from .privacy.perturb import perturb as perturb
 from .study.results import Results as Results
 

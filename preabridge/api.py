@@ -12,6 +12,7 @@ from typing import Any, Self
 from preabridge.data.load import load
 from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.engines.choice import open_engine
+from preabridge.engines.prea.classpath import Places
 from preabridge.errors import VerificationError, unknown_name, whole_number
 from preabridge.evaluation.yardstick import Yardstick
 from preabridge.parallel import job_count
@@ -62,6 +63,7 @@ class Study:
             where an algorithm only ranks.
         relevant_from: The least test rating that is relevant to a list. By default the top quarter of the scale is.
         blind: Whether mechanisms are kept from the test set, as in `perturb`. Metrics of lists need it after forgery.
+        classpath: Where the classes are of any algorithm that is named as "java:lab.Mine".
         **reading: Options of `load`, such as `categories`.
 
     Raises:
@@ -101,13 +103,14 @@ class Study:
         metrics: Names = None,
         relevant_from: float | None = None,
         blind: bool = False,
+        classpath: Places | None = None,
         **reading: Any,
     ) -> None:
         for name in reading.keys() - set(ARGUMENTS):
             raise unknown_name("argument of a study", name, ARGUMENTS)
         common = {"mechanisms": mechanisms, "algorithms": algorithms, "suppress_by": suppress_by, "forge_by": forge_by}
         common |= {"forged_values": forged_values, "rho": rho, "sigma": sigma, "percentage": percentage}
-        crossings = sweeps_of(common, sweeps, {"target": target, "rank_on": rank_on})
+        crossings = sweeps_of(common, sweeps, {"target": target, "rank_on": rank_on}, classpath)
         plan = Plan(crossings, whole_number("repeats", repeats, 1))
         attacks = list(dict.fromkeys(map(str, as_list(attacks or []))))
         chosen = open_engine(engine, prea)

@@ -32,7 +32,7 @@ from preabridge.models.choice import recommenders
 app = typer.Typer()
 
 COMPARING = {
-    "train_ratio": option(float | None, "--train-ratio", "The share of each user's ratings to train on."),
+    "train_ratio": option(float | None, "--train-ratio", "The share of the ratings to train on."),
     "split_by": SplitBy,
     "folds": option(int | None, "--folds", "Cross-validate over this many folds."),
     "baseline": option(str | None, "--baseline", "Test every other algorithm against this one, by user."),

@@ -85,7 +85,7 @@ READING = {
     "test": _reading(Path, "--test", "Test ratings; the data is then the training set."),
     "split_file": _reading(Path, "--split-file", "PREA's split file: the test ratings."),
     "duplicates": _reading(str, "--duplicates", "For an item rated twice, keep the last or the mean."),
-    "columns": _reading(str, "--columns", "By name or number.", "USER,ITEM,RATING"),
+    "columns": _reading(str, "--columns", "By name or number.", "USER,ITEM,RATING[,TIME]"),
     "encoding": _reading(str, "--encoding", "Of the files, if not UTF-8."),
     "first_users": _reading(int, "--first-users", "Keep only the first N users."),
     "genres": _reading(str, "--genres", "Yahoo! Music's genres: given, or top for the top level."),

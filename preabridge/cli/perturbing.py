@@ -19,7 +19,7 @@ FIXED_HELP = {
     "rank_on": "Rank items on all ratings, as the thesis does, or on train.",
     "target": "The profile to hide in: population or uniform.",
 }
-TRAIN_RATIO_HELP = "The share of each user's ratings to train on. Default: 0.5."
+TRAIN_RATIO_HELP = "The share of the ratings to train on. Default: 0.5."
 PANEL = "Perturbing"
 Blind = option(bool, "--blind", "Keep the test set from the mechanism, which may then forge its pairs.", panel=PANEL)
 

@@ -33,7 +33,7 @@ class Design:
     repeats: int
     seed: int
     split_kind: str
-    fixed: bool = False  # whether every repeat has the same splits
+    fixed: bool = False  # whether every repeat has the same splits, but for ratings made at the same moment
 
     @classmethod
     def of(
@@ -58,7 +58,15 @@ class Design:
         ratio = THESIS_TRAIN_RATIO if train_ratio is None else fraction("train_ratio", train_ratio)
         splitter, values = splitter_in(split_by)
         kind = splitter.describe(ratio, values)
-        return cls(given, lambda drawn: [given.split(ratio, drawn, by=split_by)], 1, repeats, seed, kind)
+        return cls(
+            given,
+            lambda drawn: [given.split(ratio, drawn, by=split_by)],
+            1,
+            repeats,
+            seed,
+            kind,
+            fixed=splitter.needs_times,
+        )
 
     def __len__(self) -> int:
         return self.folds * self.repeats

@@ -127,10 +127,12 @@ def _directions(metrics: Metrics) -> str:
 
 def _lists_note(tally: Tally, design: Design, yardstick: Yardstick) -> str:
     users, judged = len(tally.tested), min(tally.relevant_users)
+    cold = f" {tally.cold_predictions:,} of {tally.test_ratings:,} test ratings are of users with no training rating."
     return (
         "Lists rank every item but the user's training items. "
         f"A test rating is relevant from {yardstick.least_relevant(design.data.scale):g}; "
         f"{'up to ' if len(design) > 1 else ''}{users - judged:,} of {users:,} users have none, and are left out."
+        f"{cold if tally.cold_predictions else ''}"
     )
 
 

@@ -63,7 +63,7 @@ def _names_a_model(text: str) -> bool:
 def _imported(text: str) -> object:
     nearest = difflib.get_close_matches(text.rpartition(":")[0].lower(), ALGORITHMS, n=1)
     advice = f" Did you mean {nearest[0]!r}? Its parameters go by name, as in userbased:k=20." if nearest else ""
-    return import_named(text, "model", lambda found: hasattr(found, "predict"), advice)
+    return import_named(text, "model", lambda found: hasattr(found, "predict") or hasattr(found, "recommend"), advice)
 
 
 def _numbered(chosen: list[tuple[Recommender, bool]]) -> list[Recommender]:

@@ -11,10 +11,12 @@ from preabridge.data.matrix import Matrix
 from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.choice import Engine, open_engine
 from preabridge.engines.interface import Model
+from preabridge.engines.prea.classpath import Places
 from preabridge.errors import EngineError, InputError, whole_number
 from preabridge.models.choice import recommenders
 from preabridge.models.fitted import FittedModel, as_input_error
 from preabridge.models.interface import Recommender, checked
+from preabridge.models.java import JavaModel
 from preabridge.models.on_engine import OnEngine
 from preabridge.models.ranking import require_finite
 from preabridge.models.storage import DAMAGE, Origin, Saved, damaged, read_model
@@ -62,7 +64,7 @@ def fit(
     return FittedModel(model, recommender, split, origin)
 
 
-def load_model(path: Place, *, prea: Place | None = None, classpath: Place | None = None) -> FittedModel:
+def load_model(path: Place, *, prea: Place | None = None, classpath: Places | None = None) -> FittedModel:
     """Open a model that was saved. It answers as it did before.
 
     Args:
@@ -95,9 +97,15 @@ def load_model(path: Place, *, prea: Place | None = None, classpath: Place | Non
         raise damaged(file, error) from error
 
 
-def _recommender(saved: Saved, file: Path, classpath: Place | None) -> Recommender:
+def _recommender(saved: Saved, file: Path, classpath: Places | None) -> Recommender:
+    recipe = saved.recipe
+    if "java" in recipe:
+        mine = JavaModel(recipe["java"], *recipe["arguments"], classpath=classpath, label=saved.label)
+        if mine.digest != recipe["digest"]:
+            warnings.warn(f"The classes of {mine.class_name} have changed since {file} was saved.", stacklevel=3)
+        return mine
     try:
-        return OnEngine(Algorithm.of(saved.recipe["algorithm"], saved.recipe["parameters"]), saved.label)
+        return OnEngine(Algorithm.of(recipe["algorithm"], recipe["parameters"]), saved.label)
     except DAMAGE as error:
         raise damaged(file, error) from error
 
@@ -130,7 +138,7 @@ def _fitted_again(saved: Saved, recommender: Recommender, file: Path, prea: Plac
     if engine.name == "prea":
         other = "" if engine.identity() == saved.origin.engine_details else " This copy is not the one that made it."
         warnings.warn(
-            f"The original PREA's {saved.label} cannot be stored, so it is fitted again from the ratings and the "
+            f"{saved.label} runs on the original PREA and cannot be stored, so it is fitted again from the ratings and the "
             f"seed in {file}, and checked against {len(saved.sample)} stored predictions.{other}",
             stacklevel=3,
         )

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -104,6 +105,10 @@ class JavaModel:
     def check(self, engine: Engine) -> list[str]:
         """Raise InputError if it is no Recommender or has no fitting constructor; otherwise give any cautions."""
         return self._on(engine).check()
+
+    def recipe(self) -> dict[str, Any]:
+        """What a saved model records of it. The classes stay where they are."""
+        return {"java": self.class_name, "arguments": list(self.arguments), "digest": self.digest}
 
     def turn(self) -> AbstractContextManager[object]:
         """Fits need not wait for each other, as each has its own copy of the classes."""

@@ -9,6 +9,7 @@ from typing import Any
 from preabridge.data.dataset import THESIS_TRAIN_RATIO, Dataset
 from preabridge.data.splitters import USUAL_SPLITTER, splitter_in
 from preabridge.engines.choice import Engine
+from preabridge.engines.prea.classpath import Places
 from preabridge.errors import InputError, true_or_false, whole_number
 from preabridge.evaluation.scoring import NEEDS_BLIND
 from preabridge.evaluation.yardstick import Yardstick
@@ -20,13 +21,13 @@ from preabridge.study.sweep import Sweep, as_list
 from preabridge.thesis.experiments import is_movielens_100k
 
 
-def sweeps_of(common: Values, tables: object, fixed: Values) -> list[Sweep]:
+def sweeps_of(common: Values, tables: object, fixed: Values, classpath: Places | None) -> list[Sweep]:
     """Each sweep takes from the study whatever it does not set itself."""
     given = {name: value for name, value in common.items() if value is not None}
     own = as_list(tables or {})
     if not all(isinstance(table, Mapping) for table in own):
         raise InputError("sweeps must be a list of tables, each with keys such as mechanisms and rho.")
-    return [Sweep.of(given | dict(table), fixed) for table in own]
+    return [Sweep.of(given | dict(table), fixed, classpath) for table in own]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from preabridge.errors import InputError, MissingFileError, unknown_name, whole_
 from preabridge.study.sweep import as_list
 
 FORMAT_VERSION = 1
-PATH_KEYS = ("categories", "test", "split_file", "user_attributes", "prea")
+PATH_KEYS = ("categories", "test", "split_file", "user_attributes", "prea", "classpath")
 
 
 def study_arguments(path: Path | None, overrides: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from preabridge.engines.prea.classpath import Places
 from preabridge.errors import InputError, unknown_name
 from preabridge.models.choice import recommenders
 from preabridge.models.interface import Recommender
@@ -36,7 +37,7 @@ class Sweep:
     given: frozenset[str]  # the options that the user listed
 
     @classmethod
-    def of(cls, given: Values, fixed: Values) -> Sweep:
+    def of(cls, given: Values, fixed: Values, classpath: Places | None = None) -> Sweep:
         """`fixed` has the options that a whole study shares."""
         keys = [*DEFAULTS, *(one.name for one in CROSSED)]
         for name in given:
@@ -53,7 +54,7 @@ class Sweep:
             grids.append(
                 (start, {one.name: _axis(one, chosen.get(one.name)) for one in varied if start.uses(one.name)})
             )
-        return cls(grids, recommenders(given.get("algorithms", DEFAULTS["algorithms"])), frozenset(axes))
+        return cls(grids, recommenders(given.get("algorithms", DEFAULTS["algorithms"]), classpath), frozenset(axes))
 
     def __len__(self) -> int:
         return sum(math.prod(map(len, axes.values())) for _, axes in self.grids)

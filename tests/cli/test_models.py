@@ -18,7 +18,10 @@ def ratings(small, tmp_path, monkeypatch):
 
 def table_of(done):
     assert done.status == 0, done.err
-    return pd.read_csv(io.StringIO(done.out), float_precision="round_trip")
+    return pd.read_csv(
+        io.StringIO(done.out),
+        converters=dict.fromkeys(["score", "prediction", "mae"], lambda text: float(text or "nan")),
+    )
 
 
 def test_a_model_is_fitted_once_and_then_asked(cli, ratings, tmp_path):

@@ -59,7 +59,7 @@ def test_with_no_training_ratings_lists_still_have_a_score(small, algorithm):
 
 def test_ease_refuses_what_will_not_fit_in_memory(small, monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=8 * 80 * 80))
-    with pytest.raises(pb.EngineError, match="ease needs .* for 80 items.*puresvd"):
+    with pytest.raises(pb.EngineError, match=r"ease needs .* for 80 items.*puresvd"):
         pb.fit(small, "ease")
 
 

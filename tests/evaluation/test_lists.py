@@ -74,8 +74,8 @@ def test_a_score_is_trec_evals_on_the_models_lists(split, algorithm, least):
 
 @pytest.mark.parametrize(("scale", "least"), [((0.5, 5), 3.875), ((0, 1), 0.75), ((-10, 10), 5), ((0.1, 0.5), 0.4)])
 def test_the_top_quarter_of_any_scale_is_relevant(scale, least):
-    train = pd.DataFrame({"user": [1, 2], "item": [1, 1], "rating": scale})
-    test = train.assign(item=2, rating=[least, least - 0.01])
+    train = pd.DataFrame({"user": [1, 2], "item": [1, 2], "rating": scale})
+    test = train.assign(item=[2, 1], rating=[least, least - 0.01])
     assert pb.evaluate(pb.load(train, test=test, scale=scale), "popular").relevant_users == 1
 
 

@@ -104,7 +104,8 @@ def test_the_factors_give_the_scores(small, algorithm, moved):
     lists = model.recommend([3, 9])
     users, items = model.user_factors.loc[lists["user"]].to_numpy(), model.item_factors.loc[lists["item"]].to_numpy()
     assert model.offset + (users * items).sum(axis=1) == pytest.approx(lists["score"].to_numpy())
-    model.user_factors.iloc[:] = 0
+    factors = model.user_factors
+    factors.iloc[:] = 0
     assert model.recommend([3, 9]).equals(lists)
 
 
