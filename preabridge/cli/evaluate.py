@@ -27,7 +27,8 @@ from preabridge.evaluation.compare import DEFAULT_ALGORITHMS, compare
 from preabridge.evaluation.metrics import METRIC_NAMES
 from preabridge.evaluation.tables import FORMATS, check_format, format_comparison
 from preabridge.files import spare_inputs
-from preabridge.models.choice import recommenders
+from preabridge.models.choice import recommender, recommenders
+from preabridge.models.java import PREFIX as JAVA_PREFIX
 
 app = typer.Typer()
 
@@ -71,6 +72,8 @@ def evaluate(
     with printing_to_stderr():
         # Before the data, which may take a while to load.
         chosen = recommenders(algorithms or DEFAULT_ALGORITHMS, classpath)
+        if (given["baseline"] or "").startswith(JAVA_PREFIX):
+            given["baseline"] = recommender(given["baseline"], classpath=classpath)
         open_engine(given["engine"], given["prea"])
         progress = sys.stderr.isatty() or given["folds"] is not None or repeats > 1
         table = compare(load(source, **reading), chosen, repeats=repeats, progress=progress, **among(given, COMPARING))

@@ -134,8 +134,8 @@ def compare(
     opened = open_engine(engine, prea)
     yardstick, cautions = Yardstick.of(metrics, relevant_from, chosen), checked(opened, chosen)
     tallies = {one.label: Tally(one, opened, len(design.data.user_ids), cautions[one.label]) for one in chosen}
-    if predictions is not None and not yardstick.needs_predictions:
-        raise InputError("Metrics of lists make no predictions to write. Add one that does, as in --metric rmse.")
+    if predictions is not None and not any(one.predicts_ratings for one in chosen):
+        raise InputError("These algorithms only rank, so there are no predictions to write.")
     bar = progress_bar("fits", len(design) * len(chosen), shown=progress)
     with _predictions_file(predictions) as record, bar as advance:
         jvm.start()  # now, so that its start-up is not in the first algorithm's seconds

@@ -105,7 +105,7 @@ def score(
     try:
         with recommender.turn():
             model = recommender.fit(split, engine, model_seed(seed), stop)
-            if yardstick.needs_predictions and recommender.predicts_ratings:
+            if recommender.predicts_ratings:  # for lists too, as the predictions may show that the fit failed
                 found = model.predict(test, stop)
                 _require_finite(found.values, split)
             if yardstick.longest_list:

@@ -138,8 +138,8 @@ def _fitted_again(saved: Saved, recommender: Recommender, file: Path, prea: Plac
     if engine.name == "prea":
         other = "" if engine.identity() == saved.origin.engine_details else " This copy is not the one that made it."
         warnings.warn(
-            f"{saved.label} runs on the original PREA and cannot be stored, so it is fitted again from the ratings and the "
-            f"seed in {file}, and checked against {len(saved.sample)} stored predictions.{other}",
+            f"{saved.label} runs on the original PREA and cannot be stored. It is fitted again from the ratings and "
+            f"the seed in {file}, and checked against {len(saved.sample)} stored predictions.{other}",
             stacklevel=3,
         )
     model = _fitted(recommender, saved.split, engine, saved.origin.seed)

@@ -55,7 +55,7 @@ def test_an_unknown_id_is_named_unless_the_fall_back_is_asked_for(cli, ratings, 
         (("recommend", "ratings.csv"), "is not a model"),
         (("recommend", "nothing"), "no model file"),
         (("tune", "ratings.csv", "--algorithm", "regsvd", "--vary", "factors=2,rate=1"), "one parameter"),
-        (("evaluate", "ratings.csv", "--metric", "hit@1", "--predictions", "p.csv"), "no predictions to write"),
+        (("evaluate", "ratings.csv", "--algorithm", "ease", "--predictions", "p.csv"), "no predictions to write"),
         (("run", "--data", "demo", "--metric", "hit@1"), "--blind"),
     ],
 )

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from preabridge.data.matrix import Matrix
 from preabridge.engines.algorithms import Algorithm
 from preabridge.evaluation.metrics import METRICS, answers_to
 
@@ -22,3 +23,9 @@ def measure(test, predictions, scale):
     with np.errstate(invalid="ignore"):
         by_user, summaries = zip(*(metric.measure(answers) for metric in METRICS.values()), strict=True)
     return dict(zip(METRICS, summaries, strict=True)), np.array(by_user)
+
+
+def whole_table(model, users, shape):
+    """The first users' predictions for every item."""
+    rows, columns = np.indices((users, shape[1])).reshape(2, -1)
+    return model.predict(Matrix.of(rows, columns, np.ones(len(rows)), shape)).values.reshape(users, -1)

@@ -19,7 +19,7 @@ from preabridge.evaluation.scoring import score
 from preabridge.models.choice import recommender
 from tests.engines.prea.support import PREAS, grid, problem_of, run_threads, runnable, stop_once_running
 from tests.engines.reference import reference_problem
-from tests.engines.support import fit_and_predict
+from tests.engines.support import fit_and_predict, whole_table
 
 SHORTENED = {
     "regsvd": "regsvd:rounds=20",
@@ -58,7 +58,7 @@ def test_the_factors_give_the_predictions_to_the_last_bit(original, problem, nam
     model = original.fit(problem, runnable(original, f"{name}:factors={count},rounds=5"), 1)
     factors, shape = model.factors(), problem.train.shape
     products = sum(np.outer(factors.users[:, one], factors.items[:, one]) for one in range(count))
-    assert np.array_equal(factors.offset + products, model.scores(np.arange(shape[0]), np.arange(shape[1]), shape))
+    assert np.array_equal(factors.offset + products, whole_table(model, shape[0], shape))
 
 
 @pytest.mark.parametrize("name", ["avg", "nlpmf", "sgllorma", "spllorma"])
@@ -80,7 +80,7 @@ def test_with_nothing_held_out_any_pair_is_predicted(original, name):
     train = ratings.where((ratings.users != 1) & (ratings.items != 2))  # so that one of each has no rating
     problem = Problem(train, train.where(train.users < 0), 1, 5)
     model = original.fit(problem, runnable(original, SHORTENED.get(name, name)), 1)
-    assert np.isfinite(model.scores(np.arange(3), np.arange(30), train.shape)).all()
+    assert np.isfinite(whole_table(model, 3, train.shape)).all()
     assert len(model.predict(problem.held_out).values) == 0
 
 
