@@ -100,7 +100,8 @@ def test_no_prediction_depends_on_a_test_value(problem, name):
 
 @each_algorithm
 def test_one_training_rating_is_enough(name):
-    predictions = run(grid([[4, 0], [0, 0]], [[0, 2], [5, 1]]), name).predictions
+    text = "puresvd:factors=1" if name == "puresvd" else name
+    predictions = run(grid([[4, 0], [0, 0]], [[0, 2], [5, 1]]), text).predictions
     assert predictions.shape == (3,)
     assert np.isfinite(predictions).all()
 

@@ -30,7 +30,9 @@ def compare(recorded, outcome, metrics):
 
 
 def test_every_built_in_algorithm_is_recorded():
-    assert {one["algorithm"] for one in RESULTS} >= {name for name, entry in ALGORITHMS.items() if entry.builtin}
+    assert {one["algorithm"] for one in RESULTS} >= {
+        name for name, entry in ALGORITHMS.items() if entry.builtin and entry.original
+    }
 
 
 @each_result

@@ -20,6 +20,7 @@ from preabridge.evaluation.compare import compare, evaluate
 from preabridge.models.choice import recommender, recommenders
 from preabridge.models.java import JavaModel
 from tests.engines.prea.support import STAND_IN_SOURCES, compile_java, compile_stand_in, run_threads, stop_once_running
+from tests.engines.support import whole_table
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 EXAMPLE = EXAMPLES / "lab" / "Biases.java"
@@ -205,7 +206,7 @@ def test_it_never_sees_a_test_rating_and_no_dummy_is_measured(fit):
 
 
 def test_no_prediction_depends_on_what_else_is_asked(fit):
-    everything = fit("fickle").scores(np.arange(SHAPE[0]), np.arange(SHAPE[1]), SHAPE)
+    everything = whole_table(fit("fickle"), SHAPE[0], SHAPE)
     assert len(np.unique(everything)) == everything.size
     model, random = fit("fickle"), np.random.default_rng(0)
     for share in (0.02, 0.1, 0.5):

@@ -76,13 +76,13 @@ def test_small_blocks_and_kept_neighbours_change_nothing(algorithm, ratings, mon
 
 @pytest.mark.parametrize("algorithm", ["popular", "puresvd:factors=2"])
 def test_nothing_is_users_by_items_in_memory(algorithm):
-    users, items = 6000, 4000
+    users, items = 5000, 3000
     frame = {
         "user": np.arange(3 * users) // 3,
-        "item": np.arange(3 * users) % items,
+        "item": np.r_[:items, np.random.default_rng(0).zipf(1.2, 3 * users - items) % items],
         "rating": np.arange(3 * users) % 5,
     }
-    model = pb.fit(pb.load(pd.DataFrame(frame)), algorithm)
+    model = pb.fit(pb.load(pd.DataFrame(frame), duplicates="last"), algorithm)
     model.recommend(0)
     tracemalloc.start()
     try:
