@@ -101,6 +101,7 @@ def score(
     metrics, users = yardstick.metrics, test.shape[0]
     unmeasured = np.full(len(test), np.nan), np.full((len(metrics), users), np.nan), dict.fromkeys(metrics, math.nan)
     result = Score(recommender.label, recommender.engine_name(engine), split, *unmeasured)
+    result = replace(result, notes=tuple(recommender.check(engine)))
     found = lists = None
     try:
         with recommender.turn():
@@ -116,9 +117,9 @@ def score(
     if found is not None:
         answers = answers_to(test, found.values, scale, stop)
         result = _measured(result, metrics, lambda metric: None if metric.cut_off else answers, found.by_getter)
-        result = replace(result, predicted=found.values, fallbacks=found.fallbacks, notes=found.notes)
+        result = replace(result, predicted=found.values, fallbacks=found.fallbacks, notes=(*result.notes, *found.notes))
     elif yardstick.needs_predictions:
-        result = replace(result, notes=(RANKS_ONLY,))
+        result = replace(result, notes=(*result.notes, RANKS_ONLY))
     if lists is not None:
         hits = Hits.of(lists.items, yardstick.relevant(test, scale))
         result = _measured(result, metrics, lambda metric: hits.first(metric.cut_off) if metric.cut_off else None, {})

@@ -130,16 +130,16 @@ def _fitted(recommender: Recommender, split: Split, engine: Engine, seed: int) -
 
 
 def _fitted_again(saved: Saved, recommender: Recommender, file: Path, prea: Place | None) -> Model:
-    """Our own such models do their work as they predict, so their fit is no more than reading the ratings."""
     try:
         engine = open_engine(saved.origin.engine, prea)
     except EngineError as error:
         raise EngineError(f"{file} must be fitted again by the original PREA. {error}") from error
-    if engine.name == "prea":
+    # Without rounds, a model of ours does its work as it predicts, and its fit is no more than reading the ratings.
+    if engine.name == "prea" or saved.origin.rounds:
         other = "" if engine.identity() == saved.origin.engine_details else " This copy is not the one that made it."
         warnings.warn(
-            f"{saved.label} runs on the original PREA and cannot be stored. It is fitted again from the ratings and "
-            f"the seed in {file}, and checked against {len(saved.sample)} stored predictions.{other}",
+            f"{saved.label} (engine: {engine.name}) cannot be stored, so it is fitted again from the ratings and the "
+            f"seed in {file}, and checked against {len(saved.sample)} stored predictions.{other}",
             stacklevel=3,
         )
     model = _fitted(recommender, saved.split, engine, saved.origin.seed)

@@ -1,11 +1,17 @@
 """Records what the original PREA computes on synthetic ratings, for tests that run without it.
 
-    python -m tests.engines.record_prea [PATH]
+    python -m tests.engines.record_prea [GROUP]
 
-PATH, or else PREA_HOME, must be PREA 2.0 with UJMP. The ratings are stored too, as NumPy's draws may change.
+With no GROUP, PREA_HOME must be PREA 2.0 with UJMP. The ratings are stored too, as NumPy's draws may change.
+
+A GROUP is a module of tests/engines/recorded/, whose results go beside it. Its CASES are (problem, algorithm, seed).
+A problem is one of those stored, or one of its own PROBLEMS. Its COPIES may name, by algorithm, another environment
+variable than PREA_HOME, since no one copy of PREA has all its algorithms right.
 """
 
+import importlib
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -19,10 +25,11 @@ from preabridge.engines.prea.engine import PreaEngine
 from tests.engines.support import fit_and_predict
 
 FILE = Path(__file__).with_name("recorded_prea.json")
+GROUPS = Path(__file__).with_name("recorded")
 FORMAT = 1
 SAMPLED_PREDICTIONS = 16
 CASES = [
-    *((name, 1) for name, entry in ALGORITHMS.items() if entry.builtin),
+    *((name, 1) for name in list(ALGORITHMS)[: list(ALGORITHMS).index("pmf") + 1]),
     *((name, 2**62 + 5) for name in ("random", "regsvd", "nmf", "pmf")),
     ("const:value=2.5", 1),
     ("userbased:similarity=cosine", 1),
@@ -41,14 +48,13 @@ def sample(predictions):
 
 def read():
     """The recorded problems by name, and the results on them."""
-    recorded = json.loads(FILE.read_text())
-    problems = {
-        name: Problem(
-            *(Matrix.of(*stored[part], tuple(stored["shape"])) for part in ("train", "test")), *stored["scale"]
-        )
-        for name, stored in recorded["problems"].items()
-    }
-    return problems, recorded["results"]
+    problems, results = {}, []
+    for recorded in (json.loads(file.read_text()) for file in (FILE, *sorted(GROUPS.glob("*.json")))):
+        for name, stored in recorded["problems"].items():
+            parts = (Matrix.of(*stored[part], tuple(stored["shape"])) for part in ("train", "test"))
+            problems[name] = Problem(*parts, *stored["scale"])
+        results += recorded["results"]
+    return problems, results
 
 
 def _problems():
@@ -95,15 +101,26 @@ def record(engine):
     if engine.installation.version != "2.0" or engine.installation.ujmp is None:
         raise SystemExit("Recording needs PREA 2.0, for AvgP, with UJMP, for slopeone.")
     problems = _problems()
-    recorded = {
-        "format": FORMAT,
-        "prea": engine.identity(),
-        "problems": {name: _stored(problem) for name, problem in problems.items()},
-        "results": [_result(engine, *named, *case) for named in problems.items() for case in CASES],
-    }
+    results = [_result(engine, *named, *case) for named in problems.items() for case in CASES]
+    _write(FILE, problems, results, prea=engine.identity())
+
+
+def record_group(name):
+    group = importlib.import_module(f"tests.engines.recorded.{name}")
+    own, results = getattr(group, "PROBLEMS", {}), []
+    problems = read()[0] | own
+    for problem, text, seed in group.CASES:
+        engine = PreaEngine.find(os.environ[getattr(group, "COPIES", {}).get(text.partition(":")[0], "PREA_HOME")])
+        results.append(_result(engine, problem, problems[problem], text, seed) | {"prea": engine.installation.version})
+    _write(GROUPS / f"{name}.json", own, results)
+
+
+def _write(file, problems, results, **more):
+    stored = {name: _stored(problem) for name, problem in problems.items()}
+    recorded = {"format": FORMAT, **more, "problems": stored, "results": results}
     text = json.dumps(recorded, separators=(",", ":"), allow_nan=False)
-    FILE.write_text(text.replace('{"problem"', '\n{"problem"') + "\n")
+    file.write_text(text.replace('{"problem"', '\n{"problem"') + "\n")
 
 
 if __name__ == "__main__":
-    record(PreaEngine.find(sys.argv[1] if len(sys.argv) > 1 else None))
+    record_group(sys.argv[1]) if len(sys.argv) > 1 else record(PreaEngine.find())

@@ -25,7 +25,8 @@ def compare(recorded, outcome, metrics):
         return
     assert sample(outcome.predictions).tolist() == pytest.approx(recorded["sample"], abs=TOLERANCE)
     assert outcome.rounds == recorded["rounds"]
-    found = metrics()
+    found = {name: value for name, value in metrics().items() if name in recorded["metrics"]}  # 1.2 lacks AvgP
+    assert len(found) >= 7
     assert found == pytest.approx({name: recorded["metrics"][name] for name in found}, abs=TOLERANCE)
 
 
@@ -47,6 +48,8 @@ def test_the_built_in_engine(recorded):
 @each_result
 def test_the_original(recorded, prea_home):
     engine = PreaEngine.find(prea_home)
+    if Algorithm.parse(recorded["algorithm"]).in_prea.faults.get(engine.installation.version):
+        pytest.skip("this copy has a fault of its own")
     outcome = fit_and_predict(
         engine, PROBLEMS[recorded["problem"]], runnable(engine, recorded["algorithm"]), recorded["seed"], None
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from preabridge.engines.algorithms import baselines, factors, llorma, neighbours, rankers
-from preabridge.engines.algorithms.entry import Entry, InPrea
+from preabridge.engines.algorithms.entry import MENDED, Entry, InPrea, is_mended
 from preabridge.engines.interface import Problem
 from preabridge.errors import unknown_name
 from preabridge.parameters import Values, checked_values, spelt, split_text
@@ -71,4 +71,8 @@ class Algorithm:
 
     def values_for(self, problem: Problem) -> Values:
         """Raises Undefined where the algorithm has no result on these ratings."""
-        return {**self.parameters, **self.entry.prepare(self.parameters, problem)}
+        return {
+            **self.parameters,
+            MENDED.name: is_mended(self.parameters),
+            **self.entry.prepare(self.parameters, problem),
+        }

@@ -68,6 +68,14 @@ class Rating(Parameter):
         super().__init__(name, float, None, -JAVA_INT_MAX)
 
 
+# Ours: for an algorithm whose result PREA's bugs harm, the built-in engine's version without them.
+MENDED = Parameter("mended", ("false", "true"), "false")
+
+
+def is_mended(values: Values) -> bool:
+    return bool(values.get(MENDED.name) in ("true", True))
+
+
 def count(name: str, default: int, most: int = JAVA_INT_MAX) -> Parameter:
     return Parameter(name, int, default, 1, most)
 

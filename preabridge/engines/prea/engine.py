@@ -9,6 +9,7 @@ from typing import Any
 
 from preabridge.engines import jvm
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.algorithms.entry import is_mended
 from preabridge.engines.interface import Model, Problem, Stop
 from preabridge.engines.prea.handover import java_input, new_toolkit
 from preabridge.engines.prea.location import Installation
@@ -76,6 +77,8 @@ class PreaEngine:
         """Why this copy cannot run the algorithm on any ratings."""
         if (way := algorithm.entry.original) is None:
             return "only the built-in engine has it"
+        if is_mended(algorithm.parameters):
+            return "only the built-in engine has mended=true"
         if way.needs_ujmp and self.installation.ujmp is None:
             return "it needs the UJMP library: put ujmp-complete-0.2.5.jar in PREA's folder, or beside its jar"
         if f"prea.recommender.{way.class_name}" in self.installation.edited:
