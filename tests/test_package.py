@@ -18,10 +18,25 @@ def test_every_exported_name_exists():
     assert not hasattr(pb, "CellRunner")
 
 
+def run_page(name):
+    exec("".join(re.findall(r"```python\n(.*?)```", (ROOT / name).read_text(encoding="utf-8"), re.S)), names := {})
+    return names
+
+
+def test_the_tutorial_runs_and_says_what_it_finds(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cli("data", "export", "demo", "--out", ".").status == 0
+    names = run_page("docs/tutorial.md")
+    table = names["table"].set_index("algorithm")
+    assert (table["rmse"].idxmin(), table["ndcg@10"].idxmax()) == (names["svd"].best, names["ease"].best)
+    assert names["model"].algorithm == names["ease"].best
+    assert "nDCG@10" in (tmp_path / "table.tex").read_text(encoding="utf-8")
+    assert run_page("docs/models.md")["tuned"].table["factors"].tolist() == [5, 10, 20]
+
+
 def test_the_readmes_tour_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.S)
-    exec(code, names := {})
+    names = run_page("README.md")
     assert names["results"].summary["sigma"].tolist() == [step / 10 for step in range(11)]
     assert (names["results"].folder / "report.html").is_file()
 

@@ -25,7 +25,7 @@ KIND, FORMAT_VERSION = "preabridge model", 1
 LEARNT = "learnt_"
 PARTS = ("users", "items", "values")
 SAMPLE_SIZE = 50
-DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError, IndexError, EOFError, RuntimeError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError, IndexError, EOFError, RuntimeError, OSError)
 
 
 @dataclass(frozen=True)
@@ -82,18 +82,19 @@ def _sample(model: Model, split: Split, empty: bool) -> Matrix:
 def read_model(path: Path) -> Saved:
     if not path.is_file():
         raise MissingFileError(f"There is no model file {path}.")
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if part := archive.testzip():
+    with path.open("rb") as file:
+        try:
+            if part := zipfile.ZipFile(file).testzip():
                 raise ValueError(f"{part} fails its checksum")
-        with np.load(path, allow_pickle=False) as arrays:
+            file.seek(0)
+            arrays = np.load(file, allow_pickle=False)
             header = json.loads(arrays["header"].tobytes())
             if header["kind"] != KIND:
                 raise ValueError("its header is another program's")
             if header["format"] <= FORMAT_VERSION:
                 return _saved(header, dict(arrays))
-    except DAMAGE as error:
-        raise damaged(path, error) from error
+        except DAMAGE as error:
+            raise damaged(path, error) from error
     raise InputError(f"{path} has format {header['format']}, from a later preabridge. Upgrade to open it.")
 
 
@@ -110,6 +111,8 @@ def _saved(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Saved:
     ratings = train.union(tested) if len(tested) else train
     data = Dataset(header["data"], ratings, users, items, Scale(**header["scale"]), item_titles=titles)
     learnt = {name.removeprefix(LEARNT): array for name, array in arrays.items() if name.startswith(LEARNT)}
+    if len(ratings) and not learnt and not len(sample):
+        raise ValueError("what was learnt is missing")
     return Saved(
         header["recipe"], header["label"], Origin(**header["origin"]), Split(data, train, tested), learnt, sample
     )

@@ -1,5 +1,6 @@
 """Users' own Java recommenders, on the stand-in for PREA and, where PREA_HOME is set, on the original."""
 
+import json
 import os
 import pickle
 import runpy
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from preabridge.api import Study
 from preabridge.data.load import load
 from preabridge.data.matrix import Matrix
 from preabridge.data.synthetic import synthetic
@@ -18,6 +20,7 @@ from preabridge.engines.prea import own_class
 from preabridge.errors import EngineError, InputError
 from preabridge.evaluation.compare import compare, evaluate
 from preabridge.models.choice import recommender, recommenders
+from preabridge.models.fitting import fit as fit_and_keep
 from preabridge.models.java import JavaModel
 from tests.engines.prea.support import STAND_IN_SOURCES, compile_java, compile_stand_in, run_threads, stop_once_running
 from tests.engines.support import whole_table
@@ -292,3 +295,28 @@ def test_one_of_preas_classes_gives_the_same_as_a_users_own(prea_home, small):
     mine, theirs = (evaluate(split, one, engine="prea", seed=3) for one in (own, "regsvd:rounds=9"))
     assert mine.predicted.tolist() == theirs.predicted.tolist()
     assert mine.rmse == pytest.approx(theirs.rmse)
+
+
+def test_it_is_saved_without_its_code_and_runs_in_commands_and_studies(cli, stand_in, copied, tmp_path):
+    places, text, saved = ("--prea", stand_in, "--classpath", copied), "java:lab.Biases(5)", tmp_path / "model"
+    data = "demo", "--first-users", 15
+    model = fit_and_keep(load("demo", first_users=15), JavaModel("lab.Biases", 5, classpath=copied), prea=stand_in)
+    assert cli("fit", *data, "--algorithm", text, "--out", saved, *places).status == 0
+    assert "--classpath" in cli("recommend", saved, "--prea", stand_in).err
+    done = cli("recommend", saved, "--user", 2, *places)
+    assert done.out == model.recommend(2).to_csv(index=False)
+    assert "is fitted again" in done.err
+
+    done = cli("evaluate", *data, "--algorithm", "ease", "--baseline", text, "--json", *places)
+    mine, ease = json.loads(done.out)
+    assert (mine["engine"], ease["engine"], bool(mine["engine_details"]), ease["engine_details"]) == (
+        "prea",
+        "builtin",
+        True,
+        "",
+    )
+    study = Study(
+        "demo", "RSTA", [text], sigma=0.5, repeats=1, metrics="ndcg@10", classpath=copied, prea=stand_in, first_users=15
+    )
+    row = study.run(tmp_path / "out", report=False, progress=False).table.iloc[0]
+    assert (row["engine"], row["ndcg@10"]) == ("prea", mine["ndcg@10"])
