@@ -28,7 +28,9 @@ def test_popular_counts_ratings(small, rated):
     assert_scores(small, "popular", np.tile(rated.sum(axis=0), (60, 1)))
 
 
-def test_ease_regresses_each_item_on_all_the_others(small, rated, monkeypatch):
+@pytest.mark.parametrize("few_users", [1, 4])
+def test_ease_regresses_each_item_on_all_the_others(small, rated, monkeypatch, few_users):
+    monkeypatch.setattr(rankers, "FEW_USERS", few_users)
     monkeypatch.setattr(rankers, "BLOCK_ITEMS", 32)
     expected = np.empty_like(rated)
     for item in range(80):

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from preabridge.parameters import Parameter, Values
 from preabridge.threads import one_blas_thread
 
 BLOCK_ITEMS = 256  # ease works on this many rows of its table at a time, so that it never holds a second
+FEW_USERS = 4  # with this many items for each user, ease is quicker by way of the users
 LEAST_REGULARISER = 0.001  # with none, the equations of ease and ials may have no solution
 
 
@@ -34,36 +36,54 @@ class _Popularity(Model):
 
 def _ease(problem: Problem, values: Values, seed: int) -> Model:
     """With P the inverse of X'X + regulariser x I, the weight of item i for item j is -P[i, j] / P[j, j]."""
-    from scipy.linalg import lapack
+    import scipy.linalg  # noqa: F401 (loaded now, so that its threads are limited too)
 
-    items = problem.train.shape[1]
+    users, items = problem.train.shape
+    by_users = FEW_USERS * users <= items
     with one_blas_thread():  # fits take turns here, so each sees the memory that the others have taken
         started = time.perf_counter()
-        _require_memory(items)
-        rated = who_rated_what(problem.train)
-        raters, table = rated.T.tocsr(), np.empty((items, items))
-        blocks = [slice(first, first + BLOCK_ITEMS) for first in range(0, items, BLOCK_ITEMS)]
-        for block in blocks:
-            table[block] = (raters[block] @ rated).toarray()
-        table[np.diag_indices(items)] += values["regulariser"]
-        # LAPACK inverts the transpose in place, and fills what is the lower triangle here.
-        _, singular = lapack.dpotrf(table.T, overwrite_a=True)
-        if singular or lapack.dpotri(table.T, overwrite_c=True)[1]:
-            raise Undefined("ease cannot invert its table of items. Raise its regulariser.")
-    for block in blocks:
-        table[block, block.start :] += np.tril(table[block.start :, block], -1).T
+        _require_memory(items, items + 4 * BLOCK_ITEMS + 3 * users * by_users)
+        invert = _inverse_through_users if by_users else _inverse
+        table = invert(who_rated_what(problem.train), values["regulariser"])
     table /= -table.diagonal().copy()
     np.fill_diagonal(table, 0)
     return ItemWeights(problem.train, table, None, time.perf_counter() - started)
 
 
-def _require_memory(items: int) -> None:
+def _inverse(rated: Any, regulariser: float) -> Floats:
+    """Of X'X + regulariser x I, in the memory of one table."""
+    from scipy.linalg import lapack
+
+    size = rated.shape[1]
+    raters, table = rated.T.tocsr(), np.empty((size, size))
+    blocks = [slice(first, first + BLOCK_ITEMS) for first in range(0, size, BLOCK_ITEMS)]
+    for block in blocks:
+        table[block] = (raters[block] @ rated).toarray()
+    table[np.diag_indices(size)] += regulariser
+    # LAPACK inverts the transpose in place. It fills what is the lower triangle here, and clears the rest.
+    _, singular = lapack.dpotrf(table.T, overwrite_a=True)
+    if singular or lapack.dpotri(table.T, overwrite_c=True)[1]:
+        raise Undefined("ease cannot invert its table. Raise its regulariser.")
+    for block in blocks:
+        table[block, block.start :] += np.tril(table[block.start :, block], -1).T
+    return table
+
+
+def _inverse_through_users(rated: Any, regulariser: float) -> Floats:
+    """The same times the regulariser, by Woodbury's identity, which inverts a table of users instead."""
+    raters = rated.T.tocsr()
+    table: Floats = raters @ np.ascontiguousarray((raters @ -_inverse(raters, regulariser)).T)
+    table[np.diag_indices(len(table))] += 1
+    return table
+
+
+def _require_memory(items: int, rows: int) -> None:
     import psutil
 
-    needed, free = 8 * items * (items + 4 * BLOCK_ITEMS), psutil.virtual_memory().available
+    needed, free = 8 * items * rows, psutil.virtual_memory().available
     if needed > free:
         raise EngineError(
-            f"ease needs {needed / 2**30:,.1f} GB of memory for {items:,} items, and {free / 2**30:,.1f} GB is free. "
+            f"ease needs {needed / 1e9:,.1f} GB of memory for {items:,} items, and {free / 1e9:,.1f} GB is free. "
             "Use puresvd or ials, whose need follows the ratings, or keep fewer items."
         )
 
