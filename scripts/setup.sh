@@ -35,6 +35,8 @@ set_up() {
   need_javac
   echo "Setting up $venv (a minute or two the first time)."
   [ -x "$venv/bin/pip" ] || "${PYTHON:-python3}" -m venv "$venv"
-  "$venv/bin/python" -m pip install --quiet --editable "$root${extra:+[$extra]}"
+  "$venv/bin/python" -m pip install --quiet --no-compile --editable "$root${extra:+[$extra]}"
+  # pip would compile on one core, and the libraries' own tests too. A file that fails here is only left uncompiled.
+  "$venv/bin/python" -m compileall -qq -j 0 -x '/tests/' "$venv/lib" || true
   echo "$inputs" | tee "$venv/installed" >"$stamp"
 } >&2

@@ -7,6 +7,7 @@ import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -107,6 +108,11 @@ def start() -> None:
 def java_class(name: str) -> Any:
     """A class of ours, or of Java's."""
     start()
+    return _loaded(name)
+
+
+@cache
+def _loaded(name: str) -> Any:
     return jpype.JClass(name, loader=_loader)
 
 
