@@ -17,7 +17,6 @@ from preabridge.tabular.table import to_numbers
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uid|user|row|index)|userid|column 1|unnamed: 0)|.*[a-z]I[dD]")
 # In a small table these may well differ for every user, or come sorted, so they need stronger evidence.
 _MEASURE_NAME = re.compile(r"(?i)(?<![a-z])(age|year|birth|born|income|salary|wage|earning|height|weight)")
-SMALL_TABLE = 200
 # In repeats that chance would give. A run of n numbers lacks n / 2, so no run of ages reaches the second.
 SUSPICIOUS, UNMISTAKABLE = 5, 60
 
@@ -70,16 +69,13 @@ def _sign_in_numbers(name: str, numbers: Floats) -> str | None:
     measure, repeats = bool(_MEASURE_NAME.search(name)), len(numbers) - len(distinct)
     if np.abs(distinct).max() >= 2**53 or (distinct[0] >= 10**8 and not measure):
         return "holds very long numbers"
-    if len(distinct) < 5 or distinct[0] < 0:
+    if len(distinct) < 5:
         return None
     rising = (np.diff(numbers) > 0).mean()
     in_order = max(rising, 1 - rising) >= 0.9
     expected = _repeats_by_chance(distinct)
     too_few_repeats = expected >= (UNMISTAKABLE if measure else SUSPICIOUS) and repeats <= expected / 10
-    unbroken = distinct[-1] - distinct[0] < len(distinct)
-    long_and_close = distinct[0] >= 10_000 and distinct[-1] < 1.2 * distinct[0]
-    odd_without_repeats = unbroken or long_and_close or len(numbers) >= (20 if in_order else SMALL_TABLE)
-    if too_few_repeats or (odd_without_repeats and not repeats and not measure):
+    if too_few_repeats or not (repeats or measure):
         return "numbers the rows" if in_order else "gives the users each a number of their own"
     return None
 

@@ -84,6 +84,8 @@ GAPS = np.random.default_rng(0).integers(1, 500, 300)
         ("member", GAPS.cumsum()),
         ("member", GAPS[:20].cumsum() + 700_000),
         ("member", GAPS[:20].cumsum() + 2**62),
+        ("member", GAPS[:30].cumsum()),
+        ("member", GAPS[:30].cumsum() - 5000),
         ("income", np.arange(300)),
         ("account_id", np.arange(300) // 3),
         ("handle", [f"u{number}" for number in range(10)]),
@@ -108,8 +110,8 @@ def test_real_features_in_small_tables_raise_no_alarm(size):
     for users in (
         halves("age", np.arange(size) + 18).sort_index(),
         halves("annual_income", np.arange(size) * 1000 + 20_000).sort_index(),
-        halves("edad", random.integers(16, 80, size)),
-        halves("ingresos", random.integers(20_000, 120_000, size)),
+        halves("edad", random.integers(16, 80, size // 2).repeat(2)),
+        halves("Salary", random.integers(20_000, 120_000, size)),
         halves("hours", random.random(size)),
     ):
         assert f"{users.columns[0]} <=" in policy.fit(users, "p").show()
