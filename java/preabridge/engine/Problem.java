@@ -5,7 +5,10 @@ public final class Problem {
     /** By user, with items ascending. */
     final Rows train;
 
-    /** Pairs that PREA would have loaded and then removed, which changes the order of the rest. No value is read. */
+    /**
+     * Ratings that PREA would have loaded and then removed, which changes the order of the rest. Only spllorma reads
+     * their values, to choose its size as PREA does.
+     */
     final Rows heldOut;
 
     final int low;
@@ -26,6 +29,12 @@ public final class Problem {
     /** The middle of the scale, rounded down: PREA's mean where there is no rating. */
     public int middle() {
         return (low + high) / 2;
+    }
+
+    /** The same training ratings, for a fit that must not depend on what is held out. */
+    Problem withNothingHeldOut() {
+        Rows nothing = new Rows(new int[train.count() + 1], new int[0], new double[0], train.width());
+        return new Problem(train, nothing, low, high);
     }
 
     synchronized Rows trainByItem() {

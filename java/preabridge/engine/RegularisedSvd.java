@@ -14,6 +14,8 @@ public final class RegularisedSvd extends Factorisation {
     private final double regulariser;
     /** What a step leaves of a vector, before the error moves it. */
     private final double keep;
+    /** Whether it may take the quick steps for ten factors, which round otherwise than PREA's. */
+    private final boolean quick;
 
     public RegularisedSvd(
             Problem problem,
@@ -23,7 +25,20 @@ public final class RegularisedSvd extends Factorisation {
             double rate,
             double regulariser,
             int mostRounds) {
+        this(problem, stop, seed, factors, rate, regulariser, mostRounds, factors == 10);
+    }
+
+    RegularisedSvd(
+            Problem problem,
+            AtomicBoolean stop,
+            long seed,
+            int factors,
+            double rate,
+            double regulariser,
+            int mostRounds,
+            boolean quick) {
         super(problem, stop, seed, factors);
+        this.quick = quick;
         this.rate = rate;
         this.regulariser = regulariser;
         keep = 1 - rate * regulariser;
@@ -38,7 +53,7 @@ public final class RegularisedSvd extends Factorisation {
 
     /** Gives the mean absolute error met on the way. */
     private double round() {
-        double mostSteps = factors == 10 && keep > 0 ? MOST_SHRINKING / Math.abs(StrictMath.log(keep)) : 0;
+        double mostSteps = quick && keep > 0 ? MOST_SHRINKING / Math.abs(StrictMath.log(keep)) : 0;
         double error = 0;
         for (int user = 0; user < users.count; user++) {
             Cancelled.check(stop);

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.util import find_spec
 from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from preabridge.engines.algorithms.entry import InJava
 from preabridge.engines.builtin.arrays import engine_class, from_java, java_indices, java_problem, java_rows
 from preabridge.engines.interface import BLOCK_CELLS, Block, Factors, Model, Predictions, Problem, Stop
 from preabridge.engines.prea.engine import PreaEngine
+from preabridge.engines.prea.model import REVIEWED_RATINGS
 from preabridge.errors import InputError
 
 
@@ -41,6 +42,8 @@ class BuiltinEngine:
                 f"The built-in engine cannot run {algorithm.label}: it has {limit or ', '.join(built_in())}. "
                 "Use the original PREA, with --engine prea."
             )
+        if isinstance(way, InJava) and (reason := way.refusal(algorithm.parameters)):
+            raise InputError(f"The built-in engine cannot run {algorithm.label}: {reason}.")
         if (library := algorithm.entry.needs) and find_spec(library) is None:
             raise InputError(
                 f"{algorithm.name} needs the library {library}. Install it with: pip install {library} "
@@ -54,17 +57,19 @@ class BuiltinEngine:
         if callable(way):
             return way(problem, values, seed)
         assert way is not None
+        if (needed := 8 * way.least_doubles(problem, values)) > jvm.heap_bytes():
+            raise jvm.out_of_heap(f"{algorithm.label} needs at least {needed >> 20:,} MB for these ratings.")
         arguments = [seed if name == "seed" else values[name] for name in way.arguments]
         class_name, _, factory = way.maker.partition(".")
 
-        def job(flag: Any) -> Model:
+        def job(flag: Any) -> _JavaModel:
             started = time.perf_counter()
             make = getattr(engine_class(class_name), factory) if factory else engine_class(class_name)
             fitted = make(java_problem(problem), flag, *arguments)
             seconds = time.perf_counter() - started
             return _JavaModel(fitted, problem.train.shape, int(fitted.rounds()) or None, seconds)
 
-        return jvm.call(job, stop)
+        return jvm.call(job, stop).reviewed(way, problem, stop)
 
 
 @dataclass(frozen=True)
@@ -73,10 +78,22 @@ class _JavaModel(Model):
     shape: tuple[int, int]
     rounds: int | None
     fit_seconds: float
+    notes: tuple[str, ...] = ()
+
+    def reviewed(self, way: InJava, problem: Problem, stop: Stop) -> Self:
+        """With the notes on its fit, from the pairs by which the original's is judged."""
+        if way.review is None:
+            return self
+        findings = jvm.call(lambda _: {name: int(getattr(self.fitted, name)()) for name in way.findings}, stop)
+        pairs = problem.held_out
+        if len(pairs) == 0:
+            train = problem.train
+            pairs = train.where(np.arange(len(train)) % (len(train) // REVIEWED_RATINGS + 1) == 0)
+        return replace(self, notes=tuple(way.review(self.predict(pairs, stop).values, findings, problem)))
 
     def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
         found = jvm.call(lambda flag: self.fitted.predict(java_rows(pairs), flag), stop)
-        return Predictions(from_java(found.values()), int(found.fallbacks()))
+        return Predictions(from_java(found.values()), int(found.fallbacks()), self.notes)
 
     def blocks(self, users: Indices, shape: tuple[int, int], stop: Stop = None) -> Iterator[Block]:
         def next_block(flag: Any) -> Block | None:
