@@ -24,7 +24,13 @@ final class Anchors {
     private final boolean mended;
 
     Anchors(
-            Problem problem, AtomicBoolean stop, long seed, double regulariser, int models, double width, boolean mended) {
+            Problem problem,
+            AtomicBoolean stop,
+            long seed,
+            double regulariser,
+            int models,
+            double width,
+            boolean mended) {
         this.width = width;
         this.mended = mended;
         // Not the quick steps: the last bit decides an anchor's own weight.

@@ -99,12 +99,16 @@ def _review(predictions: Floats, findings: Mapping[str, int], problem: Problem) 
 def _cause_of_nan(unweighted: int | None, problem: Problem) -> tuple[str, str]:
     """And what to do about it."""
     if unweighted:
-        cause = f"The kernel gives {unweighted:,} of {len(problem.train):,} training ratings a weight of 0 in every model"
-        return f"{cause}, and sgllorma divides by that", "Raise the width."
+        ratings = f"{unweighted:,} of {len(problem.train):,} training ratings"
+        return (
+            f"The kernel gives {ratings} a weight of 0 in every model, and sgllorma divides by it",
+            "Raise the width.",
+        )
     return "Training diverged", "Lower the rate."
 
 
 def _review_printed(predictions: Floats, printed: list[str], problem: Problem) -> list[str]:
+    """The original tells of its NaN only by printing."""
     marks = sum(line in NAN_UPDATE_MARKS for line in printed)
     printed[:] = [line for line in printed if line not in NAN_UPDATE_MARKS]
     return _review(predictions, {LOST_FACTORS: marks}, problem)
