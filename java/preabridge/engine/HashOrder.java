@@ -14,11 +14,17 @@ final class HashOrder {
     /** Past this, a HashMap grows early or makes the bucket a tree. Such rows go to a real one. */
     private static final int LONGEST_BUCKET = 8;
 
+    final Rows result;
+
     private final Rows kept;
     private final Rows removed;
-    private final Rows result;
     private final int[] hashes;
     private final int[] buckets;
+
+    /** For rows that may be filled anew, up to their present length, and arranged again. */
+    HashOrder(Rows rows) {
+        this(rows, noneLike(rows));
+    }
 
     private HashOrder(Rows kept, Rows removed) {
         this.kept = kept;
@@ -30,7 +36,11 @@ final class HashOrder {
 
     /** The order of new maps that are given each row's entries in their present order. */
     static Rows of(Rows rows) {
-        return of(rows, new Rows(new int[rows.count() + 1], new int[0], new double[0], rows.width()));
+        return of(rows, noneLike(rows));
+    }
+
+    private static Rows noneLike(Rows rows) {
+        return new Rows(new int[rows.count() + 1], new int[0], new double[0], rows.width());
     }
 
     /** The order of maps that were given both parts, merged by key, and then lost the second. */
@@ -73,7 +83,8 @@ final class HashOrder {
         return to;
     }
 
-    private void arrange(int row) {
+    /** Writes one row of the result. */
+    void arrange(int row) {
         int from = kept.starts()[row];
         int end = kept.starts()[row + 1];
         int total = kept.size(row) + removed.size(row);

@@ -38,8 +38,8 @@ final class NeighbourSweep extends Sweep {
         for (int row : rows) {
             unranked[row] = model.kept == null || model.kept.get(row) == null;
         }
-        similarities = new Similarities(model.actives.rows(), model.others.rows(), row -> unranked[row]);
-        order = IntStream.concat(Arrays.stream(similarities.turns), Arrays.stream(rows)).distinct().toArray();
+        similarities = model.similarities(row -> unranked[row]);
+        order = IntStream.concat(Arrays.stream(similarities.turns()), Arrays.stream(rows)).distinct().toArray();
         neighbourhood = new Neighbourhood(model.raters, model.others.means(), model.k, new AtomicBoolean());
         sums = new double[2 * width];
         counts = new int[width];
@@ -50,7 +50,7 @@ final class NeighbourSweep extends Sweep {
     @Override
     void fill(int turn, double[] scores, int from) {
         int row = order[turn];
-        boolean isRanked = turn < similarities.turns.length;
+        boolean isRanked = turn < similarities.turns().length;
         Ranked ranked = isRanked ? rank(turn) : model.kept == null ? null : model.kept.get(row);
         addUp(ranked == null ? NOBODY : ranked);
         for (int place = 0; place < width; place++) {

@@ -3,8 +3,10 @@ package preabridge.engine;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import preabridge.Cancelled;
+import preabridge.engine.Comparison.Measure;
 import preabridge.engine.Neighbourhood.Ranked;
 
 /**
@@ -12,8 +14,8 @@ import preabridge.engine.Neighbourhood.Ranked;
  * item in the second. Each row ranks its neighbours once, for all of its predictions.
  */
 public final class Neighbours extends Model {
-    /** Rows as they are compared, and the mean of each one's ratings. */
-    record Side(Rows rows, double[] means) {}
+    /** Rows as they are compared, the mean of each one's ratings, and that mean as pearson takes it. */
+    record Side(Rows rows, double[] means, double[] centres) {}
 
     /** With up to this many items, their neighbours are kept once a sweep has ranked them: at most 300 MB. */
     private static final int MOST_KEPT = 5_000;
@@ -28,13 +30,13 @@ public final class Neighbours extends Model {
     /** By row, or null. Any user's list needs every item's neighbours, so without them even one list is slow. */
     final AtomicReferenceArray<Ranked> kept;
 
-    private final boolean pearson;
+    private final Comparison comparison;
 
-    private Neighbours(Problem problem, int k, boolean pearson, boolean ofItems, Side actives, Side others) {
+    private Neighbours(Problem problem, int k, Comparison comparison, boolean ofItems, Side actives, Side others) {
         super(problem);
         int rows = others.rows.count();
         this.k = Math.min(k, rows);
-        this.pearson = pearson;
+        this.comparison = comparison;
         this.ofItems = ofItems;
         this.actives = actives;
         this.others = others;
@@ -45,37 +47,50 @@ public final class Neighbours extends Model {
     private Neighbours(Neighbours fitted, Rows newcomers) {
         super(fitted.problem);
         k = fitted.k;
-        pearson = fitted.pearson;
+        comparison = fitted.comparison;
         ofItems = fitted.ofItems;
-        actives = ofItems ? fitted.actives : activeUsers(problem, HashOrder.of(newcomers), pearson);
+        actives = ofItems ? fitted.actives : activeUsers(problem, HashOrder.of(newcomers), comparison);
         others = fitted.others;
         raters = ofItems ? newcomers : fitted.raters;
         kept = fitted.kept;
     }
 
-    public static Neighbours ofUsers(Problem problem, AtomicBoolean stop, int k, boolean pearson) {
+    public static Neighbours ofUsers(
+            Problem problem, AtomicBoolean stop, int k, String measure, boolean voting, double vote, boolean mended) {
+        Comparison comparison = new Comparison(measure, voting, vote, mended);
         Rows users = problem.walkedByUser();
-        Side actives = activeUsers(problem, users, pearson);
+        Side actives = activeUsers(problem, users, comparison);
         Cancelled.check(stop);
-        Side others = new Side(pearson ? centred(users) : users, actives.means);
-        return new Neighbours(problem, k, pearson, false, actives, others);
+        Side others = side(users, actives.means, actives.means, comparison);
+        return new Neighbours(problem, k, comparison, false, actives, others);
     }
 
-    public static Neighbours ofItems(Problem problem, AtomicBoolean stop, int k, boolean pearson) {
+    public static Neighbours ofItems(
+            Problem problem, AtomicBoolean stop, int k, String measure, boolean voting, double vote, boolean mended) {
+        Comparison comparison = new Comparison(measure, voting, vote, mended);
         Rows items = problem.walkedByItem();
         Cancelled.check(stop);
-        Side compared = new Side(pearson ? centred(items) : items, items.means(problem.middle()));
-        return new Neighbours(problem, k, pearson, true, compared, compared);
+        double[] means = items.means(problem.middle());
+        Side compared = side(items, means, means, comparison);
+        return new Neighbours(problem, k, comparison, true, compared, compared);
     }
 
-    /** PREA works on a copy of the active user, which it walks in another order. */
-    private static Side activeUsers(Problem problem, Rows users, boolean pearson) {
+    /** PREA works on a copy of the active user, which it walks in another order, and which has no mean if empty. */
+    private static Side activeUsers(Problem problem, Rows users, Comparison comparison) {
         Rows copies = HashOrder.of(users);
-        return new Side(pearson ? centred(copies) : copies, users.means(problem.middle()));
+        return side(copies, users.means(problem.middle()), copies.means(Double.NaN), comparison);
     }
 
-    private static Rows centred(Rows rows) {
-        return HashOrder.of(rows.centred(rows.means(0)));
+    /** With default voting, a row can only be centred once the other of its pair is known. */
+    private static Side side(Rows rows, double[] means, double[] centres, Comparison comparison) {
+        boolean centreNow = comparison.measure() == Measure.PEARSON && !comparison.voting();
+        return new Side(centreNow ? HashOrder.of(rows.centred(centres)) : rows, means, centres);
+    }
+
+    Similarities similarities(IntPredicate wanted) {
+        return comparison.isPlainCosine()
+                ? new Cosines(actives.rows, others.rows, wanted)
+                : new PairSimilarities(problem, comparison, actives, others, wanted);
     }
 
     double estimate(int row, double deviation) {
@@ -118,7 +133,7 @@ public final class Neighbours extends Model {
         Query(Rows wanted, AtomicBoolean stop) {
             this.wanted = wanted;
             this.stop = stop;
-            similarities = new Similarities(actives.rows, others.rows, row -> wanted.size(row) > 0);
+            similarities = similarities(row -> wanted.size(row) > 0);
             neighbourhood = new Neighbourhood(raters, others.means, k, stop);
         }
 
@@ -126,8 +141,8 @@ public final class Neighbours extends Model {
             double[] values = new double[wanted.size()];
             Arrays.fill(values, problem.middle());
             int fallbacks = values.length;
-            for (int turn = 0; turn < similarities.turns.length; turn++) {
-                int row = similarities.turns[turn];
+            for (int turn = 0; turn < similarities.turns().length; turn++) {
+                int row = similarities.turns()[turn];
                 Cancelled.check(stop);
                 similarities.activate(turn);
                 rankNeighbours(row);
@@ -154,12 +169,11 @@ public final class Neighbours extends Model {
             for (int at = wanted.starts()[row]; at < wanted.starts()[row + 1]; at++) {
                 visits += raters.size(wanted.keys()[at]);
             }
-            // With this many raters, finding out which rows are among them does not pay.
-            if (visits > others.rows.count()) {
+            if (similarities.prefersAll(visits)) {
                 neighbourhood.rank(similarities::positive);
             } else {
                 int count = listCandidates(row);
-                neighbourhood.rank((rows, cosines) -> similarities.positiveAmong(candidates, count, rows, cosines));
+                neighbourhood.rank((rows, found) -> similarities.positiveAmong(candidates, count, rows, found));
             }
         }
 

@@ -4,12 +4,14 @@ import numpy as np
 
 from preabridge.engines.algorithms.entry import (
     ITEM_MEANS,
+    MENDED,
     USER_MEANS,
     Entry,
     InJava,
     InPrea,
     Rating,
     count,
+    is_mended,
     real,
     zero_width,
 )
@@ -18,43 +20,46 @@ from preabridge.parameters import Parameter, Values
 
 SIMILARITIES = {"pearson": 101, "cosine": 102, "msd": 103, "mad": 104, "invuserfreq": 105}  # with PREA's codes
 LOSSES = {"mean": 2001, "asymmetric": 2002}
+MOST_RANKED_ITEMS = 46_341  # the last n for which n(n - 1) fits in a Java int
 
-_PARAMETERS = (count("k", 50), Parameter("similarity", SIMILARITIES, "pearson"), Rating("default_vote"))
-_ARGUMENTS = ("{k}", "{code}", "{voting}", "{default_vote}")
-
-
-def _builtin_limit(values: Values) -> str | None:
-    has = values["similarity"] in ("pearson", "cosine") and values["default_vote"] is None
-    return None if has else "only pearson and cosine similarity, without default voting"
+_PARAMETERS = (count("k", 50), Parameter("similarity", SIMILARITIES, "pearson"), Rating("default_vote"), MENDED)
+_JAVA_ARGUMENTS = ("k", "similarity", "voting", "default_vote", "mended")
+_PREA_ARGUMENTS = ("{k}", "{code}", "{voting}", "{default_vote}")
+_MEND = "The built-in engine corrects this with mended=true."
 
 
 def _prepared(values: Values, candidates: int) -> Values:
     return {
         "k": min(values["k"], candidates),  # beyond that, PREA overruns an array
-        "pearson": values["similarity"] == "pearson",
         "code": SIMILARITIES[values["similarity"]],
         "voting": values["default_vote"] is not None,
         "default_vote": values["default_vote"] or 0,
     }
 
 
-def _distance_caution(name: str, values: Values) -> str | None:
-    if (distance := values["similarity"]) in ("msd", "mad"):
-        return f"PREA uses the distance {distance} as a similarity, so {name} picks the least alike as neighbours."
-    return None
-
-
-def _itembased_caution(values: Values) -> str | None:
-    if values["similarity"] == "invuserfreq":
-        return "With invuserfreq, PREA's itembased weighs each user by the popularity of the item of the same number."
-    return _distance_caution("itembased", values)
+def _caution(name: str, values: Values) -> str | None:
+    if (similarity := values["similarity"]) in ("pearson", "cosine") or is_mended(values):
+        return None
+    if similarity != "invuserfreq":
+        return (
+            f"PREA uses the distance {similarity} as a similarity, so {name} picks the least alike as neighbours. "
+            + _MEND
+        )
+    faults = (
+        "PREA's invuserfreq is no correlation: it leaves out the ratings that agree, rounds the frequencies down "
+        "and miscalculates both variances."
+    )
+    if name == "itembased":
+        faults += " In itembased it also weighs each user by the popularity of the item of the same number."
+    return f"{faults} {_MEND}"
 
 
 def _prepare_itembased(values: Values, problem: Problem) -> Values:
-    if values["similarity"] == "invuserfreq" and not np.isin(problem.train.users, problem.train.items).all():
+    mixes_numbers = values["similarity"] == "invuserfreq" and not is_mended(values)
+    if mixes_numbers and not np.isin(problem.train.users, problem.train.items).all():
         raise Undefined(
             "With invuserfreq, PREA's itembased takes each user's number for an item's, "
-            "and crashes where no such item has a training rating."
+            f"and crashes where no such item has a training rating. {_MEND}"
         )
     return _prepared(values, problem.train.shape[1])
 
@@ -64,27 +69,31 @@ def _prepare_rank(values: Values, problem: Problem) -> Values:
         raise Undefined("rank needs whole ratings; PREA would cut off the fractions.")
     if problem.train.shape[0] < 2:
         raise Undefined("rank needs at least two users.")
-    return {"code": LOSSES[values["loss"]]}
+    if problem.train.shape[1] > MOST_RANKED_ITEMS:
+        raise Undefined(f"rank takes at most {MOST_RANKED_ITEMS:,} items; with more, PREA's distances overflow.")
+    if reason := zero_width(values):
+        raise Undefined(f"In rank, {reason}.")
+    return {"code": LOSSES[values["loss"]], "asymmetric": values["loss"] == "asymmetric"}
 
 
 USERBASED = Entry(
     "The k most similar users who rated the item",
     _PARAMETERS,
-    InJava("Neighbours.ofUsers", ("k", "pearson"), _builtin_limit),
+    InJava("Neighbours.ofUsers", _JAVA_ARGUMENTS),
     InPrea(
         "memory.UserBased",
-        (*_ARGUMENTS, USER_MEANS, False, ""),
+        (*_PREA_ARGUMENTS, USER_MEANS, False, ""),
         least_doubles=lambda on: on.train.shape[0] * int(on.held_out.user_counts.max()),
     ),
-    caution=lambda values: _distance_caution("userbased", values),
+    caution=lambda values: _caution("userbased", values),
     prepare=lambda values, on: _prepared(values, on.train.shape[0]),
 )
 ITEMBASED = Entry(
     "The k most similar items that the user rated",
     _PARAMETERS,
-    InJava("Neighbours.ofItems", ("k", "pearson"), _builtin_limit),
-    InPrea("memory.ItemBased", (*_ARGUMENTS, ITEM_MEANS, False, "")),
-    caution=_itembased_caution,
+    InJava("Neighbours.ofItems", _JAVA_ARGUMENTS),
+    InPrea("memory.ItemBased", (*_PREA_ARGUMENTS, ITEM_MEANS, False, "")),
+    caution=lambda values: _caution("itembased", values),
     prepare=_prepare_itembased,
 )
 SLOPEONE = Entry(
@@ -95,7 +104,8 @@ SLOPEONE = Entry(
 RANK = Entry(
     "Rank-based neighbours",
     (real("width", 0.02), Parameter("loss", LOSSES, "mean")),
-    original=InPrea(
+    InJava("RankNeighbours", ("width", "asymmetric")),
+    InPrea(
         "etc.RankBased",
         ("{width}", "{code}"),
         other_pairs="singly",  # for an item that the user has rated, it reuses the last item's distances
