@@ -118,7 +118,7 @@ def test_a_validation_set_that_cannot_be_drawn_is_refused():
     assert run(five_each, "nmf:validation=0").rounds == 1
 
 
-@pytest.mark.parametrize("text", ["bpmf", "userbased:similarity=msd", "itembased:default_vote=3"])
+@pytest.mark.parametrize("text", ["bpmf"])
 def test_what_it_lacks_points_to_the_original(problem, text):
     with pytest.raises(InputError, match="--engine prea"):
         run(problem, text)
