@@ -18,6 +18,7 @@ public abstract class Sweep {
     int[] order;
 
     private int done;
+    private double[] scores = {};
 
     Sweep(boolean linesAreItems, int width) {
         this.linesAreItems = linesAreItems;
@@ -27,11 +28,13 @@ public abstract class Sweep {
     /** Writes the line {@code order[turn]}. Turns come in order. */
     abstract void fill(int turn, double[] scores, int from);
 
-    /** Null once all lines have come. */
+    /** Null once all lines have come. The next call writes over the scores. */
     public final Block next(int mostCells, AtomicBoolean stop) {
         int first = done;
         int count = Math.min(order.length - first, Math.max(1, mostCells / width));
-        double[] scores = new double[count * width];
+        if (scores.length != count * width) {
+            scores = new double[count * width];
+        }
         for (; done < first + count; done++) {
             Cancelled.check(stop);
             fill(done, scores, (done - first) * width);
