@@ -12,7 +12,7 @@ from preabridge.engines import jvm
 from preabridge.engines.algorithms import built_in
 from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.prea.engine import PreaEngine
-from preabridge.errors import PreabridgeError
+from preabridge.errors import InputError, PreabridgeError
 from preabridge.evaluation.scoring import score
 from preabridge.models.choice import recommender
 
@@ -25,7 +25,14 @@ def _java() -> Iterator[str]:
 def _builtin() -> Iterator[str]:
     trial = score(synthetic(20, 30, 200).split(), recommender("userbased"), BuiltinEngine(), seed=0)
     yield f"A trial on synthetic data ran: {trial.status}"
-    yield f"Can run: {', '.join(built_in())}"
+    refusals = {}
+    for name in built_in():
+        try:
+            recommender(name).check(BuiltinEngine())
+        except InputError as refusal:
+            refusals[name] = str(refusal)
+    yield f"Can run: {', '.join(name for name in built_in() if name not in refusals)}"
+    yield from refusals.values()
 
 
 def _data_sets() -> Iterator[str]:

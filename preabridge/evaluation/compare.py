@@ -22,7 +22,7 @@ from preabridge.evaluation.summary import Tally, summarise
 from preabridge.evaluation.yardstick import MetricNames, Yardstick
 from preabridge.files import written_whole
 from preabridge.models.choice import recommenders
-from preabridge.models.interface import Recommender, checked
+from preabridge.models.interface import Recommender, warn_of_cautions
 from preabridge.progress import progress_bar
 from preabridge.tabular.spreadsheet import csv_text
 
@@ -71,7 +71,7 @@ def evaluate(
         raise InputError("evaluate scores one algorithm on one split. For several of either, use compare.")
     opened = open_engine(engine, prea)
     yardstick = Yardstick.of(metrics, relevant_from, chosen)
-    checked(opened, chosen)
+    warn_of_cautions(opened, chosen)
     (trial,) = design
     jvm.start()
     return score(trial.split, chosen[0], opened, trial.seed, yardstick=yardstick)
@@ -132,8 +132,9 @@ def compare(
     design = Design.of(data, folds, repeats, train_ratio, split_by, seed)
     chosen, baseline_label = _with_baseline(recommenders(algorithms), baseline)
     opened = open_engine(engine, prea)
-    yardstick, cautions = Yardstick.of(metrics, relevant_from, chosen), checked(opened, chosen)
-    tallies = {one.label: Tally(one, opened, len(design.data.user_ids), cautions[one.label]) for one in chosen}
+    yardstick = Yardstick.of(metrics, relevant_from, chosen)
+    warn_of_cautions(opened, chosen)
+    tallies = {one.label: Tally(one, opened, len(design.data.user_ids)) for one in chosen}
     if predictions is not None and not any(one.predicts_ratings for one in chosen):
         raise InputError("These algorithms only rank, so there are no predictions to write.")
     bar = progress_bar("fits", len(design) * len(chosen), shown=progress)

@@ -80,7 +80,8 @@ def prea_table(
                 unscored.append(f"{name}: {error}")
                 continue
             for note in result.notes:
-                warnings.warn(f"{name}: {note}", stacklevel=2)
+                if note not in chosen.check(algorithm):  # those were given before the table
+                    warnings.warn(f"{name}: {note}", stacklevel=2)
             if result.status != "ok":
                 unscored.append(f"{name}: {result.reason}")
             yield _row(name, result, metrics)

@@ -25,7 +25,7 @@ Metrics = dict[str, Metric]
 class Tally:
     """One algorithm's running results. It keeps no predictions, so memory does not grow with the splits."""
 
-    def __init__(self, recommender: Recommender, engine: Engine, users: int, cautions: Sequence[str]) -> None:
+    def __init__(self, recommender: Recommender, engine: Engine, users: int) -> None:
         self.label = recommender.label
         self.predicts_ratings = recommender.predicts_ratings
         self.engine = recommender.engine_name(engine)
@@ -34,7 +34,7 @@ class Tally:
         self.seconds: list[float] = []
         self.fallbacks: list[int | None] = []
         self.reasons: list[str] = []
-        self.notes = list(cautions)
+        self.notes: list[str] = []
         self.cold_predictions = 0
         self.test_ratings = 0
         self.tested = np.zeros(users, np.bool_)

@@ -21,7 +21,7 @@ from preabridge.errors import InputError, fraction
 from preabridge.evaluation.design import Design
 from preabridge.evaluation.scoring import score
 from preabridge.evaluation.yardstick import FOR_RANKERS, Yardstick
-from preabridge.models.interface import checked
+from preabridge.models.interface import warn_of_cautions
 from preabridge.models.on_engine import OnEngine
 from preabridge.parallel import in_threads, job_count
 from preabridge.parameters import split_text
@@ -97,7 +97,7 @@ def tune(
     """
     candidates, opened, threads = _candidates(algorithm, grid), open_engine(engine, prea), job_count(jobs)
     name, yardstick = _yardstick(metric, relevant_from, candidates[0])
-    checked(opened, candidates)
+    warn_of_cautions(opened, candidates)
     inner = _validation_split(split, train_ratio, split_by, validation, seed)
 
     def row(candidate: OnEngine, stop: threading.Event) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,10 @@ from preabridge.models.interface import Recommender
 from preabridge.models.ranking import best_items, require_finite
 from preabridge.models.storage import Origin, write_model
 from preabridge.wording import joined_by_and
+
+
+class NoFactorsError(InputError, AttributeError):
+    """An AttributeError too, so that `hasattr` and a notebook's inspector can look."""
 
 
 class FittedModel:
@@ -52,6 +56,9 @@ class FittedModel:
 
     def __repr__(self) -> str:
         return f"<FittedModel {self.algorithm} ({self.engine}) of {self._data.name}: {self._size()}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("A fitted model cannot be pickled or copied. Use its save method, and load_model.")
 
     def _repr_html_(self) -> str:
         facts = {
@@ -235,7 +242,7 @@ class FittedModel:
 
     def _factors(self) -> Factors:
         if (factors := self._model.factors()) is None:
-            raise InputError(f"{self.algorithm} has no factors. These have: {_with_factors()}.")
+            raise NoFactorsError(f"{self.algorithm} has no factors. These have: {_with_factors()}.")
         return factors
 
     def _require_ratings(self, wanted: str) -> None:

@@ -15,7 +15,7 @@ from preabridge.engines.prea.classpath import Places
 from preabridge.errors import EngineError, InputError, whole_number
 from preabridge.models.choice import recommenders
 from preabridge.models.fitted import FittedModel, as_input_error
-from preabridge.models.interface import Recommender, checked
+from preabridge.models.interface import Recommender, warn_of_cautions
 from preabridge.models.java import JavaModel
 from preabridge.models.on_engine import OnEngine
 from preabridge.models.ranking import require_finite
@@ -58,7 +58,7 @@ def fit(
     if others:
         raise InputError("fit takes one algorithm. To set several side by side, use compare.")
     opened = open_engine(engine, prea)
-    checked(opened, [recommender])
+    warn_of_cautions(opened, [recommender])
     model = _fitted(recommender, split, opened, seed)
     origin = Origin(recommender.engine_name(opened), recommender.engine_details(opened), seed, model.rounds)
     return FittedModel(model, recommender, split, origin)

@@ -43,9 +43,7 @@ class Recommender(Protocol):
         """Fit on the training ratings, holding out the test ratings. The model predicts on the user's scale."""
 
 
-def checked(engine: Engine, chosen: Iterable[Recommender]) -> dict[str, list[str]]:
-    """Each one's cautions by its label. They are also warnings, to whoever called the public function."""
-    cautions = {one.label: one.check(engine) for one in chosen}
-    for caution in dict.fromkeys(text for texts in cautions.values() for text in texts):
+def warn_of_cautions(engine: Engine, chosen: Iterable[Recommender]) -> None:
+    """Before any work, and to whoever called the public function. Raises InputError for one that cannot run."""
+    for caution in dict.fromkeys([text for one in chosen for text in one.check(engine)]):
         warnings.warn(caution, stacklevel=3)
-    return cautions

@@ -1,5 +1,6 @@
 """`fit`, and the model that it gives."""
 
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -174,6 +175,12 @@ def test_threads_may_share_a_model(split, algorithm):
     shared, alone = pb.fit(split, algorithm), pb.fit(split, algorithm)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(ask, [shared] * 12, range(1, 13))) == [ask(alone, user) for user in range(1, 13)]
+
+
+def test_pythons_own_tools_get_an_answer(films):
+    assert not hasattr(films, "user_factors")
+    with pytest.raises(TypeError, match="Use its save method"):
+        pickle.dumps(films)
 
 
 def test_it_prints_what_it_is_and_keeps_text_as_text(small):
