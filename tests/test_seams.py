@@ -30,7 +30,7 @@ class Flat(Model):
 NEW = Entry(
     "A quantile of the training ratings",
     (real("at", 0.5, 1),),
-    builtin=lambda problem, values, seed: Flat(np.quantile(problem.train.values, values["at"])),
+    builtin=lambda problem, values, seed, stop: Flat(np.quantile(problem.train.values, values["at"])),
     caution=lambda values: "It ignores who asks.",
 )
 """

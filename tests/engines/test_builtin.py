@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ from tests.engines.prea.support import grid, problem_of
 from tests.engines.support import fit_and_predict
 
 NAMES = [name for name, entry in ALGORITHMS.items() if entry.builtin]
-SEEDED = {"random", "regsvd", "nmf", "pmf", "sgllorma", "spllorma", "ials"}
+SEEDED = {"random", "regsvd", "nmf", "pmf", "bpmf", "nlpmf", "npca", "sgllorma", "spllorma", "ials"}
 MIDDLE = 3
 
 each_algorithm = pytest.mark.parametrize("name", NAMES)
@@ -98,7 +99,7 @@ def test_no_prediction_depends_on_a_test_value(problem, name):
     assert np.array_equal(run(flipped, name).predictions, run(problem, name).predictions)
 
 
-@each_algorithm
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "npca"])  # which needs two that differ
 def test_one_training_rating_is_enough(name):
     text = "puresvd:factors=1" if name == "puresvd" else name
     predictions = run(grid([[4, 0], [0, 0]], [[0, 2], [5, 1]]), text).predictions
@@ -118,10 +119,10 @@ def test_a_validation_set_that_cannot_be_drawn_is_refused():
     assert run(five_each, "nmf:validation=0").rounds == 1
 
 
-@pytest.mark.parametrize("text", ["bpmf"])
-def test_what_it_lacks_points_to_the_original(problem, text):
+def test_what_it_lacks_points_to_the_original(problem, monkeypatch):
+    monkeypatch.setitem(ALGORITHMS, "bpmf", replace(ALGORITHMS["bpmf"], builtin=None))
     with pytest.raises(InputError, match="--engine prea"):
-        run(problem, text)
+        run(problem, "bpmf")
 
 
 def test_a_long_fit_can_be_stopped():

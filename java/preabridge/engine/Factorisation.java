@@ -4,7 +4,7 @@ import java.util.Random;
 import java.util.concurrent.atomic.AtomicBoolean;
 import preabridge.Cancelled;
 
-/** What regsvd, nmf and pmf share: a vector for each user and item, whose product is a prediction. */
+/** What regsvd, nmf, pmf and bpmf share: a vector for each user and item, whose product is a prediction. */
 public abstract class Factorisation extends Model {
     /** PREA's stand-in for the error before the first round. A first error above it ends nmf and pmf. */
     static final double ERROR_AT_START = 9999;
@@ -35,6 +35,18 @@ public abstract class Factorisation extends Model {
             vectors.values[at] = random.nextDouble() / factors;
         }
         return vectors;
+    }
+
+    /** Replaces all vectors by normal draws, a factor at a time. */
+    final void drawNormally(double spread) {
+        for (int factor = 0; factor < factors; factor++) {
+            Cancelled.check(stop);
+            for (Vectors vectors : new Vectors[] {users, items}) {
+                for (int row = 0; row < vectors.count; row++) {
+                    vectors.values[row * factors + factor] = spread * Variates.normal(random);
+                }
+            }
+        }
     }
 
     /** The ratings that the vectors were fitted to, by item. */

@@ -25,6 +25,15 @@ final class Vectors {
         return sum;
     }
 
+    double squaredDistance(int row, int other) {
+        double sum = 0;
+        for (int factor = 0; factor < factors; factor++) {
+            double gap = values[row * factors + factor] - values[other * factors + factor];
+            sum += gap * gap;
+        }
+        return sum;
+    }
+
     /** For each of the row's ratings, the product of its vector and the other side's, at the same position. */
     void estimate(int row, Vectors others, Rows ratings, double[] estimates) {
         int[] keys = ratings.keys();

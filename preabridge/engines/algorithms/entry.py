@@ -8,7 +8,7 @@ import numpy as np
 
 from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
-from preabridge.engines.interface import Factors, Model, Problem, Undefined
+from preabridge.engines.interface import Factors, Model, Problem, Stop, Undefined
 from preabridge.parameters import JAVA_INT_MAX, Parameter, Values
 
 MOST_FACTORS = 10_000
@@ -16,7 +16,7 @@ KEPT_FROM_VALIDATION = 5  # PREA only draws validation ratings from users who ha
 # Arguments of PREA's constructors that exist only on the Java side.
 USER_MEANS, ITEM_MEANS, TEST, ANCHOR = "@user-means", "@item-means", "@test", "@anchor"
 
-InPython = Callable[[Problem, Values, int], Model]  # the last is the seed
+InPython = Callable[[Problem, Values, int, Stop], Model]  # the third is the seed
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,32 @@
 
 import numpy as np
 
-from preabridge.engines.algorithms import fold_in
-from preabridge.engines.algorithms.entry import MOST_FACTORS, Entry, InJava, InPrea, count, real, validation_size
+from preabridge.engines.algorithms import fold_in, npca
+from preabridge.engines.algorithms.entry import (
+    MENDED,
+    MOST_FACTORS,
+    Entry,
+    InJava,
+    InPrea,
+    count,
+    is_mended,
+    real,
+    validation_size,
+)
 from preabridge.engines.interface import Problem, Undefined
 from preabridge.parameters import Values
 
 _KERNEL = (real("inverse_width", 1), real("rbf_variance", 1), real("bias_variance", 0.11), real("noise_variance", 5))
 _TEN_FACTORS, _ROUNDS = count("factors", 10, MOST_FACTORS), count("rounds", 200)
 _NPCA_FAULT = "PREA 1.2's npca puts its validation ratings back on the wrong items, so its result is off. 2.0 is right."
+_BPMF_CAUTION = (
+    "bpmf predicts from its last sample alone, not the mean of many, and stops when its training error first rises. "
+    "A user or item with no training rating keeps its random start. So it scores worse than the published method."
+)
+_NLPMF_CAUTION = (
+    "nlpmf's noise variance can only grow, and where ratings are held out it trains on some under the wrong items. "
+    "The built-in engine's nlpmf:mended=true has neither bug."
+)
 
 
 def _in_prea(class_name: str, *arguments: object) -> InPrea:
@@ -17,10 +35,18 @@ def _in_prea(class_name: str, *arguments: object) -> InPrea:
 
 
 def _prepare_npca(values: Values, problem: Problem) -> Values:
-    validation_size("npca", values, problem)
+    size = validation_size("npca", values, problem)
     if len(np.unique(problem.train.values)) == 1:
         raise Undefined("npca needs training ratings that differ; PREA would invert a matrix of zeros.")
-    return {}
+    return {"validation_size": size}
+
+
+def _npca_caution(values: Values) -> str | None:
+    if values["rounds"] == 1:
+        return "npca runs one round fewer than asked, so with rounds=1 it learns nothing but the mean rating."
+    if values["validation"] == 0 and values["rounds"] > 2:
+        return "With no validation ratings npca stops after one round, however many are asked for."
+    return None
 
 
 REGSVD = Entry(
@@ -40,35 +66,46 @@ NMF = Entry(
 )
 PMF = Entry(
     "Probabilistic matrix factorisation",
-    (_TEN_FACTORS, real("rate", 50), real("regulariser", 0.4), real("momentum", 0.8, 1), _ROUNDS),
-    InJava("Pmf", ("seed", "factors", "rate", "regulariser", "momentum", "rounds")),
+    (_TEN_FACTORS, real("rate", 50), real("regulariser", 0.4), real("momentum", 0.8, 1), _ROUNDS, MENDED),
+    InJava("Pmf", ("seed", "factors", "rate", "regulariser", "momentum", "rounds", "mended")),
     _in_prea("PMF", "{rate}", "{regulariser}", "{momentum}", "{rounds}"),
     fold_in=fold_in.pmf,
 )
 BPMF = Entry(
     "Bayesian probabilistic matrix factorisation",
     (count("factors", 2, MOST_FACTORS), count("rounds", 20)),
-    original=_in_prea("BayesianPMF", 0, 0, 0, "{rounds}"),
+    InJava("Bpmf", ("seed", "factors", "rounds")),
+    _in_prea("BayesianPMF", 0, 0, 0, "{rounds}"),
+    caution=lambda values: _BPMF_CAUTION,
     fold_in=fold_in.bpmf,
 )
 NLPMF = Entry(
     "Non-linear probabilistic matrix factorisation",
-    (_TEN_FACTORS, real("rate", 0.0001), real("momentum", 0.9, 1), count("rounds", 2), *_KERNEL),
-    original=InPrea(
+    (_TEN_FACTORS, real("rate", 0.0001), real("momentum", 0.9, 1), count("rounds", 2), *_KERNEL, MENDED),
+    InJava(
+        "Nlpmf",
+        ("seed", "factors", "rate", "momentum", "rounds", *(one.name for one in _KERNEL), "mended"),
+        least_doubles=lambda on, values: int(on.train.user_counts.max()) ** 2 // 2,
+    ),
+    InPrea(
         "etc.NonlinearPMF",
         ("{factors}", "{rate}", "{momentum}", "{rounds}", *(f"{{{one.name}}}" for one in _KERNEL)),
         needs_ujmp=True,
     ),
+    caution=lambda values: None if is_mended(values) else _NLPMF_CAUTION,
 )
 NPCA = Entry(
     "Fast non-parametric PCA",
     (real("validation", 0.15, 1), count("rounds", 50)),
-    original=InPrea(
+    npca.fit,
+    InPrea(
         "etc.FastNPCA",
         ("{validation}", "{rounds}"),
         needs_ujmp=True,
         faults={"1.2": _NPCA_FAULT},
         least_doubles=lambda on: 4 * on.train.shape[1] ** 2,
+        review=lambda predictions, printed, problem: npca.notes(problem),
     ),
+    caution=_npca_caution,
     prepare=_prepare_npca,
 )

@@ -34,7 +34,7 @@ class _Popularity(Model):
         return self
 
 
-def _ease(problem: Problem, values: Values, seed: int) -> Model:
+def _ease(problem: Problem, values: Values, seed: int, stop: Stop) -> Model:
     """With P the inverse of X'X + regulariser x I, the weight of item i for item j is -P[i, j] / P[j, j]."""
     import scipy.linalg  # noqa: F401 (loaded now, so that its threads are limited too)
 
@@ -88,7 +88,7 @@ def _require_memory(items: int, rows: int) -> None:
         )
 
 
-def _puresvd(problem: Problem, values: Values, seed: int) -> Model:
+def _puresvd(problem: Problem, values: Values, seed: int, stop: Stop) -> Model:
     """With V the leading right singular vectors of X, the scores are X V V'."""
     from scipy.sparse.linalg import svds
 
@@ -109,7 +109,7 @@ def _projected(ratings: Matrix, items: Floats) -> Floats:
     return np.asarray(who_rated_what(ratings) @ items)
 
 
-def _ials(problem: Problem, values: Values, seed: int) -> Model:
+def _ials(problem: Problem, values: Values, seed: int, stop: Stop) -> Model:
     from implicit.cpu.als import AlternatingLeastSquares
     from scipy.sparse import csr_matrix
 
@@ -142,7 +142,7 @@ def _ials_fold_in(factors: Factors, ratings: Matrix, values: Values) -> Floats:
 
 POPULAR = Entry(
     "The items with the most training ratings",
-    builtin=lambda problem, values, seed: _Popularity(problem.train.item_counts.astype(np.float64)),
+    builtin=lambda problem, values, seed, stop: _Popularity(problem.train.item_counts.astype(np.float64)),
     predicts_ratings=False,
 )
 EASE = Entry(

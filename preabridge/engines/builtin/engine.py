@@ -55,7 +55,7 @@ class BuiltinEngine:
         self.check(algorithm)
         way, values = algorithm.entry.builtin, algorithm.values_for(problem)
         if callable(way):
-            return way(problem, values, seed)
+            return way(problem, values, seed, stop)
         assert way is not None
         if (needed := 8 * way.least_doubles(problem, values)) > jvm.heap_bytes():
             raise jvm.out_of_heap(f"{algorithm.label} needs at least {needed >> 20:,} MB for these ratings.")

@@ -1,0 +1,170 @@
+"""Non-parametric PCA (Yu, Zhu, Lafferty and Gong, 2009), as PREA 2.0 computes it.
+
+All of a user's ratings, given or not, are one draw from a normal distribution. Expectation maximisation learns its
+mean and its covariance of items, and a prediction is the mean given the user's ratings.
+"""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from typing import Any
+
+import jpype
+import numpy as np
+
+from preabridge.arrays import Floats, Indices
+from preabridge.data.matrix import Matrix
+from preabridge.engines import jvm
+from preabridge.engines.algorithms.dense import require_memory, row_blocks
+from preabridge.engines.interface import Model, Predictions, Problem, Stop, Undefined, user_blocks
+from preabridge.parameters import Values
+from preabridge.threads import one_blas_thread
+
+WITHOUT_RATINGS = 3.0  # PREA's prediction for such a user, on any scale
+ERROR_AT_START = 9999  # PREA's stand-in for the validation error before the first round
+LEAST_PIVOT = 1e-6  # of a Cholesky factor, beside its first. Below that, rounding would decide the result
+TABLES = 3  # of items x items, held at once
+
+
+@dataclass(frozen=True)
+class _Normal:
+    mean: Floats
+    covariance: Floats
+
+    def given(self, ratings: Matrix, stop: Stop) -> Iterator[tuple[slice, Floats, Floats]]:
+        """For each user: where their ratings are, the lower Cholesky factor of their covariance, and their weights."""
+        from scipy.linalg import lapack
+
+        surprises, starts = ratings.values - self.mean[ratings.items], ratings.starts.tolist()
+        for user in np.flatnonzero(ratings.user_counts).tolist():
+            _check(stop)
+            own = slice(starts[user], starts[user + 1])
+            covariance = self.covariance.take(_cells(ratings.items[own], len(self.mean)))
+            root, singular = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
+            if singular or root.diagonal().min() < LEAST_PIVOT * root[0, 0]:
+                raise Undefined("npca cannot invert its covariance of items: the ratings are too few or too alike.")
+            yield own, root, lapack.dpotrs(root, surprises[own], lower=True)[0]
+
+    def weighed(self, ratings: Matrix, stop: Stop) -> Matrix:
+        """A user's prediction is the mean, plus the covariances with their items times these weights."""
+        weights = np.empty(len(ratings))
+        for own, _, own_weights in self.given(ratings, stop):
+            weights[own] = own_weights
+        return ratings.with_values(weights)
+
+    def improved(self, ratings: Matrix, stop: Stop) -> "_Normal":
+        """One round. With K the covariance, it becomes K + K S K, where S is the mean of each user's slope in K."""
+        from scipy.linalg import blas, lapack
+
+        users, items = ratings.shape
+        slope, pull = np.zeros((items, items)), np.zeros(items)
+        for own, root, weights in self.given(ratings, stop):
+            inverse = lapack.dpotri(root, lower=True, overwrite_c=True)[0]
+            less_outer = blas.dsyr(-1, weights, lower=True, a=inverse, overwrite_a=True)
+            np.subtract.at(slope.ravel(), _cells(ratings.items[own], items).ravel(), less_outer.T.ravel())
+            pull[ratings.items[own]] += weights
+        _mirror(slope)
+        covariance = np.empty((items, items))
+        for block in row_blocks(items):
+            _check(stop)
+            step = self.covariance[block] @ slope @ self.covariance[:, block.start :]
+            covariance[block, block.start :] = self.covariance[block, block.start :] + step / users
+        _mirror(covariance)
+        return _Normal(self.mean + self.covariance @ pull / np.count_nonzero(ratings.user_counts), covariance)
+
+
+def _check(stop: Stop) -> None:
+    if stop is not None and stop.is_set():
+        raise CancelledError
+
+
+def _cells(items: Indices, width: int) -> Any:
+    """The flat positions of these rows and columns in a square table."""
+    return items[:, None] * np.int64(width) + items
+
+
+def _mirror(table: Floats) -> None:
+    """Copies the upper triangle onto the lower."""
+    for block in row_blocks(len(table)):
+        table[block, : block.start] = table[: block.start, block].T
+        table[block, block] = np.triu(table[block, block]) + np.triu(table[block, block], 1).T
+
+
+@dataclass(frozen=True)
+class _Npca(Model):
+    problem: Problem
+    normal: _Normal
+    weights: Matrix
+    fit_seconds: float = 0.0
+    rounds: int | None = None  # the original does not tell
+
+    def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
+        values, width = np.empty(len(pairs)), pairs.shape[1]
+        for users in user_blocks(np.flatnonzero(pairs.user_counts).astype(np.int32), width, stop):
+            own = slice(pairs.starts[users[0]], pairs.starts[users[-1] + 1])
+            values[own] = self._table(users)[np.searchsorted(users, pairs.users[own]), pairs.items[own]]
+        cold = self.weights.user_counts[pairs.users] == 0
+        values[cold] = WITHOUT_RATINGS
+        fallbacks = np.count_nonzero(cold | (self.weights.item_counts[pairs.items] == 0))
+        return Predictions(values, int(fallbacks), tuple(notes(self.problem)))
+
+    def _table(self, users: Indices) -> Floats:
+        from scipy.sparse import csr_array
+
+        own = self.weights.rows(users)
+        shifts = csr_array((own.values, own.items, own.starts), own.shape) @ self.normal.covariance
+        return np.clip(self.normal.mean + shifts, self.problem.low, self.problem.high)
+
+
+def notes(problem: Problem) -> list[str]:
+    """Where 3 is the middle of the scale, it is what PREA's other algorithms fall back on too."""
+    if (problem.low + problem.high) // 2 == WITHOUT_RATINGS or problem.train.user_counts.all():
+        return []
+    return [f"npca predicts 3 for a user with no training rating, though the scale is {problem.low} to {problem.high}."]
+
+
+def fit(problem: Problem, values: Values, seed: int, stop: Stop) -> Model:
+    import scipy.linalg  # noqa: F401 (only a loaded library can be held to one thread)
+
+    with one_blas_thread():  # fits take turns here, so each sees the memory that the others have taken
+        started = time.perf_counter()
+        require_memory("npca", problem.train.shape[1], TABLES, "regsvd or bpmf")
+        normal = _learnt(problem, values, seed, stop)
+        return _Npca(problem, normal, normal.weighed(problem.train, stop), time.perf_counter() - started)
+
+
+def _learnt(problem: Problem, values: Values, seed: int, stop: Stop) -> _Normal:
+    """As in PREA, it runs one round fewer than asked, and keeps the round in which the validation error rose."""
+    train, items = problem.train, problem.train.shape[1]
+    if len(train) == 0:
+        return _Normal(np.zeros(items), np.zeros((items, items)))
+
+    def drawn(method: Any) -> Matrix:
+        positions = jvm.call(lambda _: np.array(method(), np.int64), stop)
+        return train.where(np.bincount(positions, minlength=len(train)) > 0)
+
+    draws = jvm.call(lambda flag: _draws(problem, flag, seed, values["validation_size"]), stop)
+    left = drawn(draws.left)
+    validation = train.without(left)
+    normal = _Normal(np.full(items, left.values.mean()), np.diag(np.full(items, left.values.var())))
+    previous = float(ERROR_AT_START)
+    for _ in range(values["rounds"] - 1):
+        normal = normal.improved(drawn(draws.nextRound), stop)
+        if len(validation) == 0:
+            break
+        predicted = _Npca(problem, normal, normal.weighed(left, stop)).predict(validation, stop).values
+        if not (error := float(np.mean((predicted - validation.values) ** 2))) < previous:
+            break
+        previous = error
+    return normal
+
+
+def _draws(problem: Problem, flag: Any, seed: int, validation_size: int) -> Any:
+    def numbered(ratings: Matrix) -> Any:
+        starts, items = jpype.JInt[:](ratings.starts.astype(np.int32)), jpype.JInt[:](ratings.items)
+        positions = jpype.JDouble[:](np.arange(len(ratings), dtype=np.float64))
+        return jvm.java_class("preabridge.engine.Rows")(starts, items, positions, int(ratings.shape[1]))
+
+    make = jvm.java_class("preabridge.engine.NpcaDraws")
+    return make(numbered(problem.train), numbered(problem.held_out), flag, seed, validation_size)
