@@ -114,7 +114,7 @@ class _Npca(Model):
 
         own = self.weights.rows(users)
         shifts = csr_array((own.values, own.items, own.starts), own.shape) @ self.normal.covariance
-        return np.clip(self.normal.mean + shifts, self.problem.low, self.problem.high)
+        return np.clip(self.normal.mean + np.asarray(shifts, np.float64), self.problem.low, self.problem.high)
 
 
 def notes(problem: Problem) -> list[str]:
