@@ -145,9 +145,12 @@ def test_predictions_for_unrated_users_and_items_are_counted(name):
     assert fit_and_predict(ENGINE, problem, name).fallbacks == 2
 
 
-def test_npca_refuses_a_covariance_that_it_cannot_invert():
-    with pytest.raises(Undefined, match="cannot invert"):
-        fitted(grid([[1, 5, 3, 3], [5, 1, 3, 3]], np.zeros((2, 4))), "npca:validation=0")
+@pytest.mark.parametrize(
+    ("text", "said"), [("npca:validation=0", "cannot invert"), ("nlpmf:rbf_variance=0", "above 0")]
+)
+def test_what_rounding_would_decide_is_undefined(text, said):
+    with pytest.raises(Undefined, match=said):
+        fitted(grid([[1, 5, 3, 3], [5, 1, 3, 3]], np.zeros((2, 4))), text)
 
 
 def test_tables_that_will_not_fit_are_refused():

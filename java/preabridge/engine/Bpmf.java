@@ -140,6 +140,10 @@ public final class Bpmf extends Factorisation {
         private void weighRatings(int row) {
             matrix.setScaled(1, precision);
             System.arraycopy(pull, 0, evidence, 0, factors);
+            if (factors == 2) {
+                addRatingsForTwo(row);
+                return;
+            }
             for (int at = ratings.starts()[row], end = ratings.starts()[row + 1]; at < end; at++) {
                 int from = ratings.keys()[at] * factors;
                 double weight = NOISE_PRECISION * (ratings.values()[at] - offset);
@@ -148,6 +152,27 @@ public final class Bpmf extends Factorisation {
                     evidence[factor] += weight * others.values[from + factor];
                 }
             }
+        }
+
+        /** The same sums for the default two factors, in registers. */
+        private void addRatingsForTwo(int row) {
+            int[] keys = ratings.keys();
+            double[] values = ratings.values();
+            double[] q = others.values;
+            double xx = 0, xy = 0, yy = 0, rx = 0, ry = 0;
+            for (int at = ratings.starts()[row], end = ratings.starts()[row + 1]; at < end; at++) {
+                double x = q[2 * keys[at]], y = q[2 * keys[at] + 1], r = values[at] - offset;
+                xx += x * x;
+                xy += x * y;
+                yy += y * y;
+                rx += r * x;
+                ry += r * y;
+            }
+            matrix.rows[0][0] += NOISE_PRECISION * xx;
+            matrix.rows[1][0] += NOISE_PRECISION * xy;
+            matrix.rows[1][1] += NOISE_PRECISION * yy;
+            evidence[0] += NOISE_PRECISION * rx;
+            evidence[1] += NOISE_PRECISION * ry;
         }
     }
 }

@@ -34,6 +34,12 @@ def _in_prea(class_name: str, *arguments: object) -> InPrea:
     return InPrea(f"matrix.{class_name}", ("{factors}", *arguments, "{verbose}"), counts_rounds=True)
 
 
+def _prepare_nlpmf(values: Values, problem: Problem) -> Values:
+    if values["rbf_variance"] == 0 and not is_mended(values):
+        raise Undefined("nlpmf needs an rbf_variance above 0, as PREA divides by it.")
+    return {}
+
+
 def _prepare_npca(values: Values, problem: Problem) -> Values:
     size = validation_size("npca", values, problem)
     if len(np.unique(problem.train.values)) == 1:
@@ -93,6 +99,7 @@ NLPMF = Entry(
         needs_ujmp=True,
     ),
     caution=lambda values: None if is_mended(values) else _NLPMF_CAUTION,
+    prepare=_prepare_nlpmf,
 )
 NPCA = Entry(
     "Fast non-parametric PCA",
