@@ -16,6 +16,6 @@ def require_memory(name: str, items: int, tables: int, instead: str) -> None:
     needed, free = 8 * items * (tables * items + WORKING_BLOCKS * BLOCK_ITEMS), psutil.virtual_memory().available
     if needed > free:
         raise EngineError(
-            f"{name} needs {needed / 2**30:,.1f} GB of memory for {items:,} items, and {free / 2**30:,.1f} GB is free. "
+            f"{name} needs {needed / 1e9:,.1f} GB of memory for {items:,} items, and {free / 1e9:,.1f} GB is free. "
             f"Use {instead}, whose need follows the ratings, or keep fewer items."
         )
