@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from preabridge.data.scale import Scale
 from preabridge.engines.algorithms import Algorithm
+from preabridge.engines.algorithms.entry import MENDED
 from preabridge.errors import InputError, unknown_name
 from preabridge.parameters import number_in
 from preabridge.wording import counted
@@ -135,7 +136,7 @@ def _with_split(command: Command, values: list[str]) -> Command:
 def _algorithm(name: str, values: list[str]) -> Algorithm:
     if name not in ROW_NAMES:
         raise unknown_name("algorithm", name, ROW_NAMES)
-    names = POSITIONAL.get(name, tuple(Algorithm.of(name, {}).parameters))
+    names = POSITIONAL.get(name, tuple(one for one in Algorithm.of(name, {}).parameters if one != MENDED.name))
     if name in VOTING_ROW_NAMES:
         return Algorithm.of(name, dict(zip(names, _neighbour_values(name, values), strict=False)))
     if len(values) != len(names):
