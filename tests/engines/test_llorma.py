@@ -13,8 +13,9 @@ from preabridge.data.synthetic import synthetic
 from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.interface import Undefined
+from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import EngineError, InputError
-from tests.engines.prea.support import grid, problem_of
+from tests.engines.prea.support import grid, problem_of, runnable
 from tests.engines.support import fit_and_predict, whole_table
 
 SPLIT = synthetic(users=30, items=40, ratings=500, seed=4).split(0.7, seed=4)
@@ -145,6 +146,17 @@ def test_with_nothing_held_out_it_asks_for_mended():
 def test_a_fit_that_became_nan_is_undefined_for_the_right_cause(problem, text, message):
     with pytest.raises(Undefined, match=message):
         fit(text, problem)
+
+
+@pytest.mark.parametrize("problem", [PROBLEM, NOTHING_HELD_OUT], ids=["split", "whole"])
+@pytest.mark.parametrize("text", ["sgllorma:models=5,width=0.2", "sgllorma:models=5,width=2,rate=50"])
+def test_the_original_gives_the_same_cause(prea_home, problem, text):
+    original = PreaEngine.find(prea_home)
+    with pytest.raises(Undefined) as theirs:
+        fit_and_predict(original, problem, runnable(original, text), 1)
+    with pytest.raises(Undefined) as ours:
+        fit(text, problem)
+    assert str(theirs.value) == str(ours.value)
 
 
 def test_nan_in_a_part_of_the_ratings_is_noted():

@@ -3,6 +3,7 @@ package preabridge.bridge;
 import static preabridge.bridge.Reflected.call;
 
 import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Map;
@@ -135,6 +136,18 @@ public final class FittedModel {
 
     public Result factors(AtomicBoolean stop) throws ReflectiveOperationException, InterruptedException {
         return perform(stop, result -> result.factors = Factors.of(model));
+    }
+
+    /** How many of the pairs have 0 in one of the model's fields, which is a table by user and item. */
+    public synchronized int zerosIn(String name, Ratings pairs) throws ReflectiveOperationException {
+        Field field = model.getClass().getDeclaredField(name);
+        field.setAccessible(true);
+        double[][] table = (double[][]) field.get(model);
+        int zeros = 0;
+        for (int cell = 0; cell < pairs.size(); cell++) {
+            zeros += table[pairs.users()[cell]][pairs.items()[cell]] == 0 ? 1 : 0;
+        }
+        return zeros;
     }
 
     /** Every call starts from the seed, so asking twice gives the same. PREA's objects bear one call at a time. */

@@ -49,7 +49,9 @@ class InPrea:
     refusal: Callable[[Values], str | None] = lambda values: None  # why it cannot run on any ratings
     least_doubles: Callable[[Problem], int] = lambda problem: 0  # in its dense tables
     # Notes on the predictions. It takes from the printed lines those that it explains.
-    review: Callable[[Floats, list[str], Problem], list[str]] = lambda predictions, printed, problem: []
+    review: Callable[[Floats, list[str], Mapping[str, int], Problem], list[str]] = lambda *evidence: []
+    # Findings for the review. Each names a table of the class's, and counts the training ratings that have 0 there.
+    zeros: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -107,11 +107,13 @@ def _cause_of_nan(unweighted: int | None, problem: Problem) -> tuple[str, str]:
     return "Training diverged", "Lower the rate."
 
 
-def _review_printed(predictions: Floats, printed: list[str], problem: Problem) -> list[str]:
+def _review_printed(
+    predictions: Floats, printed: list[str], findings: Mapping[str, int], problem: Problem
+) -> list[str]:
     """The original tells of its NaN only by printing."""
     marks = sum(line in NAN_UPDATE_MARKS for line in printed)
     printed[:] = [line for line in printed if line not in NAN_UPDATE_MARKS]
-    return _review(predictions, {LOST_FACTORS: marks}, problem)
+    return _review(predictions, {**findings, LOST_FACTORS: marks}, problem)
 
 
 SGLLORMA = Entry(
@@ -133,6 +135,7 @@ SGLLORMA = Entry(
         refusal=zero_width,
         least_doubles=lambda on: on.train.shape[0] * on.train.shape[1],
         review=_review_printed,
+        zeros={UNWEIGHTED: "weightSum"},
     ),
     prepare=_prepare_global,
 )

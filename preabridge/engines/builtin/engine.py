@@ -18,7 +18,7 @@ from preabridge.engines.algorithms.entry import InJava
 from preabridge.engines.builtin.arrays import engine_class, from_java, java_indices, java_problem, java_rows
 from preabridge.engines.interface import BLOCK_CELLS, Block, Factors, Model, Predictions, Problem, Stop
 from preabridge.engines.prea.engine import PreaEngine
-from preabridge.engines.prea.model import REVIEWED_RATINGS
+from preabridge.engines.prea.model import reviewed_pairs
 from preabridge.errors import InputError
 
 
@@ -85,11 +85,8 @@ class _JavaModel(Model):
         if way.review is None:
             return self
         findings = jvm.call(lambda _: {name: int(getattr(self.fitted, name)()) for name in way.findings}, stop)
-        pairs = problem.held_out
-        if len(pairs) == 0:
-            train = problem.train
-            pairs = train.where(np.arange(len(train)) % (len(train) // REVIEWED_RATINGS + 1) == 0)
-        return replace(self, notes=tuple(way.review(self.predict(pairs, stop).values, findings, problem)))
+        predictions = self.predict(reviewed_pairs(problem), stop).values
+        return replace(self, notes=tuple(way.review(predictions, findings, problem)))
 
     def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
         found = jvm.call(lambda flag: self.fitted.predict(java_rows(pairs), flag), stop)

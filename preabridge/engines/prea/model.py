@@ -111,14 +111,16 @@ class PreaModel(BridgedModel):
         """With nothing held out, a failed fit must still not pass for a result."""
         if self.algorithm.in_prea.review is InPrea.review:
             return quoted("PREA", self.printed)
-        train = self.problem.train
-        sample = train.where(np.arange(len(train)) % (len(train) // REVIEWED_RATINGS + 1) == 0)
-        return self._notes(self._predict_others(sample, stop), self.printed)
+        return self._notes(self._predict_others(reviewed_pairs(self.problem), stop), self.printed)
 
     def _notes(self, values: Floats, printed: list[str]) -> tuple[str, ...]:
-        unexplained = list(dict.fromkeys(printed))
-        notes = self.algorithm.in_prea.review(values, unexplained, self.problem)
+        way, unexplained = self.algorithm.in_prea, list(dict.fromkeys(printed))
+        findings = {name: self._zeros_in(table) for name, table in way.zeros.items()}
+        notes = way.review(values, unexplained, findings, self.problem)
         return (*notes, *quoted("PREA", unexplained))
+
+    def _zeros_in(self, table: str) -> int:
+        return jvm.call(lambda _: int(self.fitted.zerosIn(table, java_ratings(self.problem.train))))
 
     def _values(self, result: Any) -> Floats:
         printed_lines(result, self.algorithm)
@@ -128,6 +130,14 @@ class PreaModel(BridgedModel):
         if result.predictionCount != len(values):
             raise Undefined(f"PREA made {result.predictionCount:,} predictions for {len(values):,} test ratings.")
         return values
+
+
+def reviewed_pairs(problem: Problem) -> Matrix:
+    """Those by whose predictions a fit is judged: the held-out pairs, or else a sample of the training ratings."""
+    if len(problem.held_out):
+        return problem.held_out
+    train = problem.train
+    return train.where(np.arange(len(train)) % (len(train) // REVIEWED_RATINGS + 1) == 0)
 
 
 def only_held_out(algorithm: Algorithm) -> Undefined:

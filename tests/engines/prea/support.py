@@ -29,7 +29,7 @@ def compile_stand_in(classes):
 def stand_in_for(monkeypatch, name, behaviour, class_name="Model"):
     """Has the stand-in's model run in the place of one of PREA's classes."""
     entry = ALGORITHMS[name]
-    original = replace(entry.original, class_name=class_name, arguments=(behaviour,), anchor=None)
+    original = replace(entry.original, class_name=class_name, arguments=(behaviour,), anchor=None, zeros={})
     monkeypatch.setitem(ALGORITHMS, name, replace(entry, original=original))
 
 
