@@ -39,18 +39,21 @@ def main() -> None:
     add("--test", metavar="FILE", help="test ratings for the part `engines`. Default: half of each user's")
     add("--prea", metavar="PATH", default=os.environ.get("PREA_HOME") or None, help="the original. Default: PREA_HOME")
     add("--runs", type=int, default=3, help="runs of whatever takes seconds (default: 3)")
+    add("--algorithm", action="append", help="for the part `engines`. May repeat. Default: all of PREA's")
+    add("--earlier", metavar="FOLDER", help="for the part `commands`: a checkout to compare with, its Java compiled")
     given = parser.parse_args()
     if unknown := set(given.parts) - set(PARTS):
         parser.error(f"no part is called {min(unknown)!r}: choose from {', '.join(PARTS)}")
     if given.runs < 1 or (given.test and not given.data):
         parser.error("--runs must be 1 or more, and --test needs --data")
+    options = given.prea, given.runs, given.algorithm, given.earlier
     if given.data:
-        inputs = Inputs(given.data, given.data, given.test, given.prea, given.runs)
+        inputs = Inputs(given.data, given.data, given.test, *options)
     else:
         paths = "data/ml-100k", "reference/train-half.csv", "reference/test.csv"
         data, train, test = (_if_there(TEST_DATA / path) for path in paths)
         data = data or in_new_process("benchmarks.data:cached_movielens")
-        inputs = Inputs(data, train or data, test, given.prea, given.runs)
+        inputs = Inputs(data, train or data, test, *options)
 
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     for part in given.parts or USUAL_PARTS:

@@ -15,7 +15,8 @@ import psutil
 
 from benchmarks.measuring import Inputs, print_heading, print_row
 
-DEMO = Path(__file__).resolve().parents[1] / "examples" / "demo.toml"
+ROOT = Path(__file__).resolve().parents[1]
+DEMO = ROOT / "examples" / "demo.toml"
 SAMPLE_SECONDS, SAMPLES_A_LISTING = 0.1, 10
 COLUMNS = ["Command", "Seconds", "Cores busy", "Cores stolen", "Peak MB"]
 
@@ -36,12 +37,18 @@ def everyday(inputs: Inputs) -> None:
         "reproduce --jobs 1": [*reproduce, "1"],
         "reproduce --jobs 2": [*reproduce, "2"],
     }
-    print_heading(f"Commands on {Path(data).name}: medians of {inputs.runs} runs", COLUMNS)
-    # In turn, since a shared machine's speed drifts.
-    turns = [[_run(arguments) for arguments in commands.values()] for _ in range(inputs.runs)]
-    for title, runs in zip(commands, zip(*turns, strict=True), strict=True):
-        print_row([title, *map(median, zip(*runs, strict=True))])
-    ratios = [one.seconds / two.seconds for *_, one, two in turns]
+    print_heading(f"Commands on {Path(data).name}: medians of {inputs.runs} runs", [*COLUMNS, "Of the earlier's time"])
+    runs: dict[str, list[Run]] = {title: [] for title in commands}
+    shares: dict[str, list[float]] = {title: [] for title in commands}
+    for _ in range(inputs.runs):  # in turn, since a shared machine's speed drifts
+        for title, arguments in commands.items():
+            runs[title].append(_run(arguments))
+            if inputs.earlier:
+                shares[title].append(runs[title][-1].seconds / _run(arguments, inputs.earlier).seconds)
+    for title in commands:
+        print_row([title, *map(median, zip(*runs[title], strict=True)), median(shares[title]) if shares[title] else ""])
+    *_, with_one, with_two = runs.values()
+    ratios = [one.seconds / two.seconds for one, two in zip(with_one, with_two, strict=True)]
     print(f"\nTwo jobs are {median(ratios):.2f} times as fast as one ({min(ratios):.2f} to {max(ratios):.2f}).")
 
 
@@ -51,11 +58,18 @@ def whole_grid(inputs: Inputs) -> None:
     print_row(["reproduce --full", *_run(["reproduce", "--full", "--data", data, "--out", "{out}"])])
 
 
-def _run(arguments: list[str]) -> Run:
+def _run(arguments: list[str], checkout: str | Path = ROOT) -> Run:
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as watcher:
-        command = [sys.executable, "-m", "preabridge", *(folder if part == "{out}" else part for part in arguments)]
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "preabridge",
+            *(folder if part == "{out}" else part for part in arguments),
+        ]
         before, stolen_before = os.times(), _stolen_seconds()
-        process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        environment = {**os.environ, "PYTHONPATH": str(checkout)}
+        process = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         peak = watcher.submit(_peak_megabytes, process)
         _, printed = process.communicate()
         after, stolen = os.times(), _stolen_seconds() - stolen_before

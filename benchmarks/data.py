@@ -4,7 +4,7 @@ from functools import partial
 
 import preabridge as pb
 from preabridge.data import download
-from preabridge.data.dataset import Dataset
+from preabridge.data.dataset import Dataset, Split
 from preabridge.data.synthetic import synthetic
 
 SHAPES = {
@@ -23,3 +23,12 @@ def cached_movielens() -> str | None:
 
 def dataset(source: str | None, test: str | None = None) -> Dataset:
     return SHAPES["100,000 ratings"]() if source is None else pb.load(source, test=test)
+
+
+def corner(split: Split, users: int, items: int) -> Split:
+    """The ratings that the first users gave to the first items."""
+    kept_users, kept_items = split.data.user_ids[:users], split.data.item_ids[:items]
+    train, test = (
+        part[part["user"].isin(kept_users) & part["item"].isin(kept_items)] for part in (split.train, split.test)
+    )
+    return Split(train, test)

@@ -7,20 +7,22 @@ from typing import Any
 
 import surprise
 
-from benchmarks.data import dataset
-from benchmarks.measuring import Inputs, print_heading, print_row
+from benchmarks.data import corner, dataset
+from benchmarks.measuring import Inputs, in_new_process, print_heading, print_row
 from preabridge.data.dataset import Split
-from preabridge.engines.algorithms import Algorithm
+from preabridge.engines import jvm
+from preabridge.engines.algorithms import ALGORITHMS, Algorithm
 from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import InputError
 from preabridge.evaluation.scoring import score
 from preabridge.models.on_engine import OnEngine
 from preabridge.models.scaled import problem_of
-from preabridge.seeds import derive
+from preabridge.seeds import model_seed
 
-WARM_UP_RUNS = 10
-TIMINGS_A_SIDE = 10
+MOST_TIMINGS, ENOUGH_SECONDS = 20, 1.0  # of ours: to warm up, and on each side of a slow run
+# The first users and items, for algorithms on which the original would take many minutes.
+CORNERS = {"npca": (200, 300), "rank": (300, 500), "sgllorma": (300, 500), "spllorma": (300, 500)}
 
 
 def _neighbours(user_based: bool) -> Callable[[int], Any]:
@@ -43,35 +45,64 @@ NEAREST: dict[str, Callable[[int], Any]] = {
 
 
 def side_by_side(inputs: Inputs) -> None:
-    split = dataset(inputs.train, inputs.test).split()
     original = PreaEngine.find(inputs.prea) if inputs.prea else None
+    faster = "Times faster"
     print_heading(
-        f"Fit, predict and score on {split}, in ms: medians over {inputs.runs} seeds. "
-        + (f"PREA {original.installation.version}." if original else "No PREA was given."),
-        ["Algorithm", "Rounds", "Built-in", "PREA", "Times faster", "Surprise", "Times faster"],
+        f"Fit, predict and score on {dataset(inputs.train, inputs.test).split()}, in ms: medians over {inputs.runs} "
+        + (f"seeds. PREA {original.installation.version}." if original else "seeds. No PREA was given."),
+        ["Algorithm", "Rounds", "PREA", "Built-in", faster, "First call", faster, "Surprise", faster],
     )
-    algorithms = [Algorithm.parse(name) for name in NEAREST]
-    for algorithm in algorithms * WARM_UP_RUNS:
-        _builtin(split, algorithm, 0)
-    for algorithm in algorithms:
-        rounds, ours, preas, surprises = [], [], [], []
-        for seed in range(inputs.runs):
-            # Ours run on both sides of the slow ones, since a shared machine's speed drifts.
-            timings = [_builtin(split, algorithm, seed) for _ in range(TIMINGS_A_SIDE)]
-            rounds.append(timings[0][1])
-            preas.append(_prea(original, split, algorithm, seed))
-            surprises.append(_surprise(split, algorithm, seed, rounds[-1]))
-            timings += [_builtin(split, algorithm, seed) for _ in range(TIMINGS_A_SIDE)]
-            ours.append(median(seconds for seconds, _ in timings))
-        counted = ", ".join(str(count) for count in rounds if count)
-        print_row([algorithm.name, counted, 1000 * median(ours), *_against(preas, ours), *_against(surprises, ours)])
+    for text in inputs.algorithms or [name for name, entry in ALGORITHMS.items() if entry.original]:
+        print_row(_row(inputs, original, Algorithm.parse(text)))
+
+
+def _row(inputs: Inputs, original: PreaEngine | None, algorithm: Algorithm) -> list[object]:
+    split = _split(inputs, algorithm)
+    _timings(split, algorithm, 0)
+    rounds, ours, firsts, preas, surprises = [], [], [], [], []
+    for seed in range(inputs.runs):
+        # Ours run on both sides of the slow ones, since a shared machine's speed drifts.
+        timings = _timings(split, algorithm, seed)
+        rounds.append(timings[0][1])
+        preas.append(_prea(original, split, algorithm, seed))
+        surprises.append(_surprise(split, algorithm, seed, rounds[-1]))
+        firsts.append(in_new_process(f"{__name__}:_first_call", inputs, algorithm.label, seed))
+        timings += _timings(split, algorithm, seed)
+        ours.append(median(seconds for seconds, _ in timings))
+    title = algorithm.label + (
+        " on {} users and {} items".format(*split.train_matrix.shape) if algorithm.name in CORNERS else ""
+    )
+    prea, times_warm = _against(preas, ours)
+    warm, first = 1000 * median(ours), 1000 * median(firsts)
+    counted = ", ".join(str(count) for count in rounds if count)
+    return [title, counted, prea, warm, times_warm, first, _against(preas, firsts)[1], *_against(surprises, ours)]
+
+
+def _split(inputs: Inputs, algorithm: Algorithm) -> Split:
+    whole = dataset(inputs.train, inputs.test).split()
+    return corner(whole, *CORNERS[algorithm.name]) if algorithm.name in CORNERS else whole
+
+
+def _timings(split: Split, algorithm: Algorithm, seed: int) -> list[tuple[float, int | None]]:
+    timings: list[tuple[float, int | None]] = []
+    while len(timings) < MOST_TIMINGS and sum(seconds for seconds, _ in timings) < ENOUGH_SECONDS:
+        timings.append(_builtin(split, algorithm, seed))
+    return timings
+
+
+def _first_call(inputs: Inputs, text: str, seed: int) -> float:
+    """In a JVM that has just started, as the original's time leaves that out too."""
+    algorithm = Algorithm.parse(text)
+    split = _split(inputs, algorithm)
+    jvm.start()
+    return _builtin(split, algorithm, seed)[0]
 
 
 def _against(theirs: Sequence[float | None], ours: list[float]) -> list[object]:
     """Ratios are taken seed by seed, since the seed decides the number of rounds."""
     pairs = [(their, our) for their, our in zip(theirs, ours, strict=True) if their is not None]
     if not pairs:
-        return ["not run", ""]
+        return ["", ""]
     return [1000 * median(their for their, _ in pairs), median(their / our for their, our in pairs)]
 
 
@@ -87,7 +118,7 @@ def _prea(original: PreaEngine | None, split: Split, algorithm: Algorithm, seed:
     if original is None or not split.data.scale.is_positive_whole:
         return None
     try:
-        model = original.fit(problem_of(split), algorithm, derive(seed, "model"))
+        model = original.fit(problem_of(split), algorithm, model_seed(seed))
     except InputError:
         return None
     started = time.perf_counter()
@@ -95,12 +126,14 @@ def _prea(original: PreaEngine | None, split: Split, algorithm: Algorithm, seed:
     return model.fit_seconds + time.perf_counter() - started
 
 
-def _surprise(split: Split, algorithm: Algorithm, seed: int, rounds: int | None) -> float:
+def _surprise(split: Split, algorithm: Algorithm, seed: int, rounds: int | None) -> float | None:
     """Without building its training set, and with MAE and RMSE alone."""
+    if algorithm.label not in NEAREST:
+        return None
     reader = surprise.Reader(rating_scale=(split.data.scale.minimum, split.data.scale.maximum))
     train = surprise.Dataset.load_from_df(split.train, reader).build_full_trainset()
     test = list(split.test.itertuples(index=False, name=None))
-    model = NEAREST[algorithm.name](seed)
+    model = NEAREST[algorithm.label](seed)
     if rounds:
         model.n_epochs = rounds
     started = time.perf_counter()

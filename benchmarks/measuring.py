@@ -17,6 +17,8 @@ class Inputs:
     test: str | None
     prea: str | None
     runs: int
+    algorithms: list[str] | None
+    earlier: str | None  # a built checkout, whose commands are timed beside ours
 
 
 def in_new_process(function: str, *arguments: object) -> Any:

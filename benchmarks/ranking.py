@@ -12,6 +12,7 @@ import psutil
 import surprise
 from implicit.cpu.als import AlternatingLeastSquares
 from scipy.sparse import csr_matrix
+from threadpoolctl import threadpool_limits
 
 import preabridge as pb
 from benchmarks.data import SHAPES
@@ -68,7 +69,13 @@ def _beside_implicit(data: pb.Dataset, model: pb.FittedModel, runs: int) -> list
     rated = csr_matrix((ratings.values, (ratings.users, ratings.items)), ratings.shape)
     rank = partial(theirs.recommend, np.arange(ratings.shape[0]), rated, N=LENGTH)
     same = np.mean(data.item_ids[rank()[0].ravel()] == model.recommend(n=LENGTH)["item"].to_numpy())
-    timings = [(_seconds(partial(model.recommend, n=LENGTH)), _seconds(rank)) for _ in range(runs)]
+
+    def quicker() -> float:
+        with threadpool_limits(1, "blas"):
+            as_advised = _seconds(rank)
+        return min(as_advised, _seconds(rank))
+
+    timings = [(_seconds(partial(model.recommend, n=LENGTH)), quicker()) for _ in range(runs)]
     ours, other = (1000 * median(side) for side in zip(*timings, strict=True))
     return [theirs.factors, ours, other, other / ours, f"{same:.2%}"]
 

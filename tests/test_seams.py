@@ -124,7 +124,7 @@ def evaluated(command, *arguments):
 
 def test_an_algorithm(with_entry, data, tmp_path):
     command = with_entry(ALGORITHM, "engines/algorithms/__init__.py", "llorma.SPLLORMA,", '"quantile": NEW,')
-    assert "pmf, quantile" in command("evaluate", "--help")
+    assert "spllorma, quantile" in command("evaluate", "--help")
     row = evaluated(command, "--algorithm", "quantile:at=1").iloc[0]
     assert row["mae"] == pytest.approx(5 - data.split().test["rating"].mean())
     assert "It ignores who asks." in row["notes"]

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from preabridge.data.splitters import SPLITTERS
-from preabridge.engines.algorithms import ALGORITHMS, built_in
+from preabridge.engines.algorithms import ALGORITHMS
 from preabridge.parameters import described
 
 Command = Callable[..., None]
@@ -52,11 +52,7 @@ def _reading(kind: Any, flag: str, text: str, metavar: str | None = None) -> Any
 
 Source = Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCE_HELP, show_default=False)]
 Seed = Annotated[int, typer.Option("--seed", help="The same seed gives the same numbers.")]
-ALGORITHM_HELP = (
-    f"Built in: {', '.join(built_in())}. "
-    f"PREA only: {', '.join(name for name in ALGORITHMS if name not in built_in())}. "
-    "Parameters go by name, as in userbased:k=20,similarity=cosine."
-)
+ALGORITHM_HELP = f"One of {', '.join(ALGORITHMS)}. Parameters go by name, as in userbased:k=20,similarity=cosine."
 OWN_HELP = "Your own model is module:Class, or java:lab.Mine with --classpath."
 Algorithms = Annotated[list[str] | None, typer.Option("--algorithm", help=f"May repeat. {ALGORITHM_HELP} {OWN_HELP}")]
 SplitBy = Annotated[str, typer.Option("--split-by", help=f"How to choose the test ratings: {described(SPLITTERS)}.")]

@@ -16,8 +16,6 @@ from preabridge.models.choice import recommender
 
 pytestmark = pytest.mark.filterwarnings("always")
 
-BUILT_IN_ROWS = "Const AllAvg UserAvg ItemAvg Random UserBsd ItemBsd Slope1 RegSVD NMF PMF"
-
 
 @pytest.fixture
 def split(small):
@@ -65,11 +63,10 @@ def test_numbers_and_times_are_printed_as_java_prints_them():
     assert _clock(3725.5) == "01:02:05.500"
 
 
-def test_without_an_algorithm_the_built_in_engine_runs_its_own_and_names_the_rest(cli, files):
+def test_without_an_algorithm_the_built_in_engine_runs_every_row(cli, files):
     done = cli("prea", *files, "--engine", "builtin")
     assert done.status == 0
-    assert " ".join(row[0] for row in rows(done.out)) == BUILT_IN_ROWS
-    assert "Not run: UserDft, ItemDft, BPMF, NLPMF, NPCA, RnkMean, RnkAsym, sgLLR1," in done.err
+    assert [row[0] for row in rows(done.out)] == [name for name, _ in run_all_rows(Scale(1, 5), "2.0")]
 
 
 @pytest.mark.parametrize(
@@ -130,7 +127,6 @@ def test_run_all_is_preas_list():
         ("-a itembased 5 pearson itemsim file", "not read from a file"),
         ("-a regsvd 10", "takes 4 parameters (factors, rate, regulariser, rounds)"),
         ("-a const 4", "takes no parameters"),
-        ("-a bpmf 2 20", "--engine prea"),
         ("-s random 0.2", "Unknown split mode"),
         ("-s simple", "-s takes one of"),
         ("-s simple 20", "between 0 and 1"),

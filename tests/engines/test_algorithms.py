@@ -49,11 +49,11 @@ def test_mistakes_are_named(text, message):
 
 
 def test_the_manual_lists_the_table():
-    manual = (Path(__file__).parents[2] / "docs" / "algorithms.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| `(\w+)` \| (.*) \| (.*) \| (yes|no) \|$", manual, re.MULTILINE)
+    manual = (Path(__file__).parents[2] / "docs" / "algorithms.md").read_text(encoding="utf-8").partition("\n## ")[0]
+    rows = re.findall(r"^\| `(\w+)` \| (.*) \| (.*) \|$", manual, re.MULTILINE)
     assert [name for name, *_ in rows] == list(ALGORITHMS)
-    for name, summary, parameters, built_in in rows:
+    for name, summary, parameters in rows:
         entry, listed = ALGORITHMS[name], re.findall(r"`(.*?)`", parameters)
-        assert (summary, built_in == "yes") == (entry.summary, bool(entry.builtin))
+        assert summary == entry.summary
         assert [text.partition("=")[0] for text in listed] == [parameter.name for parameter in entry.parameters]
         assert Algorithm.parse(f"{name}:{','.join(text for text in listed if '=' in text)}").label == name

@@ -163,8 +163,8 @@ def test_every_algorithm_is_checked_before_any_work(small, monkeypatch):
         def fit(self, train):
             raise AssertionError
 
-    with pytest.raises(InputError, match="--engine prea"):
-        compare(small, [NeverFitted, "bpmf"])
+    with pytest.raises(InputError, match="width must be above 0"):
+        compare(small, [NeverFitted, "sgllorma:width=0"])
     monkeypatch.setattr(BuiltinEngine, "check", lambda self, algorithm: [f"{algorithm.label} leaks."])
     with pytest.warns(UserWarning, match="avg leaks"):
         assert "avg leaks." in rows(small, "avg").loc["avg", "notes"]

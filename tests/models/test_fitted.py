@@ -10,7 +10,7 @@ import pytest
 from scipy.optimize import minimize
 
 import preabridge as pb
-from preabridge.engines.algorithms import built_in
+from preabridge.engines.algorithms import ALGORITHMS
 from preabridge.threads import one_blas_thread
 
 FACTORISED = ["regsvd", "nmf", "pmf", "puresvd", "ials"]
@@ -36,7 +36,8 @@ def same_as_evaluate(split, algorithm, **options):
     return pb.fit(split, algorithm, seed=3, **options).predict(test["user"], test["item"]).tolist() == expected.tolist()
 
 
-@pytest.mark.parametrize("algorithm", built_in()[:11])
+@pytest.mark.parametrize("algorithm", [name for name, entry in ALGORITHMS.items() if entry.original])
+@pytest.mark.filterwarnings("ignore::UserWarning")  # the cautions
 def test_on_a_split_it_gives_exactly_evaluates_predictions(split, algorithm):
     assert same_as_evaluate(split, algorithm)
 
@@ -217,7 +218,8 @@ def test_a_wrong_question_gets_a_message(split, algorithm, ask, said):
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "said"), [("regsvd:rate=5", "diverged"), ("bpmf", "--engine prea"), (["avg", "pmf"], "one algorithm")]
+    ("algorithm", "said"),
+    [("regsvd:rate=5", "diverged"), ("sgllorma:width=0", "width"), (["avg", "pmf"], "one algorithm")],
 )
 def test_a_fit_that_cannot_stand_is_refused(split, algorithm, said):
     with pytest.raises(pb.InputError, match=said):

@@ -21,7 +21,7 @@ from preabridge.thesis.experiments import PUBLISHED, WHOLE_GRID
         ({"mechanisms": ["optimal-supression"]}, "Did you mean 'optimal-suppression'"),
         ({"mechanisms": []}, "mechanisms is empty"),
         ({"algorithms": ["userbase"]}, "Did you mean 'userbased'"),
-        ({"algorithms": ["bpmf"]}, "--engine prea"),
+        ({"algorithms": ["sgllorma:width=0"]}, "width must be above 0"),
         ({"mechanisms": "OSTA", "forge_by": "most-votes"}, "Did you mean 'most-voted'"),
         ({"engine": "buitin"}, "Did you mean 'builtin'"),
         ({"attacks": ["detec"]}, "Did you mean 'detect'"),

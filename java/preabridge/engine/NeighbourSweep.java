@@ -10,7 +10,7 @@ import preabridge.engine.Neighbourhood.Ranked;
  * neighbours, this goes down the neighbours once, and each adds to the columns that it rated and that have room.
  */
 final class NeighbourSweep extends Sweep {
-    private static final Ranked NOBODY = new Ranked(new int[0], new double[0]);
+    private static final Ranked NOBODY = new Ranked(new int[0], new double[0], 0);
 
     private final Neighbours model;
     private final int[] columns;
@@ -19,6 +19,9 @@ final class NeighbourSweep extends Sweep {
 
     private final Similarities similarities;
     private final Neighbourhood neighbourhood;
+    // Room for one row's neighbours: new arrays for each would swell the heap.
+    private final int[] rankedRows;
+    private final double[] rankedCosines;
 
     /** By place, side by side: the sum of weighted deviations, and that of the weights. */
     private final double[] sums;
@@ -41,6 +44,8 @@ final class NeighbourSweep extends Sweep {
         similarities = model.similarities(row -> unranked[row]);
         order = IntStream.concat(Arrays.stream(similarities.turns()), Arrays.stream(rows)).distinct().toArray();
         neighbourhood = new Neighbourhood(model.raters, model.others.means(), model.k, new AtomicBoolean());
+        rankedRows = new int[model.others.rows().count()];
+        rankedCosines = new double[rankedRows.length];
         sums = new double[2 * width];
         counts = new int[width];
         lastShared = new double[width];
@@ -67,9 +72,9 @@ final class NeighbourSweep extends Sweep {
     private Ranked rank(int turn) {
         similarities.activate(turn);
         neighbourhood.rank(similarities::positive);
-        Ranked ranked = neighbourhood.ranked();
+        Ranked ranked = neighbourhood.ranked(rankedRows, rankedCosines);
         if (model.kept != null) {
-            model.kept.set(order[turn], ranked);
+            model.kept.set(order[turn], ranked.copy());
         }
         return ranked;
     }
@@ -81,11 +86,11 @@ final class NeighbourSweep extends Sweep {
         Arrays.fill(tied, false);
         int[] rows = ranked.rows();
         double[] cosines = ranked.cosines();
-        for (int at = 0; at < rows.length; at++) {
+        for (int at = 0; at < ranked.count(); at++) {
             if (spoken.size(rows[at]) == 0) {
                 continue;
             }
-            if (at > 0 && cosines[at - 1] == cosines[at] || at + 1 < rows.length && cosines[at + 1] == cosines[at]) {
+            if (at > 0 && cosines[at - 1] == cosines[at] || at + 1 < ranked.count() && cosines[at + 1] == cosines[at]) {
                 markTies(rows[at], cosines[at]);
             }
             add(rows[at], cosines[at]);

@@ -9,7 +9,11 @@ import java.util.function.ToIntBiFunction;
 
 /** One row's neighbours, from the most similar down, and what the best k say about a column. */
 final class Neighbourhood {
-    record Ranked(int[] rows, double[] cosines) {}
+    record Ranked(int[] rows, double[] cosines, int count) {
+        Ranked copy() {
+            return new Ranked(Arrays.copyOf(rows, count), Arrays.copyOf(cosines, count), count);
+        }
+    }
 
     private static final VarHandle EIGHT_BYTES =
             MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
@@ -65,16 +69,19 @@ final class Neighbourhood {
         }
     }
 
-    Ranked ranked() {
-        int[] rows = new int[count];
-        Arrays.setAll(rows, place -> neighbours[ranking.order[place]]);
-        return new Ranked(rows, Arrays.copyOfRange(weights, 1, count + 1));
+    /** Lists the neighbours in the arrays given. */
+    Ranked ranked(int[] rows, double[] theirCosines) {
+        for (int at = 0; at < count; at++) {
+            rows[at] = neighbours[ranking.order[at]];
+        }
+        System.arraycopy(weights, 1, theirCosines, 0, count);
+        return new Ranked(rows, theirCosines, count);
     }
 
     /** As {@code rank} left it when it gave these, with no sorting. */
     void restore(Ranked ranked) {
         forget();
-        count = ranked.rows.length;
+        count = ranked.count;
         System.arraycopy(ranked.rows, 0, neighbours, 0, count);
         System.arraycopy(ranked.cosines, 0, weights, 1, count);
         for (int at = 0; at < count; at++) {

@@ -25,7 +25,6 @@ class InJava:
 
     maker: str
     arguments: tuple[str, ...] = ()  # after the problem and the stop flag: the names of values, or "seed"
-    limit: Callable[[Values], str | None] = lambda values: None  # all that it has, if these values ask for more
     refusal: Callable[[Values], str | None] = lambda values: None  # why it cannot run on any ratings
     least_doubles: Callable[[Problem, Values], int] = lambda problem, values: 0  # in its dense tables
     # Notes on the fit, from some predictions and the counts that the methods named in `findings` give. It may raise

@@ -13,7 +13,7 @@ import numpy as np
 from preabridge.arrays import Indices
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
-from preabridge.engines.algorithms import Algorithm, built_in
+from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.algorithms.entry import InJava
 from preabridge.engines.builtin.arrays import engine_class, from_java, java_indices, java_problem, java_rows
 from preabridge.engines.interface import BLOCK_CELLS, Block, Factors, Model, Predictions, Problem, Stop
@@ -36,12 +36,8 @@ class BuiltinEngine:
 
     def check(self, algorithm: Algorithm) -> list[str]:
         way = algorithm.entry.builtin
-        limit = way.limit(algorithm.parameters) if isinstance(way, InJava) else None
-        if way is None or limit:
-            raise InputError(
-                f"The built-in engine cannot run {algorithm.label}: it has {limit or ', '.join(built_in())}. "
-                "Use the original PREA, with --engine prea."
-            )
+        if way is None:
+            raise InputError(f"The built-in engine lacks {algorithm.name}. Use the original PREA, with --engine prea.")
         if isinstance(way, InJava) and (reason := way.refusal(algorithm.parameters)):
             raise InputError(f"The built-in engine cannot run {algorithm.label}: {reason}.")
         if (library := algorithm.entry.needs) and find_spec(library) is None:
