@@ -111,7 +111,7 @@ NPCA = Entry(
         needs_ujmp=True,
         faults={"1.2": _NPCA_FAULT},
         least_doubles=lambda on: 4 * on.train.shape[1] ** 2,
-        review=lambda predictions, printed, problem: npca.notes(problem),
+        review=lambda predictions, printed, findings, problem: npca.notes(problem),
     ),
     caution=_npca_caution,
     prepare=_prepare_npca,
