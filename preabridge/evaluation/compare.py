@@ -18,6 +18,7 @@ from preabridge.engines.choice import open_engine
 from preabridge.errors import InputError, MissingFileError, unknown_name
 from preabridge.evaluation.design import Design, Trial
 from preabridge.evaluation.scoring import Score, score
+from preabridge.evaluation.serving import SERVER
 from preabridge.evaluation.summary import Tally, summarise
 from preabridge.evaluation.yardstick import MetricNames, Yardstick
 from preabridge.files import written_whole
@@ -35,6 +36,7 @@ def evaluate(
     *,
     metrics: MetricNames = None,
     relevant_from: float | None = None,
+    serve: str = SERVER,
     seed: int = 0,
     engine: str = "builtin",
     prea: str | os.PathLike[str] | None = None,
@@ -48,6 +50,8 @@ def evaluate(
         metrics: Their names, such as "rmse" and "ndcg@10". By default PREA's eight, and "ndcg@10" too where an
             algorithm only ranks.
         relevant_from: The least test rating that is relevant to a list. By default the top quarter of the scale is.
+        serve: Who makes the lists: the "server", from what a user published, or the user's device ("local"), which
+            applies the model to their real ratings. Predictions, and so RMSE, are always the server's.
         seed: The same seed gives the same numbers.
         engine: "builtin", or "prea" for the original.
         prea: Where the original PREA is. By default PREA_HOME says.
@@ -70,7 +74,7 @@ def evaluate(
     if len(design) > 1 or len(chosen) > 1:
         raise InputError("evaluate scores one algorithm on one split. For several of either, use compare.")
     opened = open_engine(engine, prea)
-    yardstick = Yardstick.of(metrics, relevant_from, chosen)
+    yardstick = Yardstick.of(metrics, relevant_from, chosen, serve)
     warn_of_cautions(opened, chosen)
     (trial,) = design
     jvm.start()
@@ -87,6 +91,7 @@ def compare(
     split_by: str = USUAL_SPLITTER,
     metrics: MetricNames = None,
     relevant_from: float | None = None,
+    serve: str = SERVER,
     baseline: object = None,
     seed: int = 0,
     engine: str = "builtin",
@@ -107,6 +112,8 @@ def compare(
         metrics: Their names, such as "rmse" and "ndcg@10". By default PREA's eight, and "ndcg@10" too where an
             algorithm only ranks.
         relevant_from: The least test rating that is relevant to a list. By default the top quarter of the scale is.
+        serve: Who makes the lists: the "server", from what a user published, or the user's device ("local"), which
+            applies the model to their real ratings. Predictions, and so RMSE, are always the server's.
         baseline: An algorithm, or a label, against which each of the others gets a paired t-test by user.
         seed: The same seed gives the same numbers.
         engine: "builtin", or "prea" for the original.
@@ -132,7 +139,7 @@ def compare(
     design = Design.of(data, folds, repeats, train_ratio, split_by, seed)
     chosen, baseline_label = _with_baseline(recommenders(algorithms), baseline)
     opened = open_engine(engine, prea)
-    yardstick = Yardstick.of(metrics, relevant_from, chosen)
+    yardstick = Yardstick.of(metrics, relevant_from, chosen, serve)
     warn_of_cautions(opened, chosen)
     tallies = {one.label: Tally(one, opened, len(design.data.user_ids)) for one in chosen}
     if predictions is not None and not any(one.predicts_ratings for one in chosen):

@@ -10,15 +10,15 @@ import pandas as pd
 
 from preabridge.arrays import Floats
 from preabridge.data.dataset import Split
-from preabridge.data.published import never_offered, shuns_test
+from preabridge.data.published import shuns_test
 from preabridge.engines.choice import Engine
 from preabridge.engines.interface import Stop, Undefined
 from preabridge.errors import InputError
 from preabridge.evaluation.lists import Hits
 from preabridge.evaluation.metrics import Metric, answers_to
+from preabridge.evaluation.serving import SERVING, cannot_serve
 from preabridge.evaluation.yardstick import PREAS, Yardstick
 from preabridge.models.interface import Recommender
-from preabridge.models.ranking import best_items
 from preabridge.seeds import model_seed
 
 RANKS_ONLY = "It ranks items and predicts no ratings, so the metrics of predictions are empty."
@@ -110,8 +110,9 @@ def score(
                 found = model.predict(test, stop)
                 _require_finite(found.values, split)
             if yardstick.longest_list:
-                everybody = np.arange(users, dtype=np.int32)
-                lists = best_items(model, everybody, never_offered(split), yardstick.longest_list, stop)
+                lists = SERVING[yardstick.serve](model, split, yardstick.longest_list, stop)
+                if lists is None:
+                    raise cannot_serve(result.algorithm, result.engine)
     except Undefined as cause:
         return replace(result, status="undefined", reason=str(cause), seconds=time.perf_counter() - started)
     if found is not None:
@@ -121,7 +122,7 @@ def score(
     elif yardstick.needs_predictions:
         result = replace(result, notes=(*result.notes, RANKS_ONLY))
     if lists is not None:
-        hits = Hits.of(lists.items, yardstick.relevant(test, scale))
+        hits = Hits.of(lists, yardstick.relevant(test, scale))
         result = _measured(result, metrics, lambda metric: hits.first(metric.cut_off) if metric.cut_off else None, {})
         result = replace(result, relevant_users=int(np.count_nonzero(hits.relevant)))
     return replace(result, seconds=time.perf_counter() - started, fit_seconds=model.fit_seconds, rounds=model.rounds)

@@ -15,6 +15,7 @@ from preabridge.evaluation import statistics
 from preabridge.evaluation.design import Design
 from preabridge.evaluation.metrics import Metric
 from preabridge.evaluation.scoring import Score
+from preabridge.evaluation.serving import LOCAL
 from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models.interface import Recommender
 from preabridge.wording import joined_by_and
@@ -128,8 +129,9 @@ def _directions(metrics: Metrics) -> str:
 def _lists_note(tally: Tally, design: Design, yardstick: Yardstick) -> str:
     users, judged = len(tally.tested), min(tally.relevant_users)
     cold = f" {tally.cold_predictions:,} of {tally.test_ratings:,} test ratings are of users with no training rating."
+    local = "Each user's device makes their list, from their real ratings. " if yardstick.serve == LOCAL else ""
     return (
-        "Lists rank every item but the user's training items. "
+        f"{local}Lists rank every item but the user's training items. "
         f"A test rating is relevant from {yardstick.least_relevant(design.data.scale):g}; "
         f"{'up to ' if len(design) > 1 else ''}{users - judged:,} of {users:,} users have none, and are left out."
         f"{cold if tally.cold_predictions else ''}"

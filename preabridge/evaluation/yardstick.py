@@ -1,4 +1,4 @@
-"""What a score is to measure: which metrics, and which test ratings count as relevant to a list."""
+"""What a score is to measure: which metrics, which test ratings are relevant to a list, and who makes the lists."""
 
 from __future__ import annotations
 
@@ -10,8 +10,9 @@ from numbers import Real
 
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import DECIMALS, Scale
-from preabridge.errors import InputError
+from preabridge.errors import InputError, unknown_name
 from preabridge.evaluation.metrics import METRICS, Metric, metrics_named
+from preabridge.evaluation.serving import SERVER, SERVING
 from preabridge.models.interface import Recommender
 
 FOR_RANKERS = "ndcg@10"
@@ -24,16 +25,24 @@ MetricNames = str | Iterable[str] | None
 class Yardstick:
     names: tuple[str, ...] = tuple(METRICS)
     relevant_from: float | None = None
+    serve: str = SERVER
 
     @classmethod
-    def of(cls, metrics: MetricNames, relevant_from: float | None, judged: Iterable[Recommender]) -> Yardstick:
+    def of(
+        cls, metrics: MetricNames, relevant_from: float | None, judged: Iterable[Recommender], serve: str = SERVER
+    ) -> Yardstick:
         """By default PREA's metrics and, where a recommender has none of those, one of lists."""
         if metrics is None:
             metrics = [*METRICS, *([] if all(one.predicts_ratings for one in judged) else [FOR_RANKERS])]
         texts = metrics if isinstance(metrics, Iterable) and not isinstance(metrics, str) else [metrics]
-        chosen = cls(tuple(metrics_named(name for text in texts for name in str(text).split(","))), relevant_from)
+        names = tuple(metrics_named(name for text in texts for name in str(text).split(",")))
+        chosen = cls(names, relevant_from, str(serve).strip().lower())
         if not chosen.names:
             raise InputError("Give at least one metric.")
+        if chosen.serve not in SERVING:
+            raise unknown_name("way to serve lists", serve, SERVING)
+        if chosen.serve != SERVER and not chosen.longest_list:
+            raise InputError(f"serve is for metrics of lists. Add one, as in --metric {FOR_RANKERS}.")
         if relevant_from is not None:
             if isinstance(relevant_from, bool) or not isinstance(relevant_from, Real) or math.isnan(relevant_from):
                 raise InputError(f"relevant_from must be a rating, such as 4, not {relevant_from!r}.")

@@ -15,6 +15,7 @@ from preabridge.evaluation.scoring import score
 from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models.interface import Recommender
 from preabridge.privacy.attacks import run_attack
+from preabridge.privacy.identical import GUARANTEED, guaranteed_hidden
 from preabridge.privacy.perturb import Perturbation, apply
 from preabridge.privacy.setting import Setting
 from preabridge.seeds import repeat_seed
@@ -66,7 +67,8 @@ class CellRunner:
         seed = repeat_seed(self.seed, cell.repeat)
         try:
             hidden = self.perturb(cell)
-            measures = dict(hidden.summary)
+            guaranteed = guaranteed_hidden(hidden.original, hidden.split.train_matrix, hidden.by_user["perturbed"])
+            measures = hidden.summary | {GUARANTEED: guaranteed}
             for attack in self.attacks:
                 measures |= run_attack(attack, hidden, seed)
         except Exception as error:

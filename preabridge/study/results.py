@@ -16,6 +16,7 @@ from preabridge.errors import InputError
 from preabridge.evaluation.metrics import METRICS, Metric, metrics_named
 from preabridge.privacy.attacks import attack_in
 from preabridge.privacy.attacks.interface import Gauge
+from preabridge.privacy.identical import GUARANTEED
 from preabridge.privacy.mechanisms.interface import ERRORS
 from preabridge.study.plan import OPTION_COLUMNS
 from preabridge.study.store import Store
@@ -27,7 +28,7 @@ LOSSES = {f"{name}_loss": name for name, metric in METRICS.items() if metric.has
 # What settings are chosen by: the most of this privacy for the least of this loss.
 RISK, LOSS = "realised_risk_reduction", "rmse_loss"
 COUNTS = ["original_ratings", "train_ratings", "suppressed", "forged", "users_emptied"]
-PRIVACY = ["risk_reduction", RISK, "users_worse_off", "changed_share"]
+PRIVACY = ["risk_reduction", RISK, "users_worse_off", "changed_share", GUARANTEED]
 MEASURED = [*METRICS, *LOSSES, *PRIVACY, *COUNTS, *ERRORS]
 SCORE_COUNTS = ["fallbacks", "cold_predictions", "rounds"]
 DETAILS = [*SCORE_COUNTS, "seconds", "status", "reason", "notes", "cell"]
