@@ -11,6 +11,7 @@ from benchmarks.measuring import Inputs, in_new_process
 TEST_DATA = Path(os.environ.get("PREABRIDGE_TEST_DATA") or Path(__file__).resolve().parents[2] / "shared")
 PARTS = {
     "engines": "benchmarks.engines:side_by_side",
+    "mending": "benchmarks.mending:gains",
     "stages": "benchmarks.cells:stages",
     "growth": "benchmarks.cells:growth",
     "shapes": "benchmarks.cells:shapes",
