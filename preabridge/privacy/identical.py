@@ -20,6 +20,12 @@ def identical_rows(ratings: Matrix) -> Counts:
     return np.array([numbers.setdefault(row, len(numbers)) for row in rows], np.int64)
 
 
+def first_alike(ratings: Matrix) -> Counts:
+    """For each user, the first with an identical row. `folds[first_alike(published)]` keeps such users in one fold."""
+    rows = identical_rows(ratings)
+    return np.unique(rows, return_index=True)[1][rows]
+
+
 def guaranteed_hidden(real: Split, published: Matrix, judged: Mask) -> float:
     """The share of what the judged users' profiles tell that no attacker can get from their published rows.
 

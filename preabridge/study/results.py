@@ -14,7 +14,7 @@ import pandas as pd
 from preabridge.arrays import Floats
 from preabridge.errors import InputError
 from preabridge.evaluation.metrics import METRICS, Metric, metrics_named
-from preabridge.privacy.attacks import attack_in
+from preabridge.privacy.attacks import stored_gauges
 from preabridge.privacy.attacks.interface import Gauge
 from preabridge.privacy.identical import GUARANTEED
 from preabridge.privacy.mechanisms.interface import ERRORS
@@ -244,9 +244,8 @@ def with_rmse(results: Results) -> pd.DataFrame:
 
 
 def gauges_of(results: Results) -> list[Gauge]:
-    """Of the attacks that have results so far. Shares come last."""
-    declared = (gauge for text in results.info["definition"]["attacks"] for gauge in attack_in(text).gauges)
-    return sorted((one for one in declared if one.column in results.attack_columns), key=lambda one: one.is_share)
+    """Of the attacks that have results so far."""
+    return stored_gauges(results.info["definition"]["attacks"], results.attack_columns)
 
 
 def own_parameters(columns: Iterable[Any]) -> list[str]:

@@ -1,5 +1,7 @@
 """Small splits for the privacy tests."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from preabridge.data.categories import Categories
@@ -7,6 +9,7 @@ from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.privacy.options import OPTIONS
+from preabridge.privacy.perturb import perturb
 from preabridge.privacy.setting import Setting
 
 STARS = Scale(1.0, 5.0)
@@ -49,6 +52,21 @@ def random_split(seed, users=6, items=14, categories=4, train_share=0.35):
         return [{item + 1: random.integers(1, 6) for item in np.flatnonzero(row)} for row in chosen]
 
     return split_of(flags, rated(draws < train_share), rated(draws > 0.85))
+
+
+def publishing(split, ratings):
+    """A perturbation of `split` in which everybody takes part, and these ratings are published."""
+    return replace(perturb(split, "none"), split=Split(split.data, ratings, split.test_matrix))
+
+
+def in_groups(split, groups):
+    """Each user publishes their group's items, with its mean ratings."""
+    train, groups = split.train_matrix, np.asarray(groups)
+    sums, raters = np.zeros((2, groups.max() + 1, train.shape[1]))
+    np.add.at(sums, (groups[train.users], train.items), train.values)
+    np.add.at(raters, (groups[train.users], train.items), 1)
+    users, items = raters[groups].nonzero()
+    return publishing(split, Matrix.of(users, items, (sums / np.maximum(raters, 1))[groups[users], items], train.shape))
 
 
 def pairs(matrix):

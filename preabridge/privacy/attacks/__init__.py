@@ -1,20 +1,56 @@
-"""The table of attacks: classifiers that see only the published ratings, cross-validated by user."""
+"""The table of attacks. Of the users whom it judges, an attacker sees only the published ratings."""
 
-from preabridge.errors import unknown_name
-from preabridge.privacy.attacks import detect, infer
-from preabridge.privacy.attacks.interface import Attack
+from collections.abc import Iterable, Sequence
+
+from preabridge.errors import InputError, unknown_name
+from preabridge.privacy.attacks import detect, infer, link, recover
+from preabridge.privacy.attacks.interface import Attack, Gauge
+from preabridge.privacy.attacks.own import OwnAttack, own_gauges
 from preabridge.privacy.perturb import Perturbation
 from preabridge.seeds import stream
 
-ATTACKS: dict[str, type[Attack]] = {"detect": detect.Detect, "infer": infer.Infer}
+ATTACKS: dict[str, type[Attack]] = {
+    "recover": recover.Recover,
+    "link": link.Link,
+    "detect": detect.Detect,
+    "infer": infer.Infer,
+}
 
 
-def attack_in(text: str) -> Attack:
-    name, colon, argument = text.partition(":")
-    if name not in ATTACKS or colon not in ATTACKS[name].usage:
-        raise unknown_name("attack", text, [kind.usage for kind in ATTACKS.values()])
-    return ATTACKS[name](argument)
+def attack_in(given: object) -> Attack:
+    """From text such as `link:known=4` or `mine.py:f`, or from a user's function."""
+    if isinstance(given, Attack):
+        return given
+    usages = [kind.usage for kind in ATTACKS.values()]
+    if isinstance(given, str):
+        name, colon, argument = given.strip().partition(":")
+        if name in ATTACKS and colon in ATTACKS[name].usage:
+            return ATTACKS[name](argument)
+        if name in ATTACKS or not (colon or name.endswith(".py")):
+            raise unknown_name("attack", given, usages)
+    attack = OwnAttack.of(given, f" The built-in attacks are: {', '.join(usages)}.")
+    if attack.label in ATTACKS:
+        raise InputError(f"A built-in attack is called {attack.label}. Give yours another name.")
+    return attack
 
 
-def run_attack(text: str, perturbation: Perturbation, seed: int) -> dict[str, float]:
-    return attack_in(text).run(perturbation, stream(seed, f"attack {text}"))
+def attacks_in(given: Iterable[object]) -> list[Attack]:
+    """Each once. Two that would fill the same column are refused."""
+    attacks = list(dict.fromkeys(map(attack_in, given)))
+    owners: dict[str, Attack] = {}
+    for attack in attacks:
+        for name in (attack.label, *(gauge.column for gauge in attack.gauges)):
+            if (other := owners.setdefault(name, attack)) is not attack:
+                raise InputError(f"The attacks {other.label} and {attack.label} would share their columns. Keep one.")
+    return attacks
+
+
+def run_attack(given: object, perturbation: Perturbation, seed: int) -> dict[str, float]:
+    attack = attack_in(given)
+    return attack.run(perturbation, stream(seed, f"attack {attack.label}"))
+
+
+def stored_gauges(labels: Iterable[str], columns: Sequence[str]) -> list[Gauge]:
+    """How to show the columns that a study's attacks filled. No code of the user's is imported."""
+    built_in = (attack_in(label) for label in labels if label.partition(":")[0] in ATTACKS)
+    return [*(one for attack in built_in for one in attack.gauges if one.column in columns), *own_gauges(columns)]

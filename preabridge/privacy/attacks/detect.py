@@ -5,16 +5,16 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from preabridge.arrays import Floats, Indices, Mask
+from preabridge.arrays import Floats, Mask
 from preabridge.data.dataset import Split
 from preabridge.privacy.attacks.interface import Attack, Gauge
+from preabridge.privacy.identical import first_alike
 from preabridge.privacy.perturb import Perturbation
 from preabridge.privacy.profiles import category_counts, profiles_of, risk
 from preabridge.threads import one_openmp_thread
 
 FOLDS = 4
 MOST_EXAMPLES = 200_000
-PRIOR_RATINGS = 5
 
 AUC = Gauge.of_auc("detect", "detecting forgeries")
 RISK_LEFT = Gauge(
@@ -42,12 +42,14 @@ class Detect(Attack):
             suspicion = suspicions(split, is_forged, random)
         if suspicion is None:
             return AUC.from_auc(math.nan) | {RISK_LEFT.column: math.nan}
+        figures = AUC.from_auc(float(roc_auc_score(is_forged, suspicion)))
+        if split.data.categories is None:
+            return figures | {RISK_LEFT.column: math.nan}
         kept = np.ones(len(published), np.bool_)
         kept[np.argsort(-suspicion, kind="stable")[: is_forged.sum()]] = False
-        counts = category_counts(published.where(kept), split.data.require_categories())
+        counts = category_counts(published.where(kept), split.data.categories)
         target = profiles_of(perturbation.original, perturbation.setting.values["target"]).target
-        reduction = perturbation.reduction_to(risk(counts, target))
-        return AUC.from_auc(float(roc_auc_score(is_forged, suspicion))) | {RISK_LEFT.column: reduction}
+        return figures | {RISK_LEFT.column: perturbation.reduction_to(risk(counts, target))}
 
 
 def suspicions(split: Split, is_forged: Mask, random: np.random.Generator) -> Floats | None:
@@ -57,21 +59,22 @@ def suspicions(split: Split, is_forged: Mask, random: np.random.Generator) -> Fl
     """
     from sklearn.ensemble import HistGradientBoostingClassifier
 
-    from preabridge.privacy.attacks.features import rating_features
+    from preabridge.privacy.attacks.features import rating_features, shares_elsewhere
 
-    ratings, categories = split.train_matrix, split.data.require_categories()
+    ratings, categories = split.train_matrix, split.data.categories
+    owners = first_alike(ratings)[ratings.users]
     # Users are dealt in order of their forgeries, so that every fold learns from about the same share.
     forgeries = np.bincount(ratings.users, is_forged, ratings.shape[0])
-    fold = (np.argsort(np.lexsort((random.random(len(forgeries)), forgeries))) % FOLDS)[ratings.users]
+    fold = (np.argsort(np.lexsort((random.random(len(forgeries)), forgeries))) % FOLDS)[owners]
     if any(len(np.unique(is_forged[fold != number])) < 2 for number in range(FOLDS)):
         return None
     features = np.stack(list(rating_features(ratings, split.data.scale, categories).values()), 1, dtype=np.float32)
-    groupings = (ratings.items, categories.distinct[1][ratings.items])
-    inner_fold = random.integers(FOLDS * 2, size=ratings.shape[0])[ratings.users]
+    groupings = [ratings.items, *([] if categories is None else [categories.distinct[1][ratings.items]])]
+    inner_fold = random.integers(FOLDS * 2, size=ratings.shape[0])[owners]
     suspicion = np.empty(len(ratings))
     for number in np.unique(fold):
         seen = fold != number
-        shares = [_forged_shares(groups, is_forged, seen, inner_fold) for groups in groupings]
+        shares = [shares_elsewhere(groups, is_forged, seen, inner_fold) for groups in groupings]
         evidence: NDArray[np.float32] = np.column_stack([features, *shares]).astype(np.float32)
         examples = np.flatnonzero(seen)
         if len(examples) > MOST_EXAMPLES:
@@ -81,16 +84,6 @@ def suspicions(split: Split, is_forged: Mask, random: np.random.Generator) -> Fl
         ).fit(evidence[examples], is_forged[examples])
         suspicion[~seen] = model.predict_proba(evidence[~seen])[:, 1]
     return suspicion
-
-
-def _forged_shares(groups: Indices, is_forged: Mask, seen: Mask, inner_fold: NDArray[np.int64]) -> Floats:
-    """How often each rating's item, or row of categories, is forged by the seen users of other inner folds."""
-    shares, size, overall = np.empty(len(groups)), groups.max() + 1, is_forged[seen].mean()
-    for number in np.unique(inner_fold):
-        own, others = inner_fold == number, seen & (inner_fold != number)
-        forged = np.bincount(groups[others & is_forged], minlength=size) + PRIOR_RATINGS * overall
-        shares[own] = (forged / (np.bincount(groups[others], minlength=size) + PRIOR_RATINGS))[groups[own]]
-    return shares
 
 
 def _sample(examples: NDArray[np.int64], is_forged: Mask, random: np.random.Generator) -> NDArray[np.int64]:

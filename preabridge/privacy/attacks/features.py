@@ -1,4 +1,4 @@
-"""What can be told about each published rating from the published ratings alone.
+"""What can be told about each published rating from the published ratings, and from the truth about other users.
 
 A rating is left out of the statistics that it is compared with; otherwise it would vouch for itself.
 """
@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import xlogy
 
-from preabridge.arrays import Counts, Floats, Indices
+from preabridge.arrays import Counts, Floats, Indices, Mask
 from preabridge.data.categories import Categories
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
@@ -15,15 +15,27 @@ from preabridge.privacy.biases import fit_biases
 from preabridge.privacy.factors import RANKS, Factors, who_rates_what
 from preabridge.privacy.profiles import TARGETS, category_counts
 
+PRIOR_RATINGS = 5
 
-def rating_features(ratings: Matrix, scale: Scale, categories: Categories) -> dict[str, Floats]:
+
+def rating_features(ratings: Matrix, scale: Scale, categories: Categories | None) -> dict[str, Floats]:
     residuals = ratings.values - fit_biases(ratings, scale).predict_left_out(ratings)
     return {
         **_popularity(ratings),
         **_value(ratings, residuals),
         **_fit_with_items(ratings, residuals),
-        **_fit_with_categories(ratings, categories),
+        **({} if categories is None else _fit_with_categories(ratings, categories)),
     }
+
+
+def shares_elsewhere(groups: Indices, marks: Mask | Floats, seen: Mask, inner_fold: Counts) -> Floats:
+    """How often each rating's group, such as its item, is marked among the seen users of other inner folds."""
+    shares, size, overall = np.empty(len(groups)), groups.max() + 1, marks[seen].mean()
+    for number in np.unique(inner_fold):
+        own, others = inner_fold == number, seen & (inner_fold != number)
+        marked = np.bincount(groups[others], marks[others], size) + PRIOR_RATINGS * overall
+        shares[own] = (marked / (np.bincount(groups[others], minlength=size) + PRIOR_RATINGS))[groups[own]]
+    return shares
 
 
 def _mean_of_others(groups: Indices | Counts, values: Floats) -> Floats:

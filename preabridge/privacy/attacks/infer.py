@@ -1,6 +1,7 @@
 """Guessing a user's attribute, such as gender, from the ratings that they publish."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from preabridge.arrays import Counts
 from preabridge.data.dataset import Dataset, Split
 from preabridge.errors import InputError, unknown_name
 from preabridge.privacy.attacks.interface import Attack, Gauge
+from preabridge.privacy.identical import first_alike
 from preabridge.privacy.perturb import Perturbation
 from preabridge.threads import one_blas_thread, one_openmp_thread
 
@@ -40,25 +42,38 @@ class Infer(Attack):
         classes_of(data, self.argument)
 
     def run(self, perturbation: Perturbation, random: np.random.Generator) -> dict[str, float]:
-        from sklearn.linear_model import LogisticRegression
-        from sklearn.metrics import roc_auc_score
+        import sklearn.linear_model  # noqa: F401 (loaded now, so that its threads are limited too)
         from sklearn.model_selection import StratifiedKFold
 
         classes = classes_of(perturbation.split.data, self.argument)
         known = np.flatnonzero(classes >= 0)
         classes = classes[known]
         clean, published = (_evidence(split)[known] for split in (perturbation.original, perturbation.split))
-        folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=random.integers(2**31)).split(known, classes))
+        fold, dealer = np.empty_like(classes), StratifiedKFold(FOLDS, shuffle=True, random_state=random.integers(2**31))
+        for number, (_, members) in enumerate(dealer.split(known, classes)):
+            fold[members] = number
+        alike = first_alike(perturbation.split.train_matrix.rows(known.astype(np.int32)))
+        unlearnt = math.nan if alike.any() else 0.5  # where all publish the same row, it tells nothing
         figures: dict[str, float] = {}
         with one_openmp_thread(), one_blas_thread():
             for gauge, learnt_from in zip(self.gauges, (clean, published), strict=True):
-                aucs = []
-                for seen, unseen in folds:
-                    model = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000).fit(learnt_from[seen], classes[seen])
-                    chances = model.predict_proba(published[unseen])
-                    aucs += [roc_auc_score(classes[unseen] == label, chances[:, label]) for label in model.classes_]
-                figures |= gauge.from_auc(math.fsum(aucs) / len(aucs))
+                aucs = list(_aucs(learnt_from, published, classes, fold[alike]))
+                figures |= gauge.from_auc(math.fsum(aucs) / len(aucs) if aucs else unlearnt)
         return figures
+
+
+def _aucs(learnt_from: Any, published: Any, classes: Counts, fold: Counts) -> Iterator[float]:
+    """For each fold and class. Identical rows share a fold, which may leave a class with no AUC there."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import roc_auc_score
+
+    for number in range(FOLDS):
+        seen, unseen = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
+        if min(len(np.unique(classes[part])) for part in (seen, unseen)) > 1:
+            model = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000).fit(learnt_from[seen], classes[seen])
+            for label, chances in zip(model.classes_, model.predict_proba(published[unseen]).T, strict=True):
+                if label in classes[unseen]:
+                    yield float(roc_auc_score(classes[unseen] == label, chances))
 
 
 def classes_of(data: Dataset, column: str) -> Counts:

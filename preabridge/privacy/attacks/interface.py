@@ -44,6 +44,16 @@ class Attack(ABC):
     reads_attributes: ClassVar[bool] = False  # so that a study notices when those change
 
     @property
+    def label(self) -> str:
+        """What a study stores. It also names the attack's random stream."""
+        return f"{self.usage.partition(':')[0]}:{self.argument}".removesuffix(":")
+
+    @property
+    def digest(self) -> str:
+        """Of a user's code, so that a study notices an edit."""
+        return ""
+
+    @property
     @abstractmethod
     def gauges(self) -> Sequence[Gauge]: ...
 

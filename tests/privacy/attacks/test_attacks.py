@@ -16,7 +16,7 @@ from preabridge.privacy.attacks.detect import suspicions
 from preabridge.privacy.attacks.infer import classes_of
 from preabridge.privacy.perturb import perturb
 from preabridge.threads import one_openmp_thread
-from tests.privacy.cases import random_split, split_of
+from tests.privacy.cases import in_groups, random_split, split_of
 
 
 @pytest.fixture(scope="module")
@@ -73,11 +73,12 @@ def test_infer_finds_a_real_attribute_and_not_a_shuffled_one(demo):
 
 def test_an_attacker_who_is_always_wrong_is_far_from_a_half(demo):
     def swap_groups(view, rho, sigma):
-        return pd.DataFrame({"user": users, "item": np.where(users % 2, 2, 1), "rating": 3})
+        swapped = pd.DataFrame({"user": users, "item": np.where(users % 2, 2, 1), "rating": 3})
+        return pd.concat([swapped, swapped.assign(item=users + 2)])  # so that all rows differ
 
     users = np.arange(1, 301)
     train = demo.train_matrix.of(users - 1, np.where(users % 2, 0, 1), np.full(300, 3), (300, 400))
-    split = Split(with_attribute(demo.data, users % 2), train, demo.test_matrix.where(demo.test_matrix.items > 1))
+    split = Split(with_attribute(demo.data, users % 2), train, demo.test_matrix.where(demo.test_matrix.items > 301))
     figures = run_attack("infer:trait", perturb(split, swap_groups, rho=1, sigma=1), 0)
     assert list(figures.values()) == [0, 0.5, 1, 0.5]
 
@@ -95,9 +96,37 @@ def test_quantities_split_at_the_median_and_rare_classes_are_left_out(small):
 
 
 def test_infer_tells_three_classes_apart():
-    split = split_of(["1"] * 4, [{user % 3 + 1: 5} for user in range(30)], [{4: 1}] * 30)
+    split = split_of(["1"] * 34, [{user % 3 + 1: 5, user + 5: 5} for user in range(30)], [{4: 1}] * 30)
     planted = Split(with_attribute(split.data, np.arange(30) % 3), split.train_matrix, split.test_matrix)
     assert run_attack("infer:trait", perturb(planted, "none"), 0)["infer_trait_clean_auc"] == 1
+
+
+def test_a_twin_in_another_fold_does_not_give_a_user_away(demo):
+    """Twins publish one row and share a trait that the row says nothing about."""
+    result = in_groups(demo, np.arange(300) // 2)
+    data = with_attribute(demo.data, np.random.default_rng(0).integers(2, size=150).repeat(2))
+    result = replace(result, split=Split(data, result.split.train_matrix, demo.test_matrix))
+    ratings = result.split.train_matrix
+    nudged = Split(data, ratings.with_values(ratings.values + ratings.users * 1e-12), demo.test_matrix)
+    together, apart = (run_attack("infer:trait", replace(result, split=one), 0) for one in (result.split, nudged))
+    three_standard_errors = 3 * np.sqrt(1 / (3 * 150))  # of an AUC of 150 random labels
+    assert together["infer_trait_perturbed_distance"] < three_standard_errors < apart["infer_trait_perturbed_distance"]
+    with one_openmp_thread():
+        found = suspicions(result.split, np.random.default_rng(0).random(len(ratings)) < 0.3, np.random.default_rng(0))
+    assert found[ratings.users % 2 == 0].tolist() == found[ratings.users % 2 == 1].tolist()
+
+
+def test_infer_is_undefined_where_too_few_rows_differ_to_learn_from(demo):
+    result = in_groups(demo, pd.factorize(demo.data.user_attributes["group"])[0])
+    assert np.isnan(run_attack("infer:group", result, 0)["infer_group_perturbed_auc"])
+
+
+def test_detect_needs_no_categories(small):
+    result = perturb(small.split(), "optimal-forgery", rho=0.3)
+    bare = Split(replace(small, categories=None), result.split.train_matrix, result.split.test_matrix)
+    figures = run_attack("detect", replace(result, split=bare), 0)
+    assert figures["detect_auc"] > 0.6
+    assert np.isnan(figures["detect_risk_reduction"])
 
 
 def test_threads_change_nothing_and_their_limits_are_put_back(small):
@@ -113,6 +142,12 @@ def test_an_attack_that_cannot_run_is_refused(small):
     refusals = [
         ("detekt", small, "Did you mean 'detect'"),
         ("infer:grup", small, "Did you mean 'group'"),
+        ("link:8", small, "as in link:known=8"),
+        ("link:known=0", small, "whole number from 1"),
+        ("link:knwon=3", small, "Did you mean 'known'"),
+        ("recover:all", small, "Unknown attack"),
+        ("recover", replace(small, categories=None), "--categories"),
+        ("infr:group", small, "built-in attacks are: recover"),
         ("infer", small, "Choose from: group"),
         ("infer:gender", replace(small, user_attributes=None), "--user-attributes"),
         ("infer:trait", with_attribute(small, ["x"] * 60), "at least two values"),
