@@ -18,6 +18,7 @@ from preabridge.evaluation.lists import Hits
 from preabridge.evaluation.metrics import Metric, answers_to
 from preabridge.evaluation.serving import SERVING, cannot_serve
 from preabridge.evaluation.yardstick import PREAS, Yardstick
+from preabridge.models import divergence
 from preabridge.models.interface import Recommender
 from preabridge.seeds import model_seed
 
@@ -108,7 +109,7 @@ def score(
             model = recommender.fit(split, engine, model_seed(seed), stop)
             if recommender.predicts_ratings:  # for lists too, as the predictions may show that the fit failed
                 found = model.predict(test, stop)
-                _require_finite(found.values, split)
+                found = replace(found, notes=(*found.notes, *divergence.review(found.values, split)))
             if yardstick.longest_list:
                 lists = SERVING[yardstick.serve](model, split, yardstick.longest_list, stop)
                 if lists is None:
@@ -148,10 +149,3 @@ def _require_scorable(split: Split, yardstick: Yardstick) -> None:
     if yardstick.longest_list and shuns_test(split):
         raise InputError(NEEDS_BLIND)
     yardstick.least_relevant(split.data.scale)
-
-
-def _require_finite(predictions: Floats, split: Split) -> None:
-    # PREA's ranking metrics look plausible even when the predictions are NaN.
-    if bad := np.count_nonzero(~np.isfinite(predictions)):
-        cause = "the training set is empty" if len(split.train_matrix) == 0 else "training diverged"
-        raise Undefined(f"{bad:,} of {len(predictions):,} predictions are not finite: {cause}.")

@@ -12,13 +12,16 @@ from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.choice import Engine, open_engine
 from preabridge.engines.interface import Model
 from preabridge.engines.prea.classpath import Places
+from preabridge.engines.prea.model import reviewed_pairs
 from preabridge.errors import EngineError, InputError, whole_number
+from preabridge.models import divergence
 from preabridge.models.choice import recommenders
 from preabridge.models.fitted import FittedModel, as_input_error
 from preabridge.models.interface import Recommender, warn_of_cautions
 from preabridge.models.java import JavaModel
 from preabridge.models.on_engine import OnEngine
 from preabridge.models.ranking import require_finite
+from preabridge.models.scaled import problem_of
 from preabridge.models.storage import DAMAGE, Origin, Saved, damaged, read_model
 from preabridge.seeds import model_seed
 
@@ -60,6 +63,7 @@ def fit(
     opened = open_engine(engine, prea)
     warn_of_cautions(opened, [recommender])
     model = _fitted(recommender, split, opened, seed)
+    _review(model, recommender, split)
     origin = Origin(recommender.engine_name(opened), recommender.engine_details(opened), seed, model.rounds)
     return FittedModel(model, recommender, split, origin)
 
@@ -127,6 +131,14 @@ def _fitted(recommender: Recommender, split: Split, engine: Engine, seed: int) -
         for array in model.learnt().values():
             require_finite(array, split.train_matrix)
     return model
+
+
+def _review(model: Model, recommender: Recommender, split: Split) -> None:
+    """Only what is trained in rounds can diverge, and the others may be slow to predict."""
+    if model.rounds and recommender.predicts_ratings:
+        with as_input_error(recommender.label):
+            found = model.predict(reviewed_pairs(problem_of(split)))
+            divergence.review(found.values, split)
 
 
 def _fitted_again(saved: Saved, recommender: Recommender, file: Path, prea: Place | None) -> Model:
