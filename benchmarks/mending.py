@@ -1,5 +1,6 @@
 """What `mended=true` gains."""
 
+import math
 import warnings
 from statistics import mean
 
@@ -27,6 +28,9 @@ def gains(inputs: Inputs) -> None:
             [pb.evaluate(split, f"{opening}mended={choice}", seed=seed).rmse for seed, split in splits.items()]
             for choice in ("false", "true")
         )
+        if any(map(math.isnan, kept)):
+            print_row([f"`{opening[:-1]}`", "Undefined", f"{mean(mended):.3f}", "", ""])
+            continue
         changes = [after / before - 1 for before, after in zip(kept, mended, strict=True)]
         spread = f"{min(changes):+.1%} to {max(changes):+.1%}"
         print_row([f"`{opening[:-1]}`", f"{mean(kept):.3f}", f"{mean(mended):.3f}", f"{mean(changes):+.1%}", spread])

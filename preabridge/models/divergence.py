@@ -7,6 +7,7 @@ from preabridge.data.dataset import Split
 from preabridge.engines.interface import Undefined
 
 ADVICE = "Lower the rate, or add --rescale (rescale=True) if the scale is not like 1 to 5."
+SOME_FAR = "A few predictions lie outside the scale by more than its width. They are scored as they are."
 
 
 def review(predictions: Floats, split: Split) -> tuple[str, ...]:
@@ -19,8 +20,9 @@ def review(predictions: Floats, split: Split) -> tuple[str, ...]:
     widths_outside = np.abs(predictions - np.clip(predictions, low, scale.maximum)) / (scale.maximum - low)
     if not (far := np.count_nonzero(widths_outside > 1)):
         return ()
-    found = f"{far:,} of {total:,} predictions lie far outside the scale of {scale}"
-    found += f", up to {predictions[widths_outside.argmax()]:.3g}"
-    if np.mean(np.minimum(widths_outside, total) ** 2) > 1:
-        raise Undefined(f"{found}: training diverged. {ADVICE}")
-    return (f"{found}. They are scored as they are.",)
+    if np.mean(np.minimum(widths_outside, total) ** 2) > 1:  # the minimum keeps the squares finite
+        raise Undefined(
+            f"{far:,} of {total:,} predictions lie far outside the scale of {scale}, up to "
+            f"{predictions[widths_outside.argmax()]:.3g}: training diverged. {ADVICE}"
+        )
+    return (SOME_FAR,)

@@ -15,7 +15,7 @@ from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.choice import Engine
 from preabridge.engines.interface import Model, Problem, Stop
 from preabridge.engines.learnt import restored
-from preabridge.models.scaled import FoldIn, fitted_on_scale, on_engines_scale
+from preabridge.models.scaled import FoldIn, fitted_on_scale, on_engines_scale, problem_of
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,8 @@ class OnEngine:
         return self._model(split, lambda problem: restored(problem.train, learnt))
 
     def _model(self, split: Split, fit: Callable[[Problem], Model]) -> Model:
-        return fitted_on_scale(split, fit, self._fold_in(), self.predicts_ratings)
+        notes = self.algorithm.entry.remarks(self.algorithm.parameters, problem_of(split))
+        return fitted_on_scale(split, fit, self._fold_in(), self.predicts_ratings, notes)
 
     def _fold_in(self) -> FoldIn | None:
         if (fold_in := self.algorithm.entry.fold_in) is None:

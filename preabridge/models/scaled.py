@@ -21,11 +21,17 @@ FoldIn = Callable[[Factors, Matrix], Floats]
 
 
 def fitted_on_scale(
-    split: Split, fit: Callable[[Problem], Model], fold_in: FoldIn | None = None, predicts_ratings: bool = True
+    split: Split,
+    fit: Callable[[Problem], Model],
+    fold_in: FoldIn | None = None,
+    predicts_ratings: bool = True,
+    notes: tuple[str, ...] = (),
 ) -> Model:
     """`fit` and `fold_in` are given ratings on the engines' scale. The model takes and gives the user's."""
     model, mapped_back = fit(problem_of(split)), predicts_ratings and not split.data.scale.is_positive_whole
-    return _ScaledModel(model, split, fold_in, mapped_back, model.rounds, model.fit_seconds)
+    if mapped_back:
+        notes = (*notes, NOTE.format(split.data.scale, MAPPED_SCALE))
+    return _ScaledModel(model, split, fold_in, mapped_back, notes, model.rounds, model.fit_seconds)
 
 
 @kept_with_first_argument
@@ -56,15 +62,15 @@ class _ScaledModel(Model):
     split: Split
     fold_in: FoldIn | None
     mapped_back: bool
+    notes: tuple[str, ...]
     rounds: int | None
     fit_seconds: float
 
     def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
         found = self.model.predict(problem_of(self.split).held_out if pairs is held_out(self.split) else pairs, stop)
-        if not self.mapped_back:
-            return found
-        note = NOTE.format(self.split.data.scale, MAPPED_SCALE)
-        return Predictions(self._on_users_scale(found.values), found.fallbacks, (*found.notes, note))
+        if self.mapped_back:  # the original's own metrics are on the other scale
+            found = Predictions(self._on_users_scale(found.values), found.fallbacks, found.notes)
+        return replace(found, notes=(*found.notes, *self.notes))
 
     def blocks(self, users: Indices, shape: tuple[int, int], stop: Stop = None) -> Iterator[Block]:
         return (replace(one, scores=self._on_users_scale(one.scores)) for one in self.model.blocks(users, shape, stop))

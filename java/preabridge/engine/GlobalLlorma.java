@@ -22,7 +22,8 @@ public final class GlobalLlorma extends Llorma {
             int models,
             double width,
             double anchorRegulariser,
-            int validationSize) {
+            int validationSize,
+            boolean mended) {
         super(problem, new Anchors(problem, stop, seed, anchorRegulariser, models, width, false), rank, models);
         ratings = inWalkingOrder(new Validation(problem, validationSize, anchors.random, stop).remaining());
         Rows validation = drawnFrom(problem.train, ratings);
@@ -41,7 +42,7 @@ public final class GlobalLlorma extends Llorma {
             round(rate, regulariser, stop);
             previous = error;
             error = errorsBySize(validation, stop)[models - 1];
-        } while (++rounds < mostRounds && Math.abs(previous - error) > SETTLED);
+        } while (++rounds < mostRounds && (Math.abs(previous - error) > SETTLED || mended && validationSize == 0));
     }
 
     @Override

@@ -22,7 +22,8 @@ public final class Nmf extends Factorisation {
             int factors,
             double regulariser,
             int mostRounds,
-            int heldOut) {
+            int heldOut,
+            boolean mended) {
         super(problem, stop, seed, factors);
         this.regulariser = regulariser;
         estimates = new double[problem.train.size()];
@@ -38,7 +39,7 @@ public final class Nmf extends Factorisation {
             update(items, users, byItem);
             previous = error;
             error = validation.meanSquaredError(users, items);
-        } while (++rounds < mostRounds && previous > error);
+        } while (++rounds < mostRounds && (previous > error || mended && heldOut == 0));
     }
 
     @Override

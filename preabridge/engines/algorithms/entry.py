@@ -15,6 +15,10 @@ MOST_FACTORS = 10_000
 KEPT_FROM_VALIDATION = 5  # PREA only draws validation ratings from users who have more than this
 # Arguments of PREA's constructors that exist only on the Java side.
 USER_MEANS, ITEM_MEANS, TEST, ANCHOR = "@user-means", "@item-means", "@test", "@anchor"
+ONE_ROUND = (
+    "With no validation ratings, PREA stops training after one round, however many are asked for. "
+    "The built-in engine runs them all with mended=true."
+)
 
 InPython = Callable[[Problem, Values, int, Stop], Model]  # the third is the seed
 
@@ -60,6 +64,8 @@ class Entry:
     builtin: InJava | InPython | None = None
     original: InPrea | None = None
     caution: Callable[[Values], str | None] = lambda values: None
+    # Notes on a fit that the ratings give cause for.
+    remarks: Callable[[Values, Problem], tuple[str, ...]] = lambda values, problem: ()
     # The values that depend on the ratings. It raises Undefined where the algorithm has no result on them.
     prepare: Callable[[Values, Problem], Values] = lambda values, problem: {}
     predicts_ratings: bool = True  # if not, its scores only order the items
@@ -95,6 +101,18 @@ def zero_width(values: Values) -> str | None:
     return None if values["width"] else "width must be above 0, as PREA divides by it"
 
 
+def unvalidated(values: Values) -> str | None:
+    """The caution of an algorithm that stops by its error on validation ratings."""
+    return ONE_ROUND if values["validation"] == 0 and values["rounds"] > 1 and not is_mended(values) else None
+
+
+def validates_on_none(values: Values, problem: Problem) -> tuple[str, ...]:
+    """The same, where it is the share of so few ratings that comes to none."""
+    if 0 < len(problem.train) * values["validation"] < 1 and unvalidated({**values, "validation": 0}):
+        return (f"The share for validation comes to less than one rating. {ONE_ROUND}",)
+    return ()
+
+
 def validation_size(name: str, values: Values, problem: Problem) -> int:
     """PREA would look for ever for a validation set that cannot be drawn."""
     wanted = int(len(problem.train) * values["validation"])
@@ -102,6 +120,6 @@ def validation_size(name: str, values: Values, problem: Problem) -> int:
     if wanted > spare:
         raise Undefined(
             f"{name} holds out {wanted:,} training ratings for validation, but only {spare:,} can be drawn, "
-            f"as each user keeps {KEPT_FROM_VALIDATION}. Lower its share, as in {name}:validation=0."
+            f"as each user keeps {KEPT_FROM_VALIDATION}. Lower its share, or use {name}:validation=0,mended=true."
         )
     return wanted

@@ -12,6 +12,8 @@ from preabridge.engines.algorithms.entry import (
     count,
     is_mended,
     real,
+    unvalidated,
+    validates_on_none,
     validation_size,
 )
 from preabridge.engines.interface import Problem, Undefined
@@ -48,11 +50,12 @@ def _prepare_npca(values: Values, problem: Problem) -> Values:
 
 
 def _npca_caution(values: Values) -> str | None:
-    if values["rounds"] == 1:
-        return "npca runs one round fewer than asked, so with rounds=1 it learns nothing but the mean rating."
-    if values["validation"] == 0 and values["rounds"] > 2:
-        return "With no validation ratings npca stops after one round, however many are asked for."
-    return None
+    if values["rounds"] == 1 and not is_mended(values):
+        return (
+            "npca runs one round fewer than asked, so with rounds=1 it learns nothing but the mean rating. "
+            "The built-in engine runs them all with mended=true."
+        )
+    return unvalidated(values)
 
 
 REGSVD = Entry(
@@ -64,9 +67,11 @@ REGSVD = Entry(
 )
 NMF = Entry(
     "Non-negative matrix factorisation",
-    (count("factors", 4, MOST_FACTORS), real("regulariser", 0.001), _ROUNDS, real("validation", 0.005, 1)),
-    InJava("Nmf", ("seed", "factors", "regulariser", "rounds", "validation_size")),
+    (count("factors", 4, MOST_FACTORS), real("regulariser", 0.001), _ROUNDS, real("validation", 0.005, 1), MENDED),
+    InJava("Nmf", ("seed", "factors", "regulariser", "rounds", "validation_size", "mended")),
     _in_prea("NMF", 0, "{regulariser}", 0, "{rounds}", "{validation}"),
+    caution=unvalidated,
+    remarks=validates_on_none,
     prepare=lambda values, problem: {"validation_size": validation_size("nmf", values, problem)},
     fold_in=fold_in.nmf,
 )
@@ -103,7 +108,7 @@ NLPMF = Entry(
 )
 NPCA = Entry(
     "Fast non-parametric PCA",
-    (real("validation", 0.15, 1), count("rounds", 50)),
+    (real("validation", 0.15, 1), count("rounds", 50), MENDED),
     npca.fit,
     InPrea(
         "etc.FastNPCA",
@@ -114,5 +119,6 @@ NPCA = Entry(
         review=lambda predictions, printed, findings, problem: npca.notes(problem),
     ),
     caution=_npca_caution,
+    remarks=validates_on_none,
     prepare=_prepare_npca,
 )

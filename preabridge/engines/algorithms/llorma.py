@@ -17,6 +17,8 @@ from preabridge.engines.algorithms.entry import (
     count,
     is_mended,
     real,
+    unvalidated,
+    validates_on_none,
     validation_size,
     zero_width,
 )
@@ -118,10 +120,10 @@ def _review_printed(
 
 SGLLORMA = Entry(
     "Global local low-rank matrix approximation",
-    _parameters(0.1, real("validation", 0.01, 1)),
+    (*_parameters(0.1, real("validation", 0.01, 1)), MENDED),
     InJava(
         "GlobalLlorma",
-        (*_OUR_ARGUMENTS, "validation_size"),
+        (*_OUR_ARGUMENTS, "validation_size", "mended"),
         refusal=zero_width,
         least_doubles=partial(_doubles, copies=1),
         review=_review,
@@ -137,6 +139,8 @@ SGLLORMA = Entry(
         review=_review_printed,
         zeros={UNWEIGHTED: "weightSum"},
     ),
+    caution=unvalidated,
+    remarks=validates_on_none,
     prepare=_prepare_global,
 )
 SPLLORMA = Entry(

@@ -149,9 +149,11 @@ def _learnt(problem: Problem, values: Values, seed: int, stop: Stop) -> _Normal:
     validation = train.without(left)
     normal = _Normal(np.full(items, left.values.mean()), np.diag(np.full(items, left.values.var())))
     previous = float(ERROR_AT_START)
-    for _ in range(values["rounds"] - 1):
+    for _ in range(values["rounds"] if values["mended"] else values["rounds"] - 1):
         normal = normal.improved(drawn(draws.nextRound), stop)
         if len(validation) == 0:
+            if values["mended"]:
+                continue
             break
         predicted = _Npca(problem, normal, normal.weighed(left, stop)).predict(validation, stop).values
         if not (error := float(np.mean((predicted - validation.values) ** 2))) < previous:
