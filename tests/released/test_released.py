@@ -5,16 +5,23 @@ import shutil
 
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info
 
 import preabridge as pb
+from preabridge.models.divergence import SOME_FAR
 from tests.released import observe
 from tests.released.observe import HERE, recorded
 
+AVX512_KERNELS = ("SkylakeX", "Cooperlake", "SapphireRapids")  # OpenBLAS's
 BY_POSITION = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD", "VAR_POSITIONAL")
 
 
 def assert_as_recorded(csv, name):
-    expected, found = pd.read_csv(HERE / "numbers" / f"{name}.csv"), pd.read_csv(io.StringIO(csv))
+    """`plausible` meets a tie that rounding breaks, so the release gave two tables, with and without AVX-512."""
+    found = pd.read_csv(io.StringIO(csv))
+    other = HERE / "numbers" / f"{name}.without-avx512.csv"
+    with_avx512 = any(library.get("architecture") in AVX512_KERNELS for library in threadpool_info())
+    expected = pd.read_csv(other if other.exists() and not with_avx512 else HERE / "numbers" / f"{name}.csv")
     assert [column for column in found if column in expected] == list(expected)
     pd.testing.assert_frame_equal(found[expected.columns], expected, rtol=1e-9, atol=1e-12)
 
@@ -53,6 +60,7 @@ def test_a_stopped_study_resumes_and_keeps_its_cells(tmp_path):
 
 def test_a_comparison_gives_the_same_numbers_and_tables():
     table = observe.comparison()
+    table["notes"] = [tuple(note for note in notes if note != SOME_FAR) for notes in table["notes"]]  # new, for nmf
     assert_as_recorded(pb.format_comparison(table, "csv"), "comparison")
     for form in ("table", "markdown", "latex"):
         assert pb.format_comparison(table, form) == (HERE / "numbers" / f"comparison-{form}.txt").read_text("utf-8")

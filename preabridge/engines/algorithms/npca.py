@@ -24,6 +24,7 @@ from preabridge.threads import one_blas_thread
 WITHOUT_RATINGS = 3.0  # PREA's prediction for such a user, on any scale
 ERROR_AT_START = 9999  # PREA's stand-in for the validation error before the first round
 LEAST_PIVOT = 1e-6  # of a Cholesky factor, beside its first. Below that, rounding would decide the result
+DECIMALS = 12  # so that items which tie do so on any processor, however its BLAS rounds
 TABLES = 3  # of items x items, held at once
 
 
@@ -114,7 +115,8 @@ class _Npca(Model):
 
         own = self.weights.rows(users)
         shifts = csr_array((own.values, own.items, own.starts), own.shape) @ self.normal.covariance
-        return np.clip(self.normal.mean + np.asarray(shifts, np.float64), self.problem.low, self.problem.high)
+        rounded = np.round(self.normal.mean + np.asarray(shifts, np.float64), DECIMALS)
+        return np.clip(rounded, self.problem.low, self.problem.high)
 
 
 def notes(problem: Problem) -> list[str]:
