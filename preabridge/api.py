@@ -13,7 +13,7 @@ from preabridge.data.load import load
 from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.engines.choice import open_engine
 from preabridge.engines.prea.classpath import Places
-from preabridge.errors import VerificationError, unknown_name, whole_number
+from preabridge.errors import InputError, VerificationError, unknown_name, whole_number
 from preabridge.evaluation.yardstick import Yardstick
 from preabridge.parallel import job_count
 from preabridge.study.definition import Definition, sweeps_of
@@ -34,8 +34,8 @@ Rates = float | Sequence[float] | None
 class Study:
     """A sweep over mechanisms, selectors and rates, in which every algorithm is scored at every setting.
 
-    Wherever a list is taken, one value will do. Lists are crossed, and rate 0 is always run. Everything is checked
-    here, before any work.
+    Wherever a list is taken, one value will do. Lists are crossed, and the unperturbed ratings are always scored.
+    Everything is checked here, before any work.
 
     Args:
         data: A Dataset, or whatever `load` takes.
@@ -47,7 +47,9 @@ class Study:
         rho: Forgery rates. By default 0, 0.1 and so on to 1.
         sigma: Suppression rates, likewise.
         percentage: Fractions of the users who perturb. By default all do.
-        sweeps: Several such crossings, each a dict of the eight arguments above. Each takes from those arguments
+        vary: Values by parameter, such as {"epsilon": [0.5, 1, 2]}, for whichever mechanisms or algorithms have it
+            and do not fix it in their names.
+        sweeps: Several such crossings, each a dict of the nine arguments above. Each takes from those arguments
             whatever it does not set.
         train_ratio: The share of the ratings to train on. By default half, or the split that came with the data.
         split_by: How to choose them, as `by` in `Dataset.split`.
@@ -89,6 +91,7 @@ class Study:
         rho: Rates = None,
         sigma: Rates = None,
         percentage: Rates = None,
+        vary: Mapping[str, Any] | None = None,
         sweeps: Sequence[Mapping[str, Any]] | None = None,
         train_ratio: float | None = None,
         split_by: str = USUAL_SPLITTER,
@@ -107,9 +110,10 @@ class Study:
         **reading: Any,
     ) -> None:
         for name in reading.keys() - set(ARGUMENTS):
-            raise unknown_name("argument of a study", name, ARGUMENTS)
+            unknown = unknown_name("argument of a study", name, ARGUMENTS)
+            raise InputError(f"{unknown} The parameters of mechanisms and algorithms go in vary.")
         common = {"mechanisms": mechanisms, "algorithms": algorithms, "suppress_by": suppress_by, "forge_by": forge_by}
-        common |= {"forged_values": forged_values, "rho": rho, "sigma": sigma, "percentage": percentage}
+        common |= {"forged_values": forged_values, "rho": rho, "sigma": sigma, "percentage": percentage, "vary": vary}
         crossings = sweeps_of(common, sweeps, {"target": target, "rank_on": rank_on}, classpath)
         plan = Plan(crossings, whole_number("repeats", repeats, 1))
         attacks = list(dict.fromkeys(map(str, as_list(attacks or []))))

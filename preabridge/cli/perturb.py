@@ -18,6 +18,7 @@ from preabridge.cli.perturbing import (
     Blind,
     perturbing,
 )
+from preabridge.data.dataset import Split
 from preabridge.data.export import export
 from preabridge.data.load import load
 from preabridge.errors import InputError
@@ -32,34 +33,33 @@ RATE_HELP = {
     "sigma": "The suppression rate, from 0 to 1.",
     "percentage": "The fraction of users who perturb.",
 }
+RATIO_HELP = f"{TRAIN_RATIO_HELP} With 1, every rating is perturbed."
 SETTING = perturbing(float, RATE_HELP) | perturbing(str, CHOICE_HELP | FIXED_HELP)
 
 
 @app.command("perturb")
-@passed_to(load, READING, "user_attributes")
+@passed_to(load, READING)
 @passed_to(privacy.perturb, SETTING | {"blind": Blind})
 def perturb(
     source: Source,
     mechanism: Annotated[str, typer.Option("--mechanism", help=MECHANISM_HELP, rich_help_panel=PANEL)],
     out: Annotated[Path, typer.Option("--out", help="The folder to write.")],
-    train_ratio: Annotated[float | None, typer.Option("--train-ratio", help=TRAIN_RATIO_HELP)] = None,
+    train_ratio: Annotated[float | None, typer.Option("--train-ratio", help=RATIO_HELP)] = None,
     seed: Seed = 0,
     **given: Any,
 ) -> None:
     """Write one perturbed copy: CSV, and ARFF with a split file."""
     choices = among(given, SETTING)
-    if not Setting.parse(mechanism, **choices).strengths():  # a wrong name or rate is refused before the data is read
+    setting = Setting.parse(mechanism, **choices)  # a wrong name or rate is refused before the data is read
+    if setting.rests and not setting.strengths() and (setting.uses("rho") or setting.uses("sigma")):
         note("Warning: neither --rho nor --sigma is above 0, so this copy is not perturbed.")
     data = load(source, **among(given, READING))
     if train_ratio is not None and data.given_test is not None:
         raise InputError(f"{data.name} comes with its own test set, so --train-ratio cannot apply.")
-    hidden = privacy.perturb(data.split(train_ratio, seed), mechanism, **choices, blind=given["blind"], seed=seed)
+    ratings = data if train_ratio == 1 else data.split(train_ratio, seed)
+    hidden = privacy.perturb(ratings, mechanism, **choices, blind=given["blind"], seed=seed)
 
-    written = export(hidden.split, out, "csv")
-    try:
-        written += export(hidden.split, out, "arff")
-    except InputError as refusal:
-        note(f"No ARFF was written. {refusal}")
+    written = export(hidden.split.training_data(), out) if train_ratio == 1 else _export_split(hidden.split, out)
     write_csv(hidden.users, out / "risks.csv")
     shown = [
         (name, "undefined" if math.isnan(value) else f"{value:.10g}" if value % 1 == 0 else f"{value:.4f}")
@@ -67,3 +67,12 @@ def perturb(
     ]
     print_table(pd.DataFrame(shown, columns=["measure", "value"]))
     note(f"Wrote {', '.join(path.name for path in written)} and risks.csv in {out}.")
+
+
+def _export_split(split: Split, out: Path) -> list[Path]:
+    written = export(split, out, "csv")
+    try:
+        return written + export(split, out, "arff")
+    except InputError as refusal:
+        note(f"No ARFF was written. {refusal}")
+        return written

@@ -3,9 +3,10 @@
 from typing import Any
 
 from preabridge.cli.options import option
+from preabridge.errors import InputError
 from preabridge.parameters import described
 from preabridge.privacy.mechanisms import MECHANISMS
-from preabridge.privacy.options import OPTIONS
+from preabridge.privacy.options import OPTIONS, typed
 from preabridge.privacy.selectors import SELECTORS
 from preabridge.privacy.values import FORGED_VALUES
 
@@ -22,6 +23,25 @@ FIXED_HELP = {
 TRAIN_RATIO_HELP = "The share of the ratings to train on. Default: 0.5."
 PANEL = "Perturbing"
 Blind = option(bool, "--blind", "Keep the test set from the mechanism, which may then forge its pairs.", panel=PANEL)
+
+Vary = option(
+    list[str] | None,
+    "--vary",
+    "May repeat: values for whichever mechanisms or algorithms have this parameter.",
+    "KEY=1,2,4",
+    PANEL,
+)
+
+
+def varied(texts: list[str]) -> dict[str, list[Any]]:
+    """The argument `vary`, from what follows each --vary."""
+    values: dict[str, list[Any]] = {}
+    for text in texts:
+        key, equals, listed = text.partition("=")
+        if not equals or "=" in listed:
+            raise InputError(f"Each --vary takes one parameter and its values, as in epsilon=0.5,1,2, not {text!r}.")
+        values.setdefault(key.strip(), []).extend(map(typed, filter(None, map(str.strip, listed.split(",")))))
+    return values
 
 
 def perturbing(kind: Any, texts: dict[str, str], lead: str = "") -> dict[str, Any]:

@@ -26,7 +26,9 @@ from preabridge.cli.perturbing import (
     PANEL,
     TRAIN_RATIO_HELP,
     Blind,
+    Vary,
     perturbing,
+    varied,
 )
 from preabridge.data.load import load
 from preabridge.errors import InputError
@@ -48,6 +50,7 @@ DEFINING = {
     "mechanisms": option(Several, "--mechanism", f"May repeat. {MECHANISM_HELP}", panel=PANEL),
     **perturbing(Several, CHOICE_HELP, "May repeat. "),
     **perturbing(Several, RATE_HELP),
+    "vary": Vary,
     **perturbing(str, FIXED_HELP),
     "attacks": option(Several, "--attack", ATTACK_HELP, panel=PANEL),
     "train_ratio": option(float | None, "--train-ratio", TRAIN_RATIO_HELP),
@@ -76,6 +79,7 @@ def run(
     sources = {name: context.get_parameter_source(name) for name in ARGUMENTS}
     typed = {name: context.params[name] for name, source in sources.items() if source and source.name == "COMMANDLINE"}
     typed |= {name: _rates(name, lists) for name, lists in among(typed, RATE_HELP).items()}
+    typed |= {name: varied(texts) for name, texts in typed.items() if name == "vary"}
     study = Study(**study_arguments(study_file, typed, ARGUMENTS))
     with studies.resumable():
         results = study.run(**among(given, studies.RUNNING))

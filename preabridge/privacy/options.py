@@ -1,10 +1,13 @@
 """The kinds of parameter that mechanisms declare, and the thesis's own, which have flags and are always columns."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
-from preabridge.errors import fraction, unknown_name
-from preabridge.parameters import Parameter
+import numpy as np
+
+from preabridge.errors import InputError, fraction, unknown_name
+from preabridge.parameters import Parameter, number_in
 from preabridge.privacy.profiles import TARGETS
 from preabridge.privacy.selectors import SELECTORS
 from preabridge.privacy.values import FORGED_VALUES
@@ -17,6 +20,7 @@ class Strength(Parameter):
     """How hard a mechanism works. Its default is the value that changes nothing, which every study runs too."""
 
     grid: tuple[float, ...] = ()  # what a study runs where it is given no values
+    few: tuple[float, ...] = ()  # what the benchmark runs, if not the whole grid
 
 
 class Share(Parameter):
@@ -40,7 +44,29 @@ class Choice(Parameter):
         return name
 
 
-RHO, SIGMA = (Rate(name, float, 0.0, most=1, grid=THESIS_RATES) for name in ("rho", "sigma"))
+class Keyword(Parameter):
+    """An argument of a user's own function, which knows its range. A default of None means that it has none."""
+
+    def parse(self, given: object, owner: str) -> Any:
+        value = given.item() if isinstance(given, np.generic) else given
+        if not isinstance(value, int | float | str) or (isinstance(value, float) and math.isnan(value)):
+            raise InputError(
+                f"{self.name} of {owner} must be a number or text, not {given!r}. "
+                "Bind anything else with functools.partial."
+            )
+        return float(value) if isinstance(self.default, float) and isinstance(value, int) else value
+
+
+def typed(text: str) -> int | float | str:
+    """What a value that was typed would be in a study file."""
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    if math.isnan(number := number_in(text)):
+        return text
+    return int(text) if text.removeprefix("-").isdecimal() else number
+
+
+RHO, SIGMA = (Rate(name, float, 0.0, most=1, grid=THESIS_RATES, few=(0.1, 0.3, 0.5)) for name in ("rho", "sigma"))
 SUPPRESS_BY = Choice("suppress_by", SELECTORS, "random", noun="selector", needs="sigma")
 FORGE_BY = Choice("forge_by", SELECTORS, "random", noun="selector", needs="rho")
 VALUE_RULE = Choice("forged_values", FORGED_VALUES, "uniform", noun="rule for forged values", needs="rho")

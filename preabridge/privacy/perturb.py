@@ -1,6 +1,7 @@
 """Perturbing a split's training ratings, and what that did to each user's risk."""
 
 import math
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,11 +13,12 @@ from numpy.typing import NDArray
 
 from preabridge.arrays import Floats, Mask, round_half_away
 from preabridge.cache import kept_with_first_argument
-from preabridge.data.dataset import Split
+from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.published import PublishedSplit
 from preabridge.errors import InputError, true_or_false, whole_number
-from preabridge.privacy.mechanisms.interface import ERRORS
+from preabridge.privacy.mechanisms.interface import ERRORS, Changes
+from preabridge.privacy.options import Strength
 from preabridge.privacy.profiles import NO_RISK, category_counts, profiles_of, risk
 from preabridge.privacy.setting import Setting
 from preabridge.privacy.values import FORGED_VALUES
@@ -97,7 +99,7 @@ def apply(split: Split, setting: Setting, seed: int, blind: bool = False) -> Per
     data, train, effective = split.data, split.train_matrix, setting.effective()
     values = effective.values
     seen = _without_test(split) if blind else split
-    profiles = profiles_of(seen, values["target"])
+    effective.mechanism.check(data, values)
     users = int(round_half_away(values["percentage"] * train.shape[0]))
     changes = effective.mechanism.changes(seen, values, users, seed)
     changes = changes.by_first(users, train) if users < train.shape[0] else changes
@@ -112,21 +114,30 @@ def apply(split: Split, setting: Setting, seed: int, blind: bool = False) -> Per
     published = published.union(forged) if len(forged) else published
 
     perturbed = np.arange(train.shape[0]) < users
-    realised = risk(category_counts(published, data.require_categories()), profiles.target)
-    promised = realised if changes.promised_risk is None else changes.promised_risk
-    has_errors = perturbed & ~np.isnan(profiles.risk)
     by_user: dict[str, NDArray[Any]] = {
         "perturbed": perturbed,
+        **_risks(seen, published, changes, values["target"], perturbed),
+        "suppressed": suppressed.user_counts,
+        "forged": forged.user_counts,
+    }
+    has_errors = perturbed & ~np.isnan(by_user["risk_before"])
+    by_user |= {name: np.where(has_errors, changes.errors.get(name, np.nan), np.nan) for name in ERRORS}
+    shuns_test = len(forged) > 0 and len(seen.test_matrix) > 0
+    result = PublishedSplit(data, published, split.test_matrix, real=split, blind=blind, shuns_test=shuns_test)
+    return Perturbation(result, split, setting, forged, suppressed, altered, by_user)
+
+
+def _risks(split: Split, published: Matrix, changes: Changes, target: str, perturbed: Mask) -> dict[str, Floats]:
+    if split.data.categories is None:
+        return {name: np.full(len(perturbed), np.nan) for name in ("risk_before", "promised_risk", "realised_risk")}
+    profiles = profiles_of(split, target)
+    realised = risk(category_counts(published, split.data.categories), profiles.target)
+    promised = realised if changes.promised_risk is None else changes.promised_risk
+    return {
         "risk_before": profiles.risk.copy(),
         "promised_risk": np.where(perturbed, promised, profiles.risk),
         "realised_risk": realised,
-        "suppressed": suppressed.user_counts,
-        "forged": forged.user_counts,
-        **{name: np.where(has_errors, changes.errors.get(name, np.nan), np.nan) for name in ERRORS},
     }
-    shuns_test = len(forged) > 0 and not blind
-    result = PublishedSplit(data, published, split.test_matrix, real=split, blind=blind, shuns_test=shuns_test)
-    return Perturbation(result, split, setting, forged, suppressed, altered, by_user)
 
 
 @kept_with_first_argument
@@ -136,7 +147,7 @@ def _without_test(split: Split) -> Split:
 
 
 def perturb(
-    split: Split,
+    split: Split | Dataset,
     mechanism: str | Callable[..., Any],
     *,
     rho: float = 0.0,
@@ -149,13 +160,14 @@ def perturb(
     rank_on: str = "all",
     blind: bool = False,
     seed: int = 0,
+    **parameters: Any,
 ) -> Perturbation:
-    """Forge and suppress some of a split's training ratings. The test ratings are left as they are.
+    """Forge, suppress or alter a split's training ratings. The test ratings are left as they are.
 
     Args:
-        split: A split of data that has item categories.
-        mechanism: A name such as "optimal-forgery" or "direct-both", or your own function of the training ratings,
-            or its name as "module:name".
+        split: A split, or a data set. All of a data set's ratings are perturbed, unless it came with a test set.
+        mechanism: A name such as "optimal-forgery" or "laplace:epsilon=1", or your own function of the training
+            ratings, or its name as "module:name".
         rho: The forgery rate, from 0 to 1.
         sigma: The suppression rate, from 0 to 1.
         suppress_by: The selector that orders the ratings to suppress, such as "least-voted".
@@ -167,14 +179,16 @@ def perturb(
         blind: Whether the mechanism is kept from the test set altogether, so that it may forge a pair that is also
             tested. Metrics of lists need this after forgery. The thesis's protocol never forges a tested pair.
         seed: The same seed gives the same copy.
+        **parameters: The mechanism's own, such as `epsilon`, where they are not in its name.
 
     Returns:
         The copy. Its `split` has the published ratings; `forged`, `suppressed` and `users` are DataFrames; and
-        `summary` has the reductions of risk, which take the published ratings at face value.
+        `summary` has the reductions of risk, which take the published ratings at face value. They are NaN where the
+        data has no categories.
 
     Raises:
-        InputError: If a name or a value cannot be used, the mechanism lacks a rate that was given, or the data has
-            no categories.
+        InputError: If a name or a value cannot be used, the mechanism lacks a rate that was given, or the data lacks
+            the categories or the attribute that the mechanism needs.
 
     Example:
         >>> import preabridge as pb
@@ -184,12 +198,25 @@ def perturb(
         >>> list(hidden.forged.columns)
         ['user', 'item', 'rating']
     """
+    if isinstance(split, Dataset):
+        whole = split.given_test is None
+        split = Split(split, split.matrix, Matrix.empty(split.matrix.shape)) if whole else split.split()
     if not isinstance(split, Split):
-        raise InputError(f"perturb takes a split, such as data.split(), not a {type(split).__name__}.")
+        raise InputError(
+            f"perturb takes a data set or a split, from load or data.split(), not a {type(split).__name__}."
+        )
     choices = {"suppress_by": suppress_by, "forge_by": forge_by, "forged_values": forged_values, "target": target}
-    setting = Setting.parse(mechanism, rho=rho, sigma=sigma, percentage=percentage, rank_on=rank_on, **choices)
-    if rho and not setting.uses("rho"):
-        raise InputError(f"{setting.mechanism.name} forges nothing, so it takes no rho. Suppression's rate is sigma.")
-    if sigma and not setting.uses("sigma"):
-        raise InputError(f"{setting.mechanism.name} suppresses nothing, so it takes no sigma. Forgery's rate is rho.")
+    setting = Setting.parse(
+        mechanism, rho=rho, sigma=sigma, percentage=percentage, rank_on=rank_on, **choices, **parameters
+    )
+    name, strengths = setting.mechanism.name, [one for one in setting.mechanism.parameters if isinstance(one, Strength)]
+    for rate in ("rho", "sigma"):
+        if setting.values[rate] and not setting.uses(rate):
+            others = ", ".join(one.name for one in setting.mechanism.parameters) or "none"
+            raise InputError(f"{name} takes no {rate}. Its parameters are: {others}.")
+    # A rate of 0 is plain to see in the call, but a name such as "laplace" looks as if it were enough.
+    if setting.mechanism.rests(setting.values) and (
+        own := [one.name for one in strengths if one.name not in ("rho", "sigma")]
+    ):
+        warnings.warn(f"{name} changes nothing until it is given {' or '.join(own)}.", stacklevel=2)
     return apply(split, setting, seed, true_or_false("blind", blind))

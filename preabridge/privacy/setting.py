@@ -25,7 +25,7 @@ class Setting:
     @classmethod
     def parse(cls, mechanism: object, **options: Any) -> Setting:
         """From what a user gives as a mechanism, and the options beside it."""
-        found, in_text = mechanism_in(mechanism)
+        found, in_text = mechanism_in(mechanism, options)
         for name in in_text.keys() & cls.of(found, options).changed().keys():
             raise InputError(f"{name} is given twice: in {mechanism!r}, and on its own.")
         return cls.of(found, options | dict(in_text))
@@ -49,20 +49,33 @@ class Setting:
         """The names of those that are not at the value that changes nothing."""
         return {one.name for one in self.parameters if isinstance(one, Strength)} & self.changed().keys()
 
+    @property
+    def rests(self) -> bool:
+        """Whether it changes nothing."""
+        return self.mechanism.rests(self.values) or not self.values["percentage"]
+
+    @property
+    def forges(self) -> bool:
+        return not self.rests and self.mechanism.forges(self.effective().values)
+
+    def unperturbed(self) -> Setting:
+        return Setting.of(NONE, {"target": self.values["target"]})
+
     def effective(self) -> Setting:
         """The same perturbation, with whatever has no effect back at its default.
 
         The target always stays, because risk is measured against it.
         """
+        if self.rests:
+            return self.unperturbed()
         at_work = set(filter(self.uses, self.strengths()))
-        if not at_work or not self.values["percentage"]:
-            return Setting.of(NONE, {"target": self.values["target"]})
         idle = {
             one.name: one.default
             for one in self.parameters
             if not self.uses(one.name) or (isinstance(one, Choice) and one.needs not in (None, *at_work))
         }
-        return Setting.of(*self.mechanism.simplest({**self.values, **idle}))
+        mechanism, values = self.mechanism.simplest({**self.values, **idle})
+        return Setting.of(mechanism, {name: value for name, value in values.items() if value is not None})
 
     @property
     def key(self) -> str:

@@ -17,8 +17,11 @@ from preabridge.parameters import Values
 from preabridge.privacy.attacks import attack_in
 from preabridge.study.cells import CellRunner
 from preabridge.study.plan import Plan
-from preabridge.study.sweep import Sweep, as_list
+from preabridge.study.results import DETAILS, MEASURED
+from preabridge.study.sweep import Sweep, as_list, varied_in
 from preabridge.thesis.experiments import is_movielens_100k
+
+TAKEN_NAMES = {*MEASURED, *DETAILS, "repeat", "repeats", "mechanism", "algorithm", "algorithms", "engine"}
 
 
 def sweeps_of(common: Values, tables: object, fixed: Values, classpath: Places | None) -> list[Sweep]:
@@ -27,7 +30,15 @@ def sweeps_of(common: Values, tables: object, fixed: Values, classpath: Places |
     own = as_list(tables or {})
     if not all(isinstance(table, Mapping) for table in own):
         raise InputError("sweeps must be a list of tables, each with keys such as mechanisms and rho.")
-    return [Sweep.of(given | dict(table), fixed, classpath) for table in own]
+    crossings = [given | dict(table) | {"vary": varied_in(given) | varied_in(table)} for table in own]
+    sweeps = [Sweep.of(table, fixed, classpath) for table in crossings]
+    reached = sorted({name for sweep in sweeps for name in sweep.varied})
+    for name in (name for table in crossings for name in table["vary"] if name not in reached):
+        raise InputError(
+            f"No mechanism or algorithm of this study leaves {name!r} open to vary. "
+            f"They leave: {', '.join(reached) or 'nothing'}."
+        )
+    return sweeps
 
 
 @dataclass(frozen=True)
@@ -48,11 +59,14 @@ class Definition:
         true_or_false("keep_files", self.keep_files)
         if true_or_false("blind", self.blind) and self.keep_files:
             raise InputError("--keep-files writes PREA's ARFF, which cannot hold a blind cell's forged test pairs.")
-        forges = any(setting.values["rho"] for setting in self.plan.settings.values())
+        forges = any(setting.forges for setting in self.plan.settings.values())
         if self.yardstick.longest_list and forges and not self.blind:
             raise InputError(NEEDS_BLIND)
         for attack in self.attacks:
             attack_in(attack)
+        for name in (one.name for setting in self.plan.settings.values() for one in setting.parameters):
+            if name in TAKEN_NAMES:
+                raise InputError(f"A mechanism's parameter cannot be called {name!r}, as a column of the results is.")
         self.warnings()  # refuses an algorithm that the engine lacks
 
     def warnings(self) -> list[str]:
@@ -61,7 +75,8 @@ class Definition:
 
     def runner_on(self, data: Dataset) -> CellRunner:
         """Refuses data that cannot support this study."""
-        data.require_categories()
+        for sweep in self.plan.sweeps:
+            sweep.check(data)
         ratio = self.train_ratio
         if data.given_test is None:
             ratio = THESIS_TRAIN_RATIO if ratio is None else ratio
@@ -96,6 +111,7 @@ class Definition:
                 "engine": engine,
                 "algorithms": {label: recommender.identity for label, recommender in plan.recommenders.items()},
                 "attacks": {attack: _attribute_hash(data, attack) for attack in self.attacks},
+                "attributes": _attributes_read(plan, data),
                 "settings": _hash("".join(points)),
             }
         )
@@ -121,7 +137,7 @@ class Definition:
                 "items": len(data.item_ids),
                 "ratings": len(data.matrix),
                 "scale": str(data.scale),
-                "categories": list(data.require_categories().names),
+                "categories": [] if data.categories is None else list(data.categories.names),
                 "is_movielens_100k": is_movielens_100k(data),
             },
         }
@@ -145,6 +161,11 @@ class Definition:
 def _idle_choices(sweeps: Sequence[Sweep]) -> Iterator[str]:
     idle = {name for sweep in sweeps for name in sweep.given}.difference(*(sweep.axes() for sweep in sweeps))
     return (f"{name} has no effect on this study's mechanisms (rho forges, sigma suppresses)." for name in sorted(idle))
+
+
+def _attributes_read(plan: Plan, data: Dataset) -> str | None:
+    is_read = any(setting.mechanism.reads_attributes for setting in plan.settings.values())
+    return _hash(data.user_attributes.to_csv()) if is_read and data.user_attributes is not None else None
 
 
 def _attribute_hash(data: Dataset, attack: str) -> str:

@@ -43,7 +43,8 @@ def _require_free_or_same(folder: Path, identity: Mapping[str, Any]) -> None:
         raise InputError(f"{folder} is a file. A study needs a folder: choose another --out.")
     if (folder / STORE_NAME).exists():
         with Store.open(folder) as store:
-            stored = store.fact("identity")
+            # A store that does not name the attributes is from before a mechanism could read them.
+            stored = {"attributes": identity["attributes"]} | store.fact("identity")
         if differing := [name for name in identity if stored.get(name) != identity[name]]:
             raise InputError(
                 f"{folder} holds another study, which differs in: {', '.join(differing)}. Choose another --out."

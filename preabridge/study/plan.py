@@ -31,8 +31,8 @@ class Plan:
             for setting in sweep.settings():
                 asked.setdefault(setting, {}).update(labels)
 
-        # Rate 0 comes first, since every loss is measured against it.
-        baseline = sweeps[0].grids[0][0].effective()
+        # The unperturbed cell comes first, since every loss is measured against it.
+        baseline = sweeps[0].grids[0][0].unperturbed()
         self.baseline = baseline.key
         self.settings = {baseline.key: baseline}
         self.points = []

@@ -17,13 +17,26 @@ def study_arguments(path: Path | None, overrides: Mapping[str, Any], known: Coll
     arguments = {} if path is None else _read(path, known)
     if "sweeps" in arguments:
         arguments["sweeps"] = [
-            {key: value for key, value in sweep.items() if key not in overrides} if isinstance(sweep, dict) else sweep
-            for sweep in as_list(arguments["sweeps"])
+            _without(sweep, overrides) if isinstance(sweep, dict) else sweep for sweep in as_list(arguments["sweeps"])
         ]
+    arguments = _without(arguments, overrides)
+    vary = arguments.get("vary")
     arguments |= overrides
+    if isinstance(vary, dict) and isinstance(arguments["vary"], Mapping):
+        arguments["vary"] = vary | dict(arguments["vary"])
     if "data" not in arguments:
         raise InputError("A study needs data. Give --data SOURCE (try --data demo), or a study file with a data key.")
     return arguments
+
+
+def _without(table: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Each key of `vary` counts as a key of its own."""
+    varied = overrides.get("vary")
+    replaced = {*overrides, *(varied if isinstance(varied, Mapping) else ())} - {"vary"}
+    kept = {key: value for key, value in table.items() if key not in replaced}
+    if isinstance(kept.get("vary"), dict):
+        kept["vary"] = _without(kept["vary"], overrides)
+    return kept
 
 
 def _read(path: Path, known: Collection[str]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A sweep: mechanisms, selectors, value rules and rates, each crossed with the others."""
+"""A sweep: mechanisms and algorithms, with the values of their parameters crossed."""
 
 from __future__ import annotations
 
@@ -8,11 +8,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from preabridge.data.dataset import Dataset
+from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.prea.classpath import Places
 from preabridge.errors import InputError, unknown_name
 from preabridge.models.choice import recommenders
 from preabridge.models.interface import Recommender
-from preabridge.parameters import Parameter, Values
+from preabridge.models.on_engine import OnEngine
+from preabridge.parameters import Parameter, Values, split_text
 from preabridge.privacy.mechanisms import mechanism_in
 from preabridge.privacy.options import FORGE_BY, PERCENTAGE, RHO, SIGMA, SUPPRESS_BY, VALUE_RULE, Strength
 from preabridge.privacy.setting import Setting
@@ -21,6 +24,7 @@ DEFAULTS = {"mechanisms": ["optimal-suppression", "optimal-forgery"], "algorithm
 CROSSED = (SUPPRESS_BY, FORGE_BY, VALUE_RULE, PERCENTAGE, RHO, SIGMA)  # the last varies fastest
 # Keeps 0.1 * 3 and 0.3 one rate.
 RATE_DECIMALS = 12
+MOST_ALGORITHMS = 1000
 
 Axes = dict[str, list[Any]]  # the values that each parameter takes
 
@@ -32,29 +36,39 @@ def as_list(given: object) -> list[Any]:
 
 @dataclass(frozen=True)
 class Sweep:
-    grids: list[tuple[Setting, Axes]]  # for each mechanism: its setting at rate 0, and what varies from there
+    grids: list[tuple[Setting, Axes]]  # for each mechanism: its setting at its defaults, and what varies from there
     recommenders: list[Recommender]
     given: frozenset[str]  # the options that the user listed
+    varied: frozenset[str]  # the parameters that `vary` can reach
 
     @classmethod
     def of(cls, given: Values, fixed: Values, classpath: Places | None = None) -> Sweep:
         """`fixed` has the options that a whole study shares."""
-        keys = [*DEFAULTS, *(one.name for one in CROSSED)]
+        keys = [*DEFAULTS, *(one.name for one in CROSSED), "vary"]
         for name in given:
             if name not in keys:
                 raise unknown_name("key of a sweep", name, keys)
             if not as_list(given[name]):
                 raise InputError(f"{name} is empty. List at least one, or leave it out for the default.")
+        vary = varied_in(given)
         # Options are checked even where no mechanism uses them.
-        axes = {one.name: _axis(one, given[one.name]) for one in CROSSED if one.name in given}
-        grids = []
-        for mechanism, in_text in map(mechanism_in, as_list(given.get("mechanisms", DEFAULTS["mechanisms"]))):
-            start, chosen = Setting.of(mechanism, fixed), axes | dict(in_text)
-            varied = [one for one in (*CROSSED, *mechanism.parameters) if one.name not in fixed or one.name in in_text]
-            grids.append(
-                (start, {one.name: _axis(one, chosen.get(one.name)) for one in varied if start.uses(one.name)})
-            )
-        return cls(grids, recommenders(given.get("algorithms", DEFAULTS["algorithms"]), classpath), frozenset(axes))
+        listed = {**given, **vary}
+        options = {one.name: _axis(one, listed[one.name]) for one in CROSSED if one.name in listed}
+        grids, varied = [], set(options)
+        for text in as_list(given.get("mechanisms", DEFAULTS["mechanisms"])):
+            mechanism, in_text = mechanism_in(text, vary)
+            start, chosen = Setting.of(mechanism, fixed), {**vary, **options, **in_text}
+            crossed = [one for one in (*CROSSED, *mechanism.parameters) if one.name not in fixed or one.name in in_text]
+            axes = {
+                one.name: _axis(one, chosen.get(one.name), mechanism.name)
+                for one in {one.name: one for one in crossed if start.uses(one.name)}.values()
+            }
+            grids.append((start, axes))
+            varied |= axes.keys() - in_text.keys()
+        if not any(start.rests for start, _ in grids):  # every loss is measured against the unperturbed cell
+            grids.insert(0, (grids[0][0].unperturbed(), {}))
+        algorithms, taken = _algorithms(given.get("algorithms", DEFAULTS["algorithms"]), vary, classpath)
+        return cls(grids, algorithms, frozenset(options), frozenset(varied | taken))
 
     def __len__(self) -> int:
         return sum(math.prod(map(len, axes.values())) for _, axes in self.grids)
@@ -63,6 +77,11 @@ class Sweep:
         for start, axes in self.grids:
             for values in itertools.product(*axes.values()):
                 yield Setting(start.mechanism, {**start.values, **dict(zip(axes, values, strict=True))})
+
+    def check(self, data: Dataset) -> None:
+        """Refuses data that some mechanism cannot work on, even one that is only asked for at rest."""
+        for setting in self.settings():
+            setting.mechanism.check(data, setting.values)
 
     def axes(self) -> Axes:
         """Of all its mechanisms together."""
@@ -79,11 +98,48 @@ class Sweep:
         }
 
 
-def _axis(parameter: Parameter, given: object) -> list[Any]:
+def varied_in(given: Values) -> Axes:
+    """A sweep's `vary`, checked."""
+    vary = given.get("vary", {})
+    if not isinstance(vary, Mapping):
+        raise InputError(f'vary takes the values by parameter, as in {{"epsilon": [0.5, 1, 2]}}, not {vary!r}.')
+    for name, values in vary.items():
+        if name in given and name in (one.name for one in CROSSED):
+            raise InputError(f"{name} is given twice: in vary, and on its own.")
+        if values is None or not as_list(values):
+            raise InputError(f"Give at least one value of {name}.")
+    return {name: as_list(values) for name, values in vary.items()}
+
+
+def _axis(parameter: Parameter, given: object, owner: str = "a study") -> list[Any]:
     """Names stay in their order, and numbers are sorted. A strength also takes the value that changes nothing."""
-    values = [] if given is None else [parameter.parse(value, "a study") for value in as_list(given)]
+    values = [] if given is None else [parameter.parse(value, owner) for value in as_list(given)]
     if isinstance(parameter, Strength):
         values = [parameter.default, *(values or parameter.grid)]
     if isinstance(parameter.kind, type):
         values = sorted({round(value, RATE_DECIMALS) for value in values})
     return values or [parameter.default]
+
+
+def _algorithms(given: object, vary: Axes, classpath: Places | None) -> tuple[list[Recommender], set[str]]:
+    """Each algorithm of the table at every combination of the values that it leaves open, and all that are open."""
+    texts = given.values() if isinstance(given, Mapping) else as_list(given)
+    crossed: dict[str, Recommender] = {}
+    open_keys: set[str] = set()
+    for text, one in zip(texts, recommenders(given, classpath), strict=True):
+        if not isinstance(text, str) or not isinstance(one, OnEngine):
+            crossed[one.label] = one
+            continue
+        name, in_text = split_text(text)
+        left_open = one.algorithm.parameters.keys() - in_text.keys()
+        open_keys |= left_open
+        axes = {key: values for key, values in vary.items() if key in left_open}
+        if math.prod(map(len, axes.values())) > MOST_ALGORITHMS:
+            raise InputError(f"vary asks for more than {MOST_ALGORITHMS:,} settings of {name}, which is the limit.")
+        for values in itertools.product(*axes.values()):
+            chosen = dict(zip(axes, values, strict=True))
+            algorithm = Algorithm.of(name, in_text | chosen)
+            spelt = [f"{key}={value}" for key, value in chosen.items()]
+            label = " ".join([one.label, *spelt]) if isinstance(given, Mapping) else algorithm.label
+            crossed[label] = OnEngine(algorithm, label)
+    return list(crossed.values()), open_keys

@@ -8,11 +8,14 @@ from preabridge.data.categories import Categories
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
+from preabridge.privacy.mechanisms import MECHANISMS
+from preabridge.privacy.mechanisms.selecting import Selecting
 from preabridge.privacy.options import OPTIONS
 from preabridge.privacy.perturb import perturb
 from preabridge.privacy.setting import Setting
 
 STARS = Scale(1.0, 5.0)
+BY_CATEGORY = [name for name, one in MECHANISMS.items() if isinstance(one, Selecting)]
 
 
 def setting_of(mechanism, *in_order, **by_name):

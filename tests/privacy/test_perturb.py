@@ -9,11 +9,10 @@ import pytest
 from preabridge.data.categories import Categories
 from preabridge.data.dataset import Split
 from preabridge.errors import InputError
-from preabridge.privacy.mechanisms import MECHANISMS
 from preabridge.privacy.perturb import apply, perturb
 from preabridge.privacy.selectors import SELECTORS
 from preabridge.privacy.values import FORGED_VALUES
-from tests.privacy.cases import assert_same, pairs, setting_of, split_of, thesis_example
+from tests.privacy.cases import BY_CATEGORY, assert_same, pairs, setting_of, split_of, thesis_example
 
 
 def test_the_result_is_in_the_users_ids_and_leaves_the_test_set_alone(small):
@@ -29,7 +28,7 @@ def test_the_result_is_in_the_users_ids_and_leaves_the_test_set_alone(small):
     assert result.summary["changed_share"] == (len(result.forged) + len(result.suppressed)) / len(split.train)
 
 
-@pytest.mark.parametrize("mechanism", MECHANISMS)
+@pytest.mark.parametrize("mechanism", BY_CATEGORY)
 def test_only_the_first_users_perturb_and_only_they_are_averaged(small, mechanism):
     split = small.split()
     everybody = apply(split, setting_of(mechanism, 0.4, 0.3), 0)
@@ -62,7 +61,7 @@ def test_users_with_no_risk_or_no_ratings_are_left_out_of_the_means():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("mechanism", MECHANISMS)
+@pytest.mark.parametrize("mechanism", BY_CATEGORY)
 def test_an_empty_training_set_stays_empty(mechanism):
     split = split_of(["10", "01"], [{}, {}], [{1: 1}, {2: 5}])
     summary = apply(split, setting_of(mechanism, 1, 1, forge_by="plausible", forged_values="plausible"), 0).summary
@@ -111,7 +110,7 @@ def test_the_order_of_categories_decides_no_tie(small, mechanism):
 
 
 def test_threads_change_nothing_and_the_seed_does(small):
-    settings = [setting_of(mechanism, 0.3, 0.2, forge_by=by) for mechanism in MECHANISMS for by in SELECTORS]
+    settings = [setting_of(mechanism, 0.3, 0.2, forge_by=by) for mechanism in BY_CATEGORY for by in SELECTORS]
     shared_split = small.split()
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(lambda setting: apply(shared_split, setting, 5), settings))
@@ -136,8 +135,16 @@ def test_mistakes_are_named(small):
     with pytest.raises(InputError, match="takes no sigma"):
         perturb(small.split(), "direct-forgery", sigma=0.3)
     with pytest.raises(InputError, match=r"data\.split"):
-        perturb(small, "OSTA", sigma=0.3)
+        perturb(small.ratings, "OSTA", sigma=0.3)
     with pytest.raises(InputError, match="needs item categories"):
         perturb(replace(small, categories=None).split(), "OSTA", sigma=0.3)
     with pytest.raises(InputError, match="seed must be"):
         perturb(small.split(), "OSTA", seed=-1)
+
+
+def test_a_data_set_is_perturbed_whole_unless_it_came_with_a_test_set(small):
+    result = perturb(small, "direct-both", rho=0.2, sigma=0.2)
+    assert result.summary["original_ratings"] == len(small.ratings)
+    assert result.split.test.empty and len(result.forged) and len(result.suppressed)
+    with_test = replace(small, given_test=small.matrix.items % 2 == 0)
+    assert_same(perturb(with_test, "OFTA", rho=0.3), perturb(with_test.split(), "OFTA", rho=0.3))

@@ -7,16 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from preabridge.errors import InputError
-from preabridge.privacy.mechanisms import MECHANISMS
 from preabridge.privacy.options import RANK_ON
 from preabridge.privacy.profiles import TARGETS
 from preabridge.privacy.selectors import SELECTORS
 from preabridge.privacy.values import FORGED_VALUES
-from tests.privacy.cases import pairs, random_split, setting_of
+from tests.privacy.cases import BY_CATEGORY, pairs, random_split, setting_of
 
 SETTINGS = st.builds(
     setting_of,
-    mechanism=st.sampled_from([*MECHANISMS]),
+    mechanism=st.sampled_from(BY_CATEGORY),
     rho=st.sampled_from([0.4, 0, 1]),
     sigma=st.sampled_from([0.4, 0, 1]),
     suppress_by=st.sampled_from([*SELECTORS]),

@@ -1,12 +1,13 @@
 """The table of mechanisms, and finding the one that a user names."""
 
-import math
+from collections.abc import Collection
 
 from preabridge.errors import InputError, unknown_name
-from preabridge.parameters import Values, checked_values, number_in, split_text
+from preabridge.parameters import Values, checked_values, split_text
 from preabridge.privacy.mechanisms import direct, quotas
 from preabridge.privacy.mechanisms.interface import Mechanism
 from preabridge.privacy.mechanisms.own import OwnMechanism
+from preabridge.privacy.options import typed
 
 MECHANISMS: dict[str, Mechanism] = {
     mechanism.name: mechanism
@@ -23,17 +24,30 @@ MECHANISMS: dict[str, Mechanism] = {
 }
 
 
-def mechanism_in(given: object) -> tuple[Mechanism, Values]:
-    """From a name, `name:key=value`, or a user's own function or its `module:name`. The values are the text's."""
+def mechanism_in(given: object, beside: Collection[str] = ()) -> tuple[Mechanism, Values]:
+    """From a name, a user's own function or its `module:name`. Text may end in `:key=value`, which gives the values.
+
+    `beside` names the parameters that get their values elsewhere.
+    """
+    if not isinstance(given, str):
+        return _own(given, beside), {}
+    where, _, pairs = given.rpartition(":") if "=" in given.rpartition(":")[2] else (given, "", "")
+    in_text = {key: typed(text) for key, text in split_text(f"{where.rpartition(':')[2]}:{pairs}")[1].items()}
+    is_own = ":" in where or where.strip().endswith(".py")
+    mechanism = _own(where, [*beside, *in_text]) if is_own else _ours(where.strip())
+    values = checked_values(mechanism.name, mechanism.parameters, in_text)
+    return mechanism, {key: values[key] for key in in_text}
+
+
+def _ours(name: str) -> Mechanism:
     known = MECHANISMS | {quotas.NONE.name: quotas.NONE}
-    if not isinstance(given, str) or (":" in given and "=" not in given.rpartition(":")[2]):
-        own = OwnMechanism.of(given)
-        if own.name in known:
-            raise InputError(f"A mechanism of your own cannot be called {own.name!r}, as one of ours is.")
-        return own, {}
-    name, texts = split_text(given)
-    if (mechanism := known.get(name) or quotas.ABBREVIATIONS.get(name.upper())) is None:
-        raise unknown_name("mechanism", given.partition(":")[0], [*MECHANISMS, *quotas.ABBREVIATIONS])
-    typed = {key: text if math.isnan(number_in(text)) else number_in(text) for key, text in texts.items()}
-    values = checked_values(mechanism.name, mechanism.parameters, typed)
-    return mechanism, {key: values[key] for key in typed}
+    if (mechanism := known.get(name.lower()) or quotas.ABBREVIATIONS.get(name.upper())) is None:
+        raise unknown_name("mechanism", name, [*MECHANISMS, *quotas.ABBREVIATIONS])
+    return mechanism
+
+
+def _own(given: object, named: Collection[str]) -> Mechanism:
+    own = OwnMechanism.of(given, named)
+    if own.name in (*MECHANISMS, quotas.NONE.name):
+        raise InputError(f"A mechanism of your own cannot be called {own.name!r}, as one of ours is.")
+    return own

@@ -10,9 +10,10 @@ from typing import Protocol
 import numpy as np
 
 from preabridge.arrays import Counts, Floats, Mask
-from preabridge.data.dataset import Split
+from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.parameters import Parameter, Values
+from preabridge.privacy.options import Strength
 
 ERRORS = tuple(f"{kind}_error_{step}" for kind in ("rounding", "shortfall") for step in ("suppression", "forgery"))
 
@@ -26,6 +27,10 @@ class Changes:
     values: Floats | None = None  # of the training ratings, from a mechanism that alters any
     promised_risk: Floats | None = None  # None where the mechanism promises nothing but what it does
     errors: dict[str, Floats] = field(default_factory=dict)  # by user, under the names in ERRORS
+
+    @classmethod
+    def none(cls, train: Matrix) -> Changes:
+        return cls(np.zeros(len(train), np.bool_), Matrix.empty(train.shape))
 
     @classmethod
     def between(cls, train: Matrix, published: Matrix) -> Changes:
@@ -44,12 +49,27 @@ class Changes:
 
 class Mechanism(Protocol):
     name: str
-    parameters: Sequence[Parameter]  # at least one is a Strength
+    parameters: Sequence[Parameter]  # among those of a mechanism of ours, at least one is a Strength
+    needs_categories: bool = False
+    reads_attributes: bool = False  # of the users, so that a study notices when those change
 
     @property
     def identity(self) -> str:
         """What the keys of its cells start with."""
         return self.name
+
+    def check(self, data: Dataset, values: Values) -> None:
+        """Raise InputError if this data cannot support the mechanism. It is quick, and comes before any work."""
+        if self.needs_categories:
+            data.require_categories()
+
+    def rests(self, values: Values) -> bool:
+        """Whether it changes nothing at these values, so that the unperturbed cell stands for it."""
+        return all(values[one.name] == one.default for one in self.parameters if isinstance(one, Strength))
+
+    def forges(self, values: Values) -> bool:
+        """Whether it publishes pairs that the user did not rate. If so, it must keep off the split's test pairs."""
+        return bool(values["rho"])
 
     def simplest(self, values: Values) -> tuple[Mechanism, Values]:
         """The plainest mechanism and values that make the very same changes, so that studies share those cells."""

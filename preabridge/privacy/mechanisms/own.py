@@ -4,110 +4,117 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from preabridge.arrays import Mask
-from preabridge.data.dataset import Split
+from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.errors import InputError
 from preabridge.parameters import Parameter, Values
 from preabridge.privacy.mechanisms.interface import Changes, Mechanism
-from preabridge.privacy.options import RHO, SIGMA, VALUE_RULE
-from preabridge.privacy.profiles import profiles_of
+from preabridge.privacy.mechanisms.view import TrainingView
+from preabridge.privacy.options import OPTIONS, RHO, SIGMA, VALUE_RULE, Keyword
 from preabridge.seeds import stream
 from preabridge.user_code.identity import OwnCode
-from preabridge.user_code.importing import import_named
+from preabridge.user_code.importing import blamed_on, import_named
 
 PARAMETERS_OF_RATE = {"rho": (RHO, VALUE_RULE), "sigma": (SIGMA,)}
-
-
-class TrainingView:
-    """What a mechanism may know, in the data's own ids. It holds no test rating's value.
-
-    train       DataFrame of user, item and rating
-    categories  DataFrame of True and False: a row for each item, a column for each category
-    profiles    DataFrame of each user's shares of the categories
-    target      Series of the shares that have no risk
-    scale       the rating scale: minimum, maximum and step
-    random      a seeded NumPy generator
-    """
-
-    def __init__(self, split: Split, target: str, random: np.random.Generator) -> None:
-        data, profiles = split.data, profiles_of(split, target)
-        categories = data.require_categories()
-        names = list(categories.names)
-        self._users, self._items = pd.Index(data.user_ids, name="user"), pd.Index(data.item_ids, name="item")
-        self._rated = [(part.starts, part.items) for part in (split.train_matrix, split.test_matrix)]
-        self.train = split.train
-        self.categories = pd.DataFrame(categories.flags, self._items, names, copy=True)
-        self.profiles = pd.DataFrame(profiles.shares, self._users, names, copy=True)
-        self.target = pd.Series(profiles.target, names, copy=True)
-        self.scale = data.scale
-        self.random = random
-
-    def candidates(self, user: Any) -> NDArray[Any]:
-        """The items that this user may forge: those rated in neither the training nor the test set."""
-        index = np.asarray(self._users.get_loc(user)).item()
-        rated = [items[starts[index] : starts[index + 1]] for starts, items in self._rated]
-        return np.delete(self._items.to_numpy(), np.concatenate(rated))
+BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+SPELLING = " The parameters of one of our mechanisms go by name, as in laplace:epsilon=1."
 
 
 @dataclass(frozen=True)
 class OwnMechanism(Mechanism):
-    """`function(view, rho=..., sigma=...)`, which has the rates that its signature names."""
+    """`function(view, ...)`, whose signature declares its parameters.
+
+    An argument with a default is a parameter only where it is given a value. Otherwise it is part of the code.
+    """
 
     name: str
     digest: str  # changes with the function's code and settings, so that a study notices an edit
+    rates: tuple[str, ...]
+    keywords: tuple[Keyword, ...] = field(compare=False, repr=False)
     parameters: Sequence[Parameter] = field(compare=False, repr=False)
     function: OwnCode = field(compare=False, repr=False)
+    reads_attributes = True  # for all that can be known
 
     @classmethod
-    def of(cls, given: object) -> OwnMechanism:
+    def of(cls, given: object, named: Collection[str] = ()) -> OwnMechanism:
         """From a function, a callable object, its class, or text such as `module:name`."""
-        function = import_named(given.strip(), "mechanism", inspect.isfunction) if isinstance(given, str) else given
+        function = given
+        if isinstance(given, str):
+            function = import_named(given.strip(), "mechanism", inspect.isfunction, SPELLING)
         try:
             function = function() if inspect.isclass(function) else function
             signature = inspect.signature(function)  # type: ignore[arg-type]
-            rates = [rate for rate in PARAMETERS_OF_RATE if rate in signature.parameters]
-            signature.bind("view", **dict.fromkeys(rates))
+            rates = tuple(rate for rate in PARAMETERS_OF_RATE if rate in signature.parameters)
+            keywords = _keywords(signature, named)
+            signature.bind("view", **dict.fromkeys([*rates, *(one.name for one in keywords)]))
         except (TypeError, ValueError) as error:
-            raise _not_a_mechanism(given, str(error)) from None
-        if not rates or not callable(function):
-            raise _not_a_mechanism(given, "it takes neither rho nor sigma")
+            raise InputError(
+                f"{given!r} cannot be a mechanism: {error}. Give a name, or a function such as "
+                "mine(view, rho) or mine(view, epsilon)."
+            ) from None
         inner = function.func if isinstance(function, functools.partial) else function
         name = getattr(function, "name", None) or getattr(inner, "__name__", type(inner).__name__)
+        parameters = [*(one for rate in rates for one in PARAMETERS_OF_RATE[rate]), *keywords]
+        if "rho" not in rates and getattr(function, "forges", bool(keywords or not rates)):
+            parameters.append(replace(VALUE_RULE, needs=None))
         code = OwnCode(function)
-        return cls(str(name), code.digest[:12], [one for rate in rates for one in PARAMETERS_OF_RATE[rate]], code)
+        return cls(str(name), code.digest[:12], rates, keywords, parameters, code)
 
     @property
     def identity(self) -> str:
         return f"{self.name}@{self.digest}"
 
+    @property
+    def _has_only_rates(self) -> bool:
+        return bool(self.rates) and not self.keywords
+
+    def check(self, data: Dataset, values: Values) -> None:
+        for name in (one.name for one in self.keywords if values[one.name] is None):
+            raise InputError(
+                f"The mechanism {self.name} needs a value of {name}. Give it as in module:{self.name}:{name}=1, "
+                f"or with --vary {name}=1,2; in Python, as {name}=1 to perturb, or in vary to Study."
+            )
+
+    def rests(self, values: Values) -> bool:
+        return self._has_only_rates and super().rests(values)
+
+    def forges(self, values: Values) -> bool:
+        return bool(values["rho"] if "rho" in self.rates else getattr(self.function.value, "forges", False))
+
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
-        rates = {one.name: values[one.name] for one in self.parameters if one.name in PARAMETERS_OF_RATE}
-        view = TrainingView(split, values["target"], stream(seed, "forgery" if "rho" in rates else "suppression"))
-        train, scale = split.train_matrix, split.data.scale
-        changes = Changes.between(train, self._indexed(self.function.value(view, **rates), split))
+        arguments = {name: values[name] for name in (*self.rates, *(one.name for one in self.keywords))}
+        view = TrainingView(split, values["target"], stream(seed, "forgery" if "rho" in self.rates else "suppression"))
+        with blamed_on(f"The mechanism {self.name} failed", InputError):
+            returned = self.function.value(view, **arguments)
+        train, scale, published = split.train_matrix, split.data.scale, self._indexed(returned, split)
+        changes = Changes.between(train, published)
         forged, real = changes.forged, train.with_values(np.asarray(changes.values))
         tested = np.isin(forged.pairs(), split.test_matrix.pairs())
-        off_scale = np.abs(forged.values - scale.nearest_step(np.nan_to_num(forged.values))) > 1e-9
+        off_scale = (published.values < scale.minimum - 1e-9) | (published.values > scale.maximum + 1e-9)
         faults = [
-            (real, real.values != train.values, "changed a real rating, which it may only keep or leave out"),
-            (forged, tested, "forged a pair of the test set; choose from view.candidates(user)"),
-            (forged, off_scale, f"forged a value that is not a step of the scale, {scale}"),
-            (forged, np.full(len(forged), values["rho"] == 0), "forged a rating without a rho above 0"),
-            (train, changes.suppressed & (values["sigma"] == 0), "left out a real rating without a sigma above 0"),
+            (real, np.isnan(real.values), "returned a real rating with no value; to drop it, leave it out"),
+            (forged, tested, "forged a pair of the test set; choose from view.candidates(user), or run it blind"),
+            (published, off_scale, f"returned a value that is off the scale, {scale}"),
+            (forged, np.full(len(forged), not self._may("rho", values)), "forged a rating without a rho above 0"),
+            (train, changes.suppressed & (not self._may("sigma", values)), "left out a rating without a sigma above 0"),
         ]
         for ratings, faulty, fault in faults:
             if faulty.any():
                 self._refuse(split.data.frame(ratings), faulty, fault)
         return changes
+
+    def _may(self, rate: str, values: Values) -> bool:
+        """The thesis's rates keep their meaning: rho forges, and sigma suppresses."""
+        if rate in self.rates:
+            return bool(values[rate])
+        return not self._has_only_rates or (rate == "rho" and self.forges(values))
 
     def _indexed(self, returned: object, split: Split) -> Matrix:
         if not isinstance(returned, pd.DataFrame) or not {"user", "item", "rating"} <= set(returned.columns):
@@ -134,8 +141,11 @@ class OwnMechanism(Mechanism):
             )
 
 
-def _not_a_mechanism(given: object, cause: str) -> InputError:
-    return InputError(
-        f"{given!r} cannot be a mechanism: {cause}. Give a name, or a function such as "
-        "mine(view, rho), mine(view, sigma) or mine(view, rho, sigma)."
+def _keywords(signature: inspect.Signature, named: Collection[str]) -> tuple[Keyword, ...]:
+    """The arguments after the view that have no default or are named, apart from the thesis's options."""
+    options = {one.name for one in OPTIONS}
+    return tuple(
+        Keyword(one.name, (), one.default if isinstance(one.default, int | float | str) else None)
+        for one in list(signature.parameters.values())[1:]
+        if one.kind in BY_NAME and one.name not in options and (one.default is one.empty or one.name in named)
     )

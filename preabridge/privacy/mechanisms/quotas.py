@@ -54,13 +54,24 @@ class ByQuotas(Selecting):
         return Changes(suppressed, unvalued(np.concatenate(forged), train.shape), None, tuples.promised_risk, errors)
 
 
+class Unperturbed(ByQuotas):
+    """Where there are categories, its quotas are all 0, and so are its errors."""
+
+    needs_categories = False
+
+    def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
+        if split.data.categories is None:
+            return Changes.none(split.train_matrix)
+        return super().changes(split, values, users, seed)
+
+
 def rounded_quotas(wanted: Floats) -> tuple[Counts, Floats]:
     """Whole quotas, and each user's rounding error."""
     quotas = round_half_away(wanted)
     return quotas, np.square(quotas - wanted).mean(axis=1)
 
 
-NONE = ByQuotas("none", (), random_tuples)
+NONE = Unperturbed("none", (), random_tuples)
 RANDOM_SUPPRESSION = ByQuotas("random-suppression", (*SUPPRESSION, RANK_ON), random_tuples)
 RANDOM_FORGERY = ByQuotas("random-forgery", (*FORGERY, RANK_ON), random_tuples)
 OPTIMAL_SUPPRESSION = ByQuotas("optimal-suppression", (*SUPPRESSION, RANK_ON), optimal_tuples)

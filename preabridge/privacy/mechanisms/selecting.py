@@ -19,6 +19,7 @@ class Selecting(Mechanism):
     parameters: Sequence[Parameter] = field(compare=False, repr=False)
     # Of one that does both steps: what it comes to at a rate of 0, by that rate.
     without: dict[str, Mechanism] = field(default_factory=dict, compare=False, repr=False, kw_only=True)
+    needs_categories = True
 
     def simplest(self, values: Values) -> tuple[Mechanism, Values]:
         mechanism = next((rest for rate, rest in self.without.items() if not values[rate]), self)

@@ -46,7 +46,7 @@ def test_it_declares_a_strength_and_its_parameters_check_their_values(at_rest):
         usual = [one.default, *getattr(one, "grid", ())]
         assert [one.parse(value, "it") for value in usual] == usual
         with pytest.raises(InputError):
-            one.parse(one.most + 1, "it")
+            one.parse(None, "it")
 
 
 def test_its_defaults_change_nothing(small, at_rest):
@@ -66,6 +66,23 @@ def test_it_publishes_ratings_on_the_scale_and_no_test_pair_and_is_counted_truly
     assert small.scale.minimum <= after.values.min() <= after.values.max() <= small.scale.maximum
     changed = {(user, item) for user, item, _ in rated(before) ^ rated(after)}
     assert result.summary["changed_share"] == len(changed) / len(before) > 0
+
+
+def test_it_needs_and_forges_just_what_it_declares(small, at_work):
+    assert bool(apply(small.split(), at_work, 0).summary["forged"]) == at_work.forges
+    mechanism = at_work.mechanism
+    for lacking, needed in (
+        ("categories", mechanism.needs_categories),
+        ("user_attributes", mechanism.reads_attributes),
+    ):
+        data = replace(small, **{lacking: None})
+        if mechanism.name not in MECHANISMS:
+            mechanism.check(data, at_work.values)  # a user's function is refused only once it asks
+        elif needed:
+            with pytest.raises(InputError, match=lacking.replace("_", "-")):
+                mechanism.check(data, at_work.values)
+        else:
+            assert apply(data.split(), at_work, 0).summary["changed_share"] > 0
 
 
 def test_only_the_users_who_take_part_change_anything(small, at_work):

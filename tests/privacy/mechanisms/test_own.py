@@ -69,11 +69,14 @@ def test_a_mechanism_cannot_spoil_the_split():
         (adding((1, "5", 3)), "an item that is not in the data"),
         (adding((1, 1, 2)), "a pair twice"),
         (adding((1, 2, 3)), "a pair of the test set"),
-        (adding((1, 5, 3.5)), "not a step of the scale"),
-        (adding((1, 5, 6)), "not a step of the scale"),
+        (adding((1, 5, 6)), "off the scale, 1 to 5"),
         (adding((1, 5, "good")), "no number"),
         (adding((1, 5, np.inf)), "no number"),
-        (lambda view, rho: view.train.assign(rating=3), "changed a real rating"),
+        (lambda view, rho: view.train.assign(rating=0.5), "off the scale"),
+        (lambda view, rho: view.train.assign(rating=np.nan), "a real rating with no value"),
+        (lambda view, rho: view.train["stars"], r"<lambda> failed \(test_own.py, line \d+\): KeyError: 'stars'"),
+        (lambda view, rho: view.attributes, "--user-attributes"),
+        (lambda view, rho, extra: None, "needs a value of extra"),
         (lambda view, rho: view.train[1:], "without a sigma"),
         (lambda view, sigma: ForgeAll()(view, 1), "without a rho"),
         (lambda view, rho: None, "must return the ratings to publish"),
@@ -87,8 +90,10 @@ def test_output_is_checked(mechanism, message):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        (lambda view: None, "neither rho nor sigma"),
-        (lambda view, rho, extra: None, "extra"),
+        (lambda: None, "too many positional"),
+        (lambda view, target: None, "target"),
+        ("mine.py:epsilon=1", "Name the mechanism in that file"),
+        ("direct-forgery:0.3", "go by name"),
         ("no_such_module:mine", "No module called 'no_such_module'"),
         ("tests.privacy.cases:thesis_exampel", "Did you mean 'thesis_example'"),
         ("math:pi", "cannot be a mechanism"),
@@ -97,6 +102,37 @@ def test_output_is_checked(mechanism, message):
 def test_what_is_no_mechanism_is_refused_at_once(given, message):
     with pytest.raises(InputError, match=message):
         setting_of(given)
+
+
+def shift(view, by, only="F"):
+    chosen = view.train["user"].map(view.attributes["gender"]) == only
+    return view.train.assign(rating=view.train["rating"] + by * chosen)
+
+
+def test_it_may_have_parameters_alter_values_and_read_attributes_with_no_categories():
+    split = thesis_example()
+    people = pd.DataFrame({"gender": [*"FMF"]})
+    split = replace(split, data=replace(split.data, categories=None, user_attributes=people))
+    result = perturb(split, shift, by=0.25)
+    assert result.split.train["rating"].tolist() == [2.25, 1.25, 4, 4, 1.25, 3.25]
+    assert result.summary["changed_share"] == 4 / 6
+    assert np.isnan(result.summary["realised_risk_reduction"])
+    in_text = perturb(split, f"{__name__}:shift:by=-1, only=M")
+    assert in_text.split.train["rating"].tolist() == [2, 1, 3, 3, 1, 3]
+    with pytest.raises(InputError, match="Unknown parameter of shift 'bye'"):
+        perturb(split, shift, by=1, bye=1)
+    with pytest.raises(InputError, match="needs item categories"):
+        perturb(split, lambda view: view.profiles)
+
+
+def test_with_parameters_of_its_own_it_may_forge_and_drop_and_is_called_at_rate_0():
+    def swap(view, item):
+        return adding((1, item, np.nan))(view, 0)[1:]
+
+    result = perturb(thesis_example(), swap, item=5, forged_values="item-mean")
+    assert (result.forged.to_numpy().tolist(), len(result.suppressed)) == ([[1, 5, 4]], 1)
+    flat = perturb(thesis_example(), lambda view, rho, to: view.train.assign(rating=to), to=2)
+    assert set(flat.split.train["rating"]) == {2}
 
 
 def test_the_key_follows_the_code_and_its_settings():
