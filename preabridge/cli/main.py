@@ -1,5 +1,7 @@
 """The `preabridge` command: finds the subcommand, and turns a user's mistake into a message and status 2."""
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -57,7 +59,15 @@ def _application(arguments: Sequence[str]) -> typer.Typer:
     return app
 
 
+def _collect_garbage_seldom() -> None:
+    """Searching the libraries' objects for it, as they load and at the end, takes a quarter of a short command."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:  # the process is ours alone
+        _collect_garbage_seldom()
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # users' text may not fit the terminal's encoding

@@ -1,8 +1,5 @@
 package preabridge.engine;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.ToIntBiFunction;
@@ -14,11 +11,6 @@ final class Neighbourhood {
             return new Ranked(Arrays.copyOf(rows, count), Arrays.copyOf(cosines, count), count);
         }
     }
-
-    private static final VarHandle EIGHT_BYTES =
-            MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-    /** Multiplying eight bytes of 0 or 1 by this leaves them as the bits of the top byte. */
-    private static final long BYTES_TO_BITS = 0x0102040810204080L;
 
     private final Rows raters;
     /** Each of their ratings, less its rater's mean. */
@@ -36,7 +28,8 @@ final class Neighbourhood {
     // By place.
     private final double[] weights;
     private final double[] deviations;
-    private final byte[] rated;
+    /** A bit for each place. */
+    private final long[] rated;
 
     private final int[] best;
 
@@ -53,7 +46,7 @@ final class Neighbourhood {
         places = new int[rows];
         weights = new double[rows + 1];
         deviations = new double[rows + 1];
-        rated = new byte[rows + 64];
+        rated = new long[rows / 64 + 1];
         best = new int[rows + 8];
     }
 
@@ -102,9 +95,9 @@ final class Neighbourhood {
         for (int at = raters.starts()[column], end = raters.starts()[column + 1]; at < end; at++) {
             int place = places[rows[at]];
             deviations[place] = centred[at];
-            rated[place] = 1;
+            rated[place >>> 6] |= 1L << place;
         }
-        rated[0] = 0;
+        rated[0] &= ~1L;
         int listed = listBest();
         double sum = 0;
         double weight = 0;
@@ -126,11 +119,7 @@ final class Neighbourhood {
         int words = count / 64 + 1;
         int listed = 0;
         for (int word = 0; word < words && listed <= k; word++) {
-            long bits = 0;
-            for (int eighth = 0; eighth < 8; eighth++) {
-                long marks = (long) EIGHT_BYTES.get(rated, 64 * word + 8 * eighth);
-                bits |= (marks * BYTES_TO_BITS >>> 56) << 8 * eighth;
-            }
+            long bits = rated[word];
             int end = listed + Long.bitCount(bits);
             // Eight at a time, whether or not there are so many: stopping at the last is a coin toss.
             do {
@@ -142,7 +131,7 @@ final class Neighbourhood {
             } while (bits != 0);
             listed = end;
         }
-        Arrays.fill(rated, 0, 64 * words, (byte) 0);
+        Arrays.fill(rated, 0, words, 0);
         return listed;
     }
 
