@@ -15,7 +15,9 @@ from preabridge.tabular.dialect import NO_QUOTE, Dialect
 from preabridge.tabular.file import File, lines_in
 from preabridge.tabular.text_sheet import TextSheet
 
+NAME = "Yahoo! Music R2"
 THESIS_USERS = 356
+NO_GENRE_ID, NO_GENRE_NAME = "0", "Unknown"
 GENRES = "given", "top"
 PART = r"(train|test)[_-](\d+)\.txt"
 SONGS, HIERARCHY = "song-attributes.txt", "genre-hierarchy.txt"
@@ -46,7 +48,7 @@ def read_yahoo(folder: Folder, options: Options) -> Raw:
     if options.genres == "top" and not hierarchy:
         raise InputError(f"--genres top needs {HIERARCHY} beside {songs}.")
     genres = _genres(songs, hierarchy, options.genres == "top") if options.categories is None else None
-    return Raw("Yahoo! Music R2", ratings, [*files, songs, hierarchy], STARS, categories=genres, first_users=wanted)
+    return Raw(NAME, ratings, [*files, songs, hierarchy], STARS, categories=genres, first_users=wanted)
 
 
 def _first_users(file: File, users: int) -> Iterator[str]:
@@ -69,23 +71,22 @@ def _first_users(file: File, users: int) -> Iterator[str]:
 
 def _genres(songs: File, hierarchy: File | None, top: bool) -> ItemCategories:
     ids, _, _, genres = _four_columns(songs, "song, album, artist and genre")
-    names = _genre_names(hierarchy, top) if hierarchy else {genre: f"genre {genre}" for genre in genres.texts}
+    numbered = {genre: f"genre {genre}" for genre in genres.texts} | {NO_GENRE_ID: ""}
+    names = _genre_names(hierarchy, top) if hierarchy else numbered
     genres.refuse(lambda genre: genre not in names, f"genre {{}} is not in {HIERARCHY}.")
     named = Column([names[genre] for genre in genres.texts], genres.codes, genres.places)
     return from_names(checked_ids(ids, "song"), [named], "\t")
 
 
 def _genre_names(hierarchy: File, top: bool) -> dict[str, str]:
-    """For each genre's id, its name or that of its top genre. Genres that share a name stay apart."""
+    """For each genre's id, its name or its top genre's, or "" for no genre. Genres that share a name stay apart."""
     ids, parents, _, names = (column.cells() for column in _four_columns(hierarchy, "genre, parent, level and name"))
     parent_of = dict(zip(ids, parents, strict=True))
     shown_as = {genre: _top_genre(hierarchy, genre, parent_of) if top else genre for genre in ids}
     name_of = dict(zip(ids, names, strict=True))
     uses = Counter(name_of[genre] for genre in set(shown_as.values()))
-    return {
-        genre: name_of[other] if name_of[other] and uses[name_of[other]] == 1 else f"{name_of[other]} ({other})"
-        for genre, other in shown_as.items()
-    }
+    labels = {genre: name if name and uses[name] == 1 else f"{name} ({genre})" for genre, name in name_of.items()}
+    return {genre: "" if name_of[other] == NO_GENRE_NAME else labels[other] for genre, other in shown_as.items()}
 
 
 def _top_genre(hierarchy: File, genre: str, parent_of: dict[str, str]) -> str:

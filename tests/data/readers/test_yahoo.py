@@ -40,8 +40,14 @@ def test_a_named_file_is_read_with_its_own_test_file(yahoo):
 
 
 def test_genres_as_given_or_rolled_up(yahoo):
-    assert names_by_item(load(yahoo)) == {0: {"Unknown"}, 1: {"Punk"}, 2: {"Classic (3)"}, 3: {"Classic (5)"}}
-    assert names_by_item(load(yahoo, genres="top")) == {0: {"Unknown"}, 1: {"Rock"}, 2: {"Rock"}, 3: {"Jazz"}}
+    assert names_by_item(load(yahoo)) == {0: set(), 1: {"Punk"}, 2: {"Classic (3)"}, 3: {"Classic (5)"}}
+    assert names_by_item(load(yahoo, genres="top")) == {0: set(), 1: {"Rock"}, 2: {"Rock"}, 3: {"Jazz"}}
+
+
+def test_unknown_is_no_genre_with_or_without_the_hierarchy(yahoo):
+    assert "Unknown" not in load(yahoo).categories.names
+    (yahoo / "genre-hierarchy.txt").unlink()
+    assert names_by_item(load(yahoo)) == {0: set(), 1: {"genre 2"}, 2: {"genre 3"}, 3: {"genre 5"}}
 
 
 def test_the_genres_are_not_read_when_other_categories_are_given(yahoo):
