@@ -22,7 +22,7 @@ from preabridge.seeds import model_seed
 
 MOST_TIMINGS, ENOUGH_SECONDS = 20, 1.0  # of ours: to warm up, and on each side of a slow run
 # The first users and items, for algorithms on which the original would take many minutes.
-CORNERS = {"npca": (200, 300), "rank": (300, 500), "sgllorma": (300, 500), "spllorma": (300, 500)}
+CORNERS = dict.fromkeys(("npca", "rank", "sgllorma", "spllorma"), (300, 500))
 
 
 def _neighbours(user_based: bool) -> Callable[[int], Any]:

@@ -38,7 +38,7 @@ def test_each_metric_comes_from_its_getter(behave):
 
 
 def test_avgp_is_computed_from_the_predictions_of_a_version_without_it(behave, stand_in, small):
-    behave("cells")
+    behave("plain")
     result = score(small.split(seed=1), recommender("avg"), PreaEngine.find(stand_in), 0)
     assert (result.engine, result.mae) == ("prea", 1)
     assert 0 < result.avgp < 1

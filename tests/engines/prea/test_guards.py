@@ -9,6 +9,7 @@ import pytest
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.algorithms.entry import MENDED
 from preabridge.engines.interface import Problem, Undefined
 from preabridge.engines.prea.engine import PreaEngine, constructor_call
 from preabridge.engines.prea.location import Installation
@@ -104,6 +105,10 @@ def test_every_parameter_reaches_a_constructor(name, problem):
 
     recipes = [recipe({})]
     for parameter in ALGORITHMS[name].parameters:
+        if parameter is MENDED:
+            with pytest.raises(InputError, match="only the built-in engine has mended=true"):
+                ENGINE.check(Algorithm.parse(f"{name}:mended=true"))
+            continue
         other = {int: 1, float: 0.0625}[parameter.kind] if isinstance(parameter.kind, type) else [*parameter.kind][1]
         recipes.append(recipe({parameter.name: other}))
     assert len(set(recipes)) == len(recipes)
