@@ -14,8 +14,10 @@ from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.engines.choice import open_engine
 from preabridge.engines.prea.classpath import Places
 from preabridge.errors import InputError, VerificationError, unknown_name, whole_number
+from preabridge.evaluation.serving import SERVER
 from preabridge.evaluation.yardstick import Yardstick
 from preabridge.parallel import job_count
+from preabridge.privacy.attacks import attacks_in
 from preabridge.study.definition import Definition, sweeps_of
 from preabridge.study.folder import writing
 from preabridge.study.plan import Plan
@@ -57,7 +59,7 @@ class Study:
         seed: The same seed gives the same numbers.
         rank_on: Whether selectors rank items on "all" ratings, as the thesis does, or on "train" alone.
         target: The profile to hide in: the "population"'s, or a "uniform" one.
-        attacks: Attacks on the published ratings, such as "detect" and "infer:gender".
+        attacks: Attacks on the published ratings, such as "recover" and "infer:gender", or your own functions.
         engine: "builtin", or "prea" for the original.
         prea: Where the original PREA is. By default PREA_HOME says.
         keep_files: Whether to write each cell's ARFF and split file.
@@ -65,6 +67,7 @@ class Study:
             where an algorithm only ranks.
         relevant_from: The least test rating that is relevant to a list. By default the top quarter of the scale is.
         blind: Whether mechanisms are kept from the test set, as in `perturb`. Metrics of lists need it after forgery.
+        serve: Who makes the lists: the "server", or each user's device ("local"), as in `compare`.
         classpath: Where the classes are of any algorithm that is named as "java:lab.Mine".
         **reading: Options of `load`, such as `categories`.
 
@@ -99,13 +102,14 @@ class Study:
         seed: int = 0,
         rank_on: str = "all",
         target: str = "population",
-        attacks: Names = None,
+        attacks: Any = None,
         engine: str = "builtin",
         prea: Folder | None = None,
         keep_files: bool = False,
         metrics: Names = None,
         relevant_from: float | None = None,
         blind: bool = False,
+        serve: str = SERVER,
         classpath: Places | None = None,
         **reading: Any,
     ) -> None:
@@ -116,9 +120,9 @@ class Study:
         common |= {"forged_values": forged_values, "rho": rho, "sigma": sigma, "percentage": percentage, "vary": vary}
         crossings = sweeps_of(common, sweeps, {"target": target, "rank_on": rank_on}, classpath)
         plan = Plan(crossings, whole_number("repeats", repeats, 1))
-        attacks = list(dict.fromkeys(map(str, as_list(attacks or []))))
+        attacks = attacks_in(as_list(attacks or []))
         chosen = open_engine(engine, prea)
-        yardstick = Yardstick.of(metrics, relevant_from, plan.recommenders.values()).with_preas()
+        yardstick = Yardstick.of(metrics, relevant_from, plan.recommenders.values(), serve).with_preas()
         self._definition = Definition(
             self.kind, plan, seed, train_ratio, split_by, attacks, chosen, keep_files, yardstick, blind
         )

@@ -1,5 +1,5 @@
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -42,9 +42,20 @@ def prea_home():
     return Path(os.environ["PREA_HOME"])
 
 
+def _small():
+    return synthetic(users=60, items=80, ratings=1500, categories=6, seed=1)
+
+
 @pytest.fixture(scope="session")
 def small():
-    return synthetic(users=60, items=80, ratings=1500, categories=6, seed=1)
+    return _small()
+
+
+@pytest.fixture(scope="session")
+def people():
+    """The same, with the attribute that some mechanisms hide by default."""
+    small = _small()
+    return replace(small, user_attributes=small.user_attributes.assign(gender=[*"FMM"] * 20))
 
 
 @dataclass

@@ -4,6 +4,7 @@ from typing import Any
 
 from preabridge.cli.options import option
 from preabridge.errors import InputError
+from preabridge.evaluation.serving import SERVING
 from preabridge.parameters import described
 from preabridge.privacy.mechanisms import MECHANISMS
 from preabridge.privacy.options import OPTIONS, typed
@@ -24,6 +25,7 @@ TRAIN_RATIO_HELP = "The share of the ratings to train on. Default: 0.5."
 PANEL = "Perturbing"
 Blind = option(bool, "--blind", "Keep the test set from the mechanism, which may then forge its pairs.", panel=PANEL)
 
+Serve = option(str, "--serve", "Who makes the lists: the server, or each user's device.", "|".join(SERVING))
 Vary = option(
     list[str] | None,
     "--vary",

@@ -26,6 +26,7 @@ from preabridge.cli.perturbing import (
     PANEL,
     TRAIN_RATIO_HELP,
     Blind,
+    Serve,
     Vary,
     perturbing,
     varied,
@@ -44,7 +45,7 @@ RATE_HELP = {
     "sigma": "Suppression rates, likewise. 0 is always run.",
     "percentage": "Fractions of users who perturb. Default: 1.",
 }
-ATTACK_HELP = f"May repeat: {', or '.join(attack.usage for attack in ATTACKS.values())}."
+ATTACK_HELP = f"May repeat: {', or '.join(attack.usage for attack in ATTACKS.values())}; or your own, as module:name."
 DEFINING = {
     "algorithms": Algorithms,
     "mechanisms": option(Several, "--mechanism", f"May repeat. {MECHANISM_HELP}", panel=PANEL),
@@ -58,6 +59,7 @@ DEFINING = {
     "repeats": option(int, "--repeats", "Each has a new split."),
     "classpath": Classpath,
     "blind": Blind,
+    "serve": Serve,
     "metrics": option(Several, "--metric", "May repeat: a metric of lists, such as ndcg@10, beside PREA's eight."),
     "relevant_from": RelevantFrom,
     "keep_files": option(bool, "--keep-files", "Write each cell's ARFF and split file."),

@@ -17,7 +17,7 @@ def uniform(train: Matrix, scale: Scale, forged: Matrix, random: np.random.Gener
     return scale.nearest_step(scale.minimum + scale.step * random.integers(scale.step_count, size=len(forged)))
 
 
-def item_mean(train: Matrix, scale: Scale, forged: Matrix, random: np.random.Generator) -> Floats:
+def item_mean(train: Matrix, scale: Scale, forged: Matrix, random: np.random.Generator | None = None) -> Floats:
     return scale.nearest_step(_item_means(train, scale)[forged.items])
 
 

@@ -15,6 +15,7 @@ from preabridge.evaluation.scoring import score
 from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models.interface import Recommender
 from preabridge.privacy.attacks import run_attack
+from preabridge.privacy.attacks.interface import Attack
 from preabridge.privacy.identical import GUARANTEED, guaranteed_hidden
 from preabridge.privacy.perturb import Perturbation, apply
 from preabridge.privacy.setting import Setting
@@ -45,7 +46,7 @@ class CellRunner:
     engine: Engine
     settings: Mapping[str, Setting]  # by key
     recommenders: Mapping[str, Recommender]  # by label
-    attacks: Sequence[str]
+    attacks: Sequence[Attack]
     yardstick: Yardstick
     blind: bool
     _splits: dict[int, Split] = field(default_factory=dict, init=False, repr=False)

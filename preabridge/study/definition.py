@@ -12,9 +12,10 @@ from preabridge.engines.choice import Engine
 from preabridge.engines.prea.classpath import Places
 from preabridge.errors import InputError, true_or_false, whole_number
 from preabridge.evaluation.scoring import NEEDS_BLIND
+from preabridge.evaluation.serving import SERVER
 from preabridge.evaluation.yardstick import Yardstick
 from preabridge.parameters import Values
-from preabridge.privacy.attacks import attack_in
+from preabridge.privacy.attacks.interface import Attack
 from preabridge.study.cells import CellRunner
 from preabridge.study.plan import Plan
 from preabridge.study.results import DETAILS, MEASURED
@@ -48,7 +49,7 @@ class Definition:
     seed: int
     train_ratio: float | None
     split_by: str
-    attacks: Sequence[str]
+    attacks: Sequence[Attack]
     engine: Engine
     keep_files: bool
     yardstick: Yardstick
@@ -62,8 +63,6 @@ class Definition:
         forges = any(setting.forges for setting in self.plan.settings.values())
         if self.yardstick.longest_list and forges and not self.blind:
             raise InputError(NEEDS_BLIND)
-        for attack in self.attacks:
-            attack_in(attack)
         for name in (one.name for setting in self.plan.settings.values() for one in setting.parameters):
             if name in TAKEN_NAMES:
                 raise InputError(f"A mechanism's parameter cannot be called {name!r}, as a column of the results is.")
@@ -71,6 +70,8 @@ class Definition:
 
     def warnings(self) -> list[str]:
         cautions = [caution for one in self.plan.recommenders.values() for caution in one.check(self.engine)]
+        if any(attack.reads_attributes for attack in self.attacks):
+            cautions += filter(None, (setting.mechanism.caution for setting in self.plan.settings.values()))
         return list(dict.fromkeys([*cautions, *_idle_choices(self.plan.sweeps)]))
 
     def runner_on(self, data: Dataset) -> CellRunner:
@@ -88,7 +89,7 @@ class Definition:
                 f"--keep-files writes PREA's ARFF, which holds whole ratings from 1 to 9, not {data.scale}."
             )
         for attack in self.attacks:
-            attack_in(attack).check(data)
+            attack.check(data)
         subjects = self.plan.settings, self.plan.recommenders, self.attacks, self.yardstick, self.blind
         runner = CellRunner(data, ratio, self.split_by, int(self.seed), self.engine, *subjects)
         self.yardstick.least_relevant(data.scale)  # refuses one above the scale
@@ -110,7 +111,7 @@ class Definition:
                 "data": data.fingerprint,
                 "engine": engine,
                 "algorithms": {label: recommender.identity for label, recommender in plan.recommenders.items()},
-                "attacks": {attack: _attribute_hash(data, attack) for attack in self.attacks},
+                "attacks": {attack.label: _attack_hash(data, attack) for attack in self.attacks},
                 "attributes": _attributes_read(plan, data),
                 "settings": _hash("".join(points)),
             }
@@ -118,7 +119,7 @@ class Definition:
         definition = shared | {
             **{name: value for name, value in unusual.items() if value is not None},
             **{name: plan.sweeps[0].grids[0][0].values[name] for name in ("target", "rank_on")},
-            "attacks": list(self.attacks),
+            "attacks": [attack.label for attack in self.attacks],
             "algorithms": list(plan.recommenders),
             "sweeps": [sweep.describe() for sweep in plan.sweeps],
         }
@@ -154,6 +155,7 @@ class Definition:
             "metrics": of_lists or None,
             "relevant_from": self.yardstick.least_relevant(data.scale) if of_lists else None,
             "blind": self.blind or None,
+            "serve": None if self.yardstick.serve == SERVER else self.yardstick.serve,
             "other_engines": others or None,
         }
 
@@ -165,12 +167,15 @@ def _idle_choices(sweeps: Sequence[Sweep]) -> Iterator[str]:
 
 def _attributes_read(plan: Plan, data: Dataset) -> str | None:
     is_read = any(setting.mechanism.reads_attributes for setting in plan.settings.values())
-    return _hash(data.user_attributes.to_csv()) if is_read and data.user_attributes is not None else None
+    return _attribute_hash(data) if is_read else None
 
 
-def _attribute_hash(data: Dataset, attack: str) -> str:
-    attributes = data.user_attributes
-    return _hash(attributes.to_csv()) if attributes is not None and attack_in(attack).reads_attributes else ""
+def _attack_hash(data: Dataset, attack: Attack) -> str:
+    return attack.digest + (_attribute_hash(data) if attack.reads_attributes else "")
+
+
+def _attribute_hash(data: Dataset) -> str:
+    return "" if data.user_attributes is None else _hash(data.user_attributes.to_csv())
 
 
 def _hash(text: str) -> str:

@@ -94,4 +94,6 @@ def _record_versions(store: Store, versions: dict[str, str]) -> None:
 def _write_files(runner: CellRunner, cell: Cell, folder: Path) -> None:
     """A cell is a pure function of its key, so perturbing again gives the very ratings that were scored."""
     name = re.sub(r"[^\w.=-]+", "_", cell.key)
-    export(runner.perturb(cell).split, folder / "cells" / f"repeat-{cell.repeat}" / name, "arff")
+    split = runner.perturb(cell).split
+    form = "csv" if (split.train_matrix.values % 1).any() else "arff"  # PREA's files hold whole ratings alone
+    export(split, folder / "cells" / f"repeat-{cell.repeat}" / name, form)

@@ -89,14 +89,25 @@ def test_a_study_has_their_columns_losses_and_figures(small, blind, tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "named"),
-    [({"metrics": "ndcg@10"}, "metrics"), ({"relevant_from": 5}, "relevant_from"), ({"blind": False}, "blind")],
+    [
+        ({"metrics": "ndcg@10"}, "metrics"),
+        ({"relevant_from": 5}, "relevant_from"),
+        ({"blind": False}, "blind"),
+        ({"serve": "local"}, "serve"),
+    ],
 )
 def test_a_folder_holds_one_choice_of_them(small, tmp_path, change, named):
-    arguments = LISTS | {"mechanisms": "random-suppression", "rho": None, "repeats": 1}
+    arguments = LISTS | {"algorithms": "ease", "mechanisms": "random-suppression", "rho": None, "repeats": 1}
     run(small, tmp_path, **arguments)
     run(small, tmp_path, **arguments | {"metrics": ["hit@3", "rmse", "ndcg@10"], "relevant_from": 4})
     with pytest.raises(pb.InputError, match=f"differs in: {named}\\."):
         run(small, tmp_path, **arguments | change)
+
+
+def test_a_study_may_serve_its_lists_locally(small, blind, tmp_path):
+    table = run(small, tmp_path, **LISTS | {"algorithms": "ease", "repeats": 1, "serve": "local"}).table
+    served = [pb.evaluate(blind.split, "ease", serve=serve).metrics["ndcg@10"] for serve in ("local", "server")]
+    assert table["ndcg@10"].iloc[-1] == served[0] != served[1]
 
 
 def test_a_study_by_time_notices_other_times(small, tmp_path):

@@ -102,3 +102,18 @@ def test_the_command_takes_them_typed(cli, tmp_path):
     assert "one parameter and its values" in cli(*study, "--vary", "value").err
     assert cli(*study, "--mechanism", f"{__name__}:towards:pull=0.5", "--vary", "value=1, 2.5").status == 0
     assert pd.read_csv(tmp_path / "results.csv")[["value", "pull"]][1:].to_numpy().tolist() == [[1, 0.5], [2.5, 0.5]]
+
+
+def counting(factor):
+    def seen(published, truth):
+        return {"share": factor * len(published) / len(truth.ratings)}
+
+    return seen
+
+
+def test_a_users_attack_fills_its_column_and_an_edit_makes_another_study(small, tmp_path):
+    table = run(small, tmp_path, "RSTA", sigma=0.5, attacks=counting(1)).table
+    assert table["attack_seen_share"].tolist() == (table["train_ratings"] / table["original_ratings"]).tolist()
+    assert run(small, tmp_path, "RSTA", sigma=0.5, attacks=counting(1)).missing_cells == 0
+    with pytest.raises(pb.InputError, match="differs in: attacks"):
+        run(small, tmp_path, "RSTA", sigma=0.5, attacks=counting(2))

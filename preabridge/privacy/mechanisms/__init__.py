@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from preabridge.errors import InputError, unknown_name
 from preabridge.parameters import Values, checked_values, split_text
-from preabridge.privacy.mechanisms import direct, quotas
+from preabridge.privacy.mechanisms import blur, direct, private, quotas, stereotypes
 from preabridge.privacy.mechanisms.interface import Mechanism
 from preabridge.privacy.mechanisms.own import OwnMechanism
 from preabridge.privacy.options import typed
@@ -20,6 +20,12 @@ MECHANISMS: dict[str, Mechanism] = {
         direct.SUPPRESSION_ONLY,
         direct.FORGERY_ONLY,
         direct.BOTH,
+        blur.BLURME,
+        blur.BLURMORE,
+        blur.PERBLUR,
+        stereotypes.SBO,
+        private.LAPLACE,
+        private.FLIP,
     )
 }
 

@@ -52,6 +52,7 @@ class Mechanism(Protocol):
     parameters: Sequence[Parameter]  # among those of a mechanism of ours, at least one is a Strength
     needs_categories: bool = False
     reads_attributes: bool = False  # of the users, so that a study notices when those change
+    caution: str = ""  # for a study that also runs an attack on the attributes
 
     @property
     def identity(self) -> str:

@@ -23,6 +23,11 @@ def own(view, rho, sigma):
     return pd.concat([view.train[view.random.random(len(view.train)) >= sigma], forged])
 
 
+@pytest.fixture
+def small(people):
+    return people
+
+
 @pytest.fixture(params=[*MECHANISMS, own])
 def at_rest(request):
     return Setting.parse(request.param)

@@ -1,0 +1,184 @@
+"""BlurMe and its two successors: each user adds items that point to the other value of an attribute."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from preabridge.arrays import Counts, Floats, Indices, Mask
+from preabridge.cache import kept_with_first_argument
+from preabridge.data.dataset import Dataset, Split
+from preabridge.data.matrix import Matrix
+from preabridge.errors import InputError
+from preabridge.parameters import Parameter, Values
+from preabridge.privacy.mechanisms.interface import Changes
+from preabridge.privacy.mechanisms.two_groups import (
+    ATTRIBUTE,
+    HidesAttribute,
+    at_item_means,
+    barred,
+    first_free,
+    groups_of,
+)
+from preabridge.privacy.options import RHO, Choice
+from preabridge.privacy.selectors import user_blocks
+from preabridge.seeds import stream
+from preabridge.threads import one_blas_thread, one_openmp_thread
+
+SHARED = (replace(RHO, grid=(0.01, 0.02, 0.05, 0.1), few=(0.02, 0.1)), ATTRIBUTE)
+LEAST_KEPT = 20  # of a user's real ratings, by blurmore
+MOST_COMPARED_USERS = 100_000  # perblur compares every user with every other
+DECIMALS = 10  # coefficients and similarities that are equal must tie, whatever the order of their sums
+
+
+class BlurMe(HidesAttribute):
+    """Weinsberg, Bhagat, Ioannidis and Taft, 2012."""
+
+    name = "blurme"
+    parameters = (*SHARED, Choice("pick", ("strongest", "weighted", "random"), "strongest"))
+
+    def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
+        lists, random = _decoys(split, values["attribute"]), stream(seed, "forgery")
+        weights = [sizes if values["pick"] == "weighted" else np.ones(len(sizes)) for _, sizes in lists]
+        urns = [_Urn(items, own, random) for (items, _), own in zip(lists, weights, strict=True)]
+
+        def chosen(user: int, group: int, wanted: int) -> Counts:
+            if values["pick"] == "strongest":
+                return first_free(lists[group][0], barred(split, user), wanted)
+            return urns[group].draw(barred(split, user), wanted)
+
+        return at_item_means(split, ((user, chosen(user, *want)) for user, *want in _wants(split, values, users)))
+
+
+class BlurMore(HidesAttribute):
+    """Strucks, Slokom and Larson, 2019. No item more than doubles, and heavy users drop as much as is added."""
+
+    name = "blurmore"
+    parameters = (*SHARED, Parameter("heavy", int, 200))
+
+    def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
+        train, added = split.train_matrix, []
+        room = train.item_counts.copy()
+        queues = [items.copy() for items, _ in _decoys(split, values["attribute"])]
+        for user, group, wanted in _wants(split, values, users):
+            queue, taken = queues[group], barred(split, user)
+            added.append((user, first_free(queue, taken, wanted)))
+            room[added[-1][1]] -= 1
+            # Items that are full leave the queue. They can only be near its front.
+            front = queue[: wanted + len(taken)]
+            still_open = front[room[front] > 0]
+            queues[group] = queue[len(front) - len(still_open) :]
+            queues[group][: len(still_open)] = still_open
+        is_heavy = (train.user_counts > values["heavy"]) & (np.arange(train.shape[0]) < users)
+        count = sum(len(items) for _, items in added)
+        return at_item_means(split, added, _dropped_evenly(train, is_heavy, count, stream(seed, "suppression")))
+
+
+class PerBlur(HidesAttribute):
+    """Slokom, Hanjalic and Larson, 2021. Of the strongest items, those first that the user's neighbours rated."""
+
+    name = "perblur"
+    parameters = (*SHARED, Parameter("top", int, 100, least=1), Parameter("neighbours", int, 30, least=1))
+
+    def check(self, data: Dataset, values: Values) -> None:
+        super().check(data, values)
+        if len(data.user_ids) > MOST_COMPARED_USERS:
+            raise InputError(
+                f"perblur compares every user with every other, so its limit is {MOST_COMPARED_USERS:,} users. "
+                f"{data.name} has {len(data.user_ids):,}. Use blurmore, or --first-users."
+            )
+
+    def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
+        train, added = split.train_matrix, []
+        room = train.item_counts.copy()
+        tops = [items[: values["top"]] for items, _ in _decoys(split, values["attribute"])]
+        near, rated = _neighbours(split, values["neighbours"]), _unit_rows(split) > 0
+        votes = [(near @ rated[:, items].astype(np.int64)).tocsr() for items in tops]
+        for user, group, wanted in _wants(split, values, users):
+            order = tops[group][np.argsort(-votes[group][[user]].toarray()[0], kind="stable")]
+            added.append((user, first_free(order[room[order] > 0], barred(split, user), wanted)))
+            room[added[-1][1]] -= 1
+        return at_item_means(split, added)
+
+
+def _wants(split: Split, values: Values, users: int) -> Iterator[tuple[int, int, int]]:
+    """Each user who adds items, in order, with their group and how many they want."""
+    groups = groups_of(split.data, values["attribute"])[:users]
+    # 0.07 x 100 is 7, although floats make it more.
+    wanted = np.ceil(values["rho"] * split.train_matrix.user_counts[:users] - 1e-9).astype(np.int64)
+    adding = np.flatnonzero((groups >= 0) & (wanted > 0))
+    return zip(adding.tolist(), groups[adding].tolist(), wanted[adding].tolist(), strict=True)
+
+
+def _unit_rows(split: Split) -> Any:
+    """The ratings, counted in steps from 1, with each user's scaled to length 1."""
+    from scipy.sparse import csr_array
+
+    train, scale = split.train_matrix, split.data.scale
+    steps = (train.values - scale.minimum) / scale.step + 1
+    lengths = np.sqrt(np.bincount(train.users, steps**2, train.shape[0]))
+    return csr_array((steps / lengths[train.users], train.items, train.starts), train.shape)
+
+
+@kept_with_first_argument
+def _decoys(split: Split, attribute: str) -> list[tuple[Counts, Floats]]:
+    """For each group, the items that point to the other, strongest first, and the sizes of their coefficients."""
+    from sklearn.linear_model import LogisticRegression
+
+    groups = groups_of(split.data, attribute)
+    known = np.flatnonzero(groups >= 0)
+    with one_openmp_thread(), one_blas_thread():
+        model = LogisticRegression(tol=1e-8, max_iter=1000).fit(_unit_rows(split)[known], groups[known])
+    lists = []
+    for towards_other in (sign * np.round(model.coef_[0], DECIMALS) for sign in (1, -1)):
+        items = np.argsort(-towards_other, kind="stable")[: np.count_nonzero(towards_other > 0)]
+        lists.append((items, towards_other[items]))
+    return lists
+
+
+@kept_with_first_argument
+def _neighbours(split: Split, count: int) -> Any:
+    """A sparse row for each user, marking the nearest others by cosine and any that tie with the last of them."""
+    from scipy.sparse import csr_array, vstack
+
+    rows, users, blocks = _unit_rows(split), split.train_matrix.shape[0], []
+    columns = rows.T.tocsr()
+    for first, last in user_blocks(users, users):
+        alike = np.round((rows[first:last] @ columns).toarray(), DECIMALS)
+        alike[np.arange(last - first), np.arange(first, last)] = 0
+        least = -np.partition(-alike, min(count, users) - 1, axis=1)[:, [min(count, users) - 1]]
+        blocks.append(csr_array((alike >= least) & (alike > 0)))
+    return vstack(blocks, format="csr")
+
+
+class _Urn:
+    """Weighted draws without replacement, at a cost that seldom depends on how many items it holds."""
+
+    def __init__(self, items: Counts, weights: Floats, random: np.random.Generator) -> None:
+        self._items, self._weights, self._bounds, self._random = items, weights, weights.cumsum(), random
+
+    def draw(self, taken: Indices, wanted: int) -> Counts:
+        if not len(self._items):
+            return self._items
+        # Drawing with replacement and passing over repeats is drawing without.
+        marks = self._random.random(2 * (wanted + len(taken))) * self._bounds[-1]
+        drawn = self._items[np.searchsorted(self._bounds[:-1], marks, side="right")]
+        chosen = first_free(drawn[np.sort(np.unique(drawn, return_index=True)[1])], taken, wanted)
+        if len(chosen) == wanted:
+            return chosen
+        order = self._items[np.argsort(self._random.exponential(1 / self._weights))]
+        return np.concatenate([chosen, first_free(order, np.concatenate([taken, chosen]), wanted - len(chosen))])
+
+
+def _dropped_evenly(train: Matrix, is_heavy: Mask, count: int, random: np.random.Generator) -> Mask:
+    """Heavy users take turns to drop a random rating, until `count` are gone or none can spare another."""
+    luck, turn = random.random(len(train)), np.empty(len(train), np.int64)
+    turn[np.lexsort((luck, train.users))] = np.arange(len(train)) - train.starts[train.users]
+    spare = np.flatnonzero(is_heavy[train.users] & (turn < train.user_counts[train.users] - LEAST_KEPT))
+    dropped = np.zeros(len(train), np.bool_)
+    dropped[spare[np.lexsort((random.random(len(spare)), turn[spare]))[:count]]] = True
+    return dropped
+
+
+BLURME, BLURMORE, PERBLUR = BlurMe(), BlurMore(), PerBlur()

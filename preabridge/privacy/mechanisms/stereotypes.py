@@ -1,0 +1,79 @@
+"""Stereotypicality-based obfuscation: Escobedo, Moscati, Muellner, Kopeinik, Kowald, Lex and Schedl, 2024."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from preabridge.arrays import Counts, Floats
+from preabridge.data.dataset import Split
+from preabridge.data.matrix import Matrix
+from preabridge.errors import InputError
+from preabridge.parameters import Parameter, Values, number_in
+from preabridge.privacy.mechanisms.direct import budgets
+from preabridge.privacy.mechanisms.interface import Changes
+from preabridge.privacy.mechanisms.two_groups import (
+    ATTRIBUTE,
+    HidesAttribute,
+    at_item_means,
+    barred,
+    first_free,
+    groups_of,
+)
+from preabridge.privacy.options import RHO, SIGMA
+from preabridge.seeds import stream
+
+DECIMALS = 12  # so that equal scores tie
+
+
+class Threshold(Parameter):
+    def parse(self, given: object, owner: str) -> Any:
+        if given != self.default and not -1 <= number_in(given) <= 1:
+            raise InputError(f"{self.name} of {owner} must be {self.default} or a number from -1 to 1, not {given!r}.")
+        return given if given == self.default else number_in(given)
+
+
+class Sbo(HidesAttribute):
+    """Typical users of a group drop their most typical items, and add those most typical of the other group."""
+
+    name = "sbo"
+    parameters = (
+        *(replace(rate, grid=(0.05, 0.1, 0.2), few=(0.05, 0.2)) for rate in (RHO, SIGMA)),
+        ATTRIBUTE,
+        Threshold("threshold", (), "mean"),
+    )
+
+    def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
+        train, groups = split.train_matrix, groups_of(split.data, values["attribute"])
+        scores = item_scores(train, groups)
+        of_rating = scores[groups[train.users], train.items]
+        means = np.bincount(train.users, of_rating, train.shape[0]) / np.maximum(train.user_counts, 1)
+        known = (groups >= 0) & (train.user_counts > 0)
+        threshold = means[known].sum() / max(known.sum(), 1) if values["threshold"] == "mean" else values["threshold"]
+        typical = known & (np.round(means - threshold, DECIMALS) > 0)
+
+        place = np.empty(len(train), np.int64)
+        place[np.lexsort((-of_rating, train.users))] = np.arange(len(train)) - train.starts[train.users]
+        highest = (place < budgets(values["sigma"], train.user_counts)[train.users]) & typical[train.users]
+        suppressed = highest & (stream(seed, "suppression").random(len(train)) < of_rating)
+
+        orders = [np.argsort(own, kind="stable") for own in scores]
+        wanted, random, added = budgets(values["rho"], train.user_counts), stream(seed, "forgery"), []
+        for user in np.flatnonzero(typical[:users]).tolist():
+            lowest = first_free(orders[groups[user]], barred(split, user), wanted[user])
+            added.append((user, lowest[random.random(len(lowest)) < -scores[groups[user], lowest]]))
+        return at_item_means(split, added, suppressed)
+
+
+def item_scores(train: Matrix, groups: Counts) -> Floats:
+    """Groups x items: (own - other) / max(own, other), of the shares of the two groups who rated the item."""
+    first, second = (
+        np.bincount(train.items[groups[train.users] == group], minlength=train.shape[1]) / np.sum(groups == group)
+        for group in (0, 1)
+    )
+    greater = np.maximum(first, second)
+    scores = np.round((first - second) / np.where(greater > 0, greater, 1), DECIMALS)
+    return np.stack([scores, -scores])
+
+
+SBO = Sbo()

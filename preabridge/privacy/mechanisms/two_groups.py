@@ -1,0 +1,75 @@
+"""What the mechanisms share that hide which of two groups a user is in, such as their gender."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from preabridge.arrays import Counts, Indices, Mask
+from preabridge.data.dataset import Dataset, Split
+from preabridge.errors import InputError, unknown_name
+from preabridge.parameters import Parameter, Values
+from preabridge.privacy.mechanisms.interface import Changes, Mechanism, unvalued
+from preabridge.privacy.values import item_mean
+
+
+class Column(Parameter):
+    def parse(self, given: object, owner: str) -> Any:
+        if not isinstance(given, str | int):
+            raise InputError(f"{self.name} of {owner} must be the name of a user attribute, not {given!r}.")
+        return str(given)
+
+
+ATTRIBUTE = Column("attribute", (), "gender")
+
+
+class HidesAttribute(Mechanism):
+    reads_attributes = True
+    caution = (
+        "The mechanisms that hide an attribute learn from all users, also from those on whom infer is scored. "
+        "That can flatter them."
+    )
+
+    def check(self, data: Dataset, values: Values) -> None:
+        groups_of(data, values["attribute"])
+
+
+def groups_of(data: Dataset, attribute: str) -> Counts:
+    """Each user's group, 0 or 1; -1 where the attribute is missing. Numbers are cut at their median."""
+    if data.user_attributes is None:
+        raise InputError(
+            f"Hiding {attribute} needs user attributes, and {data.name} has none. Add --user-attributes FILE."
+        )
+    columns = {str(name): name for name in data.user_attributes.columns}
+    if attribute not in columns:
+        raise unknown_name("user attribute", attribute, columns)
+    values = data.user_attributes[columns[attribute]].astype(object)
+    numbers = pd.to_numeric(values, errors="coerce")
+    if numbers.count() == values.count() and numbers.nunique() > 2:
+        values = (numbers > numbers.median()).astype(object).where(numbers.notna())
+    groups, names = pd.factorize(values)
+    if len(names) != 2:
+        raise InputError(f"To be hidden, {attribute} must put the users in two groups, but it makes {len(names):,}.")
+    return np.asarray(groups, np.int64)
+
+
+def barred(split: Split, user: int) -> Indices:
+    """The items that this user may not forge."""
+    parts = (split.train_matrix, split.test_matrix)
+    return np.concatenate([part.items[part.starts[user] : part.starts[user + 1]] for part in parts])
+
+
+def first_free(order: Counts, taken: Indices, wanted: int) -> Counts:
+    """The first items of `order` that are not taken. The rest of it is never looked at."""
+    window = order[: wanted + len(taken)]
+    return window[~np.isin(window, taken)][:wanted]
+
+
+def at_item_means(split: Split, added: Iterable[tuple[int, Counts]], suppressed: Mask | None = None) -> Changes:
+    """From the items that each user adds."""
+    train = split.train_matrix
+    pairs = [np.empty(0, np.int64), *(int(user) * train.shape[1] + items for user, items in added)]
+    forged = unvalued(np.concatenate(pairs), train.shape)
+    forged = forged.with_values(item_mean(train, split.data.scale, forged))
+    return Changes(np.zeros(len(train), np.bool_) if suppressed is None else suppressed, forged)
