@@ -6,13 +6,16 @@ from pathlib import Path
 
 import typer
 
-from preabridge.cli.console import note
+from preabridge.cli.console import note, print_table
 from preabridge.cli.options import option
 from preabridge.errors import VerificationError
 from preabridge.report.findings import findings
+from preabridge.report.overview import TITLE, has_overview, overview_notes, overview_table
+from preabridge.report.wording import engines
 from preabridge.study.results import Results
 
 PANEL = "Running"
+MOST_PRINTED_SETTINGS = 80  # the page has a longer overview
 UNSOUND = 1  # the exit status of a study that ran, but has failed cells or failed its verification
 
 RUNNING = {
@@ -35,7 +38,16 @@ def resumable() -> Iterator[None]:
         raise typer.Exit(UNSOUND) from None
 
 
+def print_overview(results: Results) -> None:
+    """A row for each setting: what survives each attack, and what it costs."""
+    print(f"{TITLE} (engine: {engines(results.summary)}):\n")
+    print_table(overview_table(results))
+    print("", *overview_notes(results), "", sep="\n")
+
+
 def print_outcome(results: Results) -> None:
+    if has_overview(results) and results.summary["cell"].nunique() <= MOST_PRINTED_SETTINGS:
+        print_overview(results)
     for finding in findings(results):
         print(f"- {finding}")
     print(f"\nEngine: {results.info['engine']['name']}")

@@ -120,12 +120,12 @@ def curve(axes: Axes, x: ArrayLike, rows: pd.DataFrame, column: str, style: Styl
             axes.vlines(across[alone], low[alone], high[alone], color=style.colour, linewidth=0.6)
 
 
-def crosses(axes: Axes, rows: pd.DataFrame, x: str, y: str, colour: str) -> None:
-    """The range over repeats of both columns, in percent, as bars through each point."""
+def crosses(axes: Axes, rows: pd.DataFrame, x: str, y: str, colour: str, y_unit: float = 100) -> None:
+    """The range over repeats of both columns, x in percent, as bars through each point."""
     known = rows.dropna(subset=[x, y])
     across = known[[f"{x}_min", y, f"{x}_max", y]].to_numpy()
     upright = known[[x, f"{y}_min", x, f"{y}_max"]].to_numpy()
-    bars = np.concatenate([across, upright]).reshape(-1, 2, 2) * 100
+    bars = np.concatenate([across, upright]).reshape(-1, 2, 2) * (100, y_unit)
     bars = bars[(bars[:, 0] != bars[:, 1]).any(axis=1)]
     if len(bars):
         axes.add_collection(LineCollection(list(bars), colors=colour, linewidths=0.5, alpha=0.7, zorder=1.5))

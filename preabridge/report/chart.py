@@ -18,6 +18,7 @@ from matplotlib.lines import Line2D
 
 from preabridge.report.axes import tick_text
 from preabridge.report.styles import MATPLOTLIB_SETTINGS, Style
+from preabridge.report.wording import AT_FACE_VALUE
 
 COLUMN_WIDTH, PAGE_WIDTH = 3.4, 6.9
 LEFT, RIGHT, BELOW, PLOT_HEIGHT = 0.56, 0.1, 0.44, 1.45
@@ -37,6 +38,7 @@ class Panel:
     y_label: str
     draw: Callable[[Axes], None]
     empty: bool = False
+    at_face_value: bool = False  # whether it shows a risk that no attack has tested
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,16 @@ class Chart:
     panels: list[Panel]
     key: dict[str, Style] = field(default_factory=dict)
     colour_bar: ColourBar | None = None
+    columns: int | None = None  # by default as many as suit the number of panels
+
+    @property
+    def caveat(self) -> str:
+        """It is drawn in the figure too, which may be copied without its caption."""
+        return AT_FACE_VALUE if any(panel.at_face_value for panel in self.panels) else ""
+
+    @property
+    def full_caption(self) -> str:
+        return f"{self.caption} {self.caveat}".strip()
 
     def parts(self) -> list["Chart"]:
         """The chart itself or, if it would not fit a page, several."""
@@ -100,11 +112,11 @@ def own_settings() -> Iterator[None]:
 def compose(chart: Chart, footer: str) -> Figure:
     """From the top: the title, the key, the panels, any colour bar, and a footer that names the engine."""
     count = len(chart.panels)
-    columns = 2 if count == 4 else min(count, 3)
-    width = COLUMN_WIDTH if count == 1 else PAGE_WIDTH
+    columns = chart.columns or (2 if count == 4 else min(count, 3))
+    width = COLUMN_WIDTH if count == 1 and not chart.columns else PAGE_WIDTH
     slot = width / columns
     heading = _wrapped(chart.title, (width - 0.2) / 1.3)
-    footer = f"Engine: {chart.engine}. {footer}"
+    footer = f"{chart.caveat} Engine: {chart.engine}. {footer}"
     plain_footer, long_footer = (_wrapped(text, (width - 0.2) * 1.2) for text in (footer, f"{footer} {SHADING}"))
     titles = [_wrapped(panel.title, slot - LEFT + 0.02) for panel in chart.panels]
     labels = [_wrapped(label, width - KEY_SAMPLE, most_lines=1) for label in chart.key]
@@ -113,7 +125,7 @@ def compose(chart: Chart, footer: str) -> Figure:
     key_top = 0.1 + _height(heading) * 1.15
     panels_top = key_top + math.ceil(len(labels) / key_columns) * KEY_ROW + 0.04
     above = 0.08 + max(map(_height, titles))
-    plot_height = PLOT_HEIGHT * (1 if columns == 3 else 1.25)
+    plot_height = PLOT_HEIGHT * (1 if columns == 3 else 1.25 if slot < PAGE_WIDTH else 2)
     row_height = above + plot_height + BELOW
     panels_bottom = panels_top + math.ceil(count / columns) * row_height
     height = panels_bottom + (COLOUR_BAR if chart.colour_bar else 0) + _height(long_footer) + 0.04

@@ -1,15 +1,16 @@
 """Cutting a study's summary into the curves that figures draw."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
 
 from preabridge.privacy.mechanisms.interface import ERRORS
-from preabridge.privacy.mechanisms.quotas import THESIS_MECHANISMS
+from preabridge.privacy.mechanisms.quotas import NONE, THESIS_MECHANISMS
 from preabridge.privacy.selectors import THESIS_SELECTORS
 from preabridge.report import wording
-from preabridge.study.results import SETTING, own_parameters
+from preabridge.study.results import own_parameters
 
 SELECTORS = ["suppress_by", "forge_by"]
 
@@ -23,9 +24,13 @@ class CurveSet:
     @property
     def name(self) -> str:
         first = self.rows.iloc[0]
-        held = [wording.valued(first, name) for name in _held_parameters(self.rows)]
         mechanism = variant(first["mechanism"], first["forged_values"])
-        return wording.joined(mechanism, *held, wording.who(first["percentage"]))
+        return wording.joined(mechanism, *self.held, wording.who(first["percentage"]))
+
+    @property
+    def held(self) -> list[str]:
+        """Its mechanism's own parameters that do not vary here, with their values."""
+        return [wording.valued(self.rows.iloc[0], name) for name in _held_parameters(self.rows)]
 
     @property
     def is_plane(self) -> bool:
@@ -38,10 +43,17 @@ class CurveSet:
         return bool(perturbed[list(ERRORS)].notna().any(axis=None))
 
     def path(self) -> tuple[pd.DataFrame, str]:
-        """The rows along one rate, in a column `rate`, and that axis's label. A plane gives one line through it."""
+        """`line`, for an axis of that rate, which has no place for the infinite epsilon that changes nothing."""
+        rows, label = self.line()
+        return rows[rows["rate"] != math.inf], label
+
+    def line(self) -> tuple[pd.DataFrame, str]:
+        """The rows along one rate, in a column `rate`, and that rate's name. A plane gives one line through it."""
         rows = self.rows
         if own := _own_rate(rows):
-            return rows.assign(rate=rows[own]).sort_values("rate", kind="stable"), own
+            return rows.assign(rate=rows[own].astype(float)).sort_values("rate", kind="stable"), own
+        if not rows[["rho", "sigma"]].any(axis=None):
+            return rows.assign(rate=rows["changed_share"] * 100), "Ratings changed (%)"
         rhos, sigmas = set(rows["rho"]), set(rows["sigma"])
         rate, other = ("rho", "sigma") if len(rhos) >= len(sigmas) else ("sigma", "rho")
         if rhos == sigmas:
@@ -58,16 +70,21 @@ def variant(mechanism: str, forged_values: str) -> str:
     return mechanism if forged_values in ("", "uniform") else f"{mechanism}, {forged_values} values"
 
 
+def perturbing(rows: pd.DataFrame) -> pd.DataFrame:
+    """Without the mechanism that does nothing, unless there is no other."""
+    return rows[rows["mechanism"] != NONE.name] if rows["mechanism"].nunique() > 1 else rows
+
+
 def curve_sets(rows: pd.DataFrame) -> list[CurveSet]:
     """Of one algorithm's rows, or of `settings`."""
-    groups = [group for _, group in rows.groupby(["mechanism", "forged_values", "percentage"], sort=False)]
-    parts = (group.groupby(["mechanism", *_held_parameters(group)], sort=False) for group in groups)
+    groups = [group for _, group in perturbing(rows).groupby(["mechanism", "forged_values", "percentage"], sort=False)]
+    parts = (group.groupby(["mechanism", *_held_parameters(group)], sort=False, dropna=False) for group in groups)
     return [CurveSet(part) for grouped in parts for _, part in grouped]
 
 
 def _own_rate(rows: pd.DataFrame) -> str | None:
     """Of a mechanism without the thesis's rates, the number of its own that takes the most values."""
-    numbers = rows[own_parameters(rows.columns)].select_dtypes("number").nunique()
+    numbers = rows[own_parameters(rows.columns)].infer_objects().select_dtypes("number").nunique()
     return str(numbers.idxmax()) if numbers.any() and not rows[["rho", "sigma"]].any(axis=None) else None
 
 
@@ -78,7 +95,7 @@ def _held_parameters(rows: pd.DataFrame) -> list[str]:
 
 def settings(summary: pd.DataFrame) -> pd.DataFrame:
     """A row for each setting, for the figures that do not depend on the algorithm."""
-    return summary.drop_duplicates([*SETTING, *own_parameters(summary.columns)])
+    return summary.drop_duplicates(wording.setting_columns(summary.columns))
 
 
 def privacy_curve_sets(summary: pd.DataFrame) -> list[CurveSet]:
@@ -94,7 +111,7 @@ def by_selector(rows: pd.DataFrame) -> Iterator[tuple[tuple[str, str], pd.DataFr
 
 def selector_name(pair: tuple[str, str]) -> str:
     suppress_by, forge_by = pair
-    return f"suppress {suppress_by}, forge {forge_by}" if all(pair) else suppress_by or forge_by or "its own selection"
+    return f"suppress {suppress_by}, forge {forge_by}" if all(pair) else suppress_by or forge_by
 
 
 def in_thesis(rows: pd.DataFrame) -> "pd.Series[bool]":

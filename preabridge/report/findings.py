@@ -5,15 +5,30 @@ from functools import partial
 
 import pandas as pd
 
+from preabridge.evaluation.metrics import metrics_named
 from preabridge.report import wording
-from preabridge.report.best import verdict_for_all
-from preabridge.report.wording import change_in_risk, decimal, percent, setting
-from preabridge.study.results import LOSS, RISK, Results, gauges_of, list_metrics, with_rmse
+from preabridge.report.best import best_rows, verdict_for_all
+from preabridge.report.wording import change_in_risk, decimal, percent, privacy, setting
+from preabridge.study.criterion import FACE_VALUE, GUARANTEE, RISK, Criterion, with_readings
+from preabridge.study.results import (
+    NO_PRIVACY,
+    Results,
+    criterion_of,
+    gauges_of,
+    judged_metrics,
+    list_metrics,
+    verdicts_of,
+)
 from preabridge.study.verify import verdict
 from preabridge.wording import counted, joined_by_and
 
 SMALL_LOSS = 0.01
 LEAST_GAP = 0.0005  # between promised and realised reductions: any less is rounded away in print
+LEAST_GUARANTEE = 0.1  # a few users who happen to publish alike are no finding
+NO_ATTACK = (
+    "No attack was run, so every figure of risk takes the published ratings at face value. An attacker who knows the "
+    "mechanism may undo most of it: measure that with --attack recover."
+)
 
 
 def findings(results: Results) -> list[str]:
@@ -22,15 +37,18 @@ def findings(results: Results) -> list[str]:
     # Risk is a mean over those who perturb, so settings are compared at one percentage of users.
     perturbed = summary[(summary["cell"] != results.info["baseline"]) & (summary["changed_share"] > 0)]
     perturbed = perturbed[perturbed["percentage"] == perturbed["percentage"].max()]
+    criterion = criterion_of(results)
+    perturbed = perturbed if criterion is None else with_readings(perturbed, criterion.gauge)
     return [
         *_unfinished(results),
         *_claims(results),
         *_unperturbed(results),
-        *_trade(results, perturbed),
-        *_lists(results, perturbed),
+        *([NO_PRIVACY] if criterion is None else _trade(results, perturbed, criterion)),
+        *_face_value(results, perturbed, criterion),
+        *_guarantee(perturbed),
         *_promise(perturbed),
         *_worse_off(perturbed),
-        *_attacks(results, perturbed),
+        *_attacks(results, perturbed, criterion),
         *_verification(results),
         *_problems(results),
     ]
@@ -59,58 +77,76 @@ def _claims(results: Results) -> Iterator[str]:
 
 
 def _unperturbed(results: Results) -> Iterator[str]:
-    summary = results.summary
-    rows = summary[summary["cell"] == results.info["baseline"]].drop_duplicates("algorithm").dropna(subset="rmse")
-    if len(rows):
-        errors = joined_by_and(f"{decimal(row['rmse'])} for {row['algorithm']}" for _, row in rows.iterrows())
-        yield f"Unperturbed, RMSE is {errors} (engine: {wording.engines(rows)})."
+    clean = results.summary[results.summary["cell"] == results.info["baseline"]].drop_duplicates("algorithm")
+    for name, metric in metrics_named(judged_metrics(results)).items():
+        if len(rows := clean.dropna(subset=name)):
+            figures = joined_by_and(f"{decimal(row[name])} for {row['algorithm']}" for _, row in rows.iterrows())
+            yield f"Unperturbed, {metric.heading} is {figures} (engine: {wording.engines(rows)})."
 
 
-def _trade(results: Results, perturbed: pd.DataFrame) -> Iterator[str]:
-    scored = perturbed.dropna(subset=[RISK, LOSS])
-    if len(results.summary) and with_rmse(results).empty:
-        return
+def _trade(results: Results, perturbed: pd.DataFrame, criterion: Criterion) -> Iterator[str]:
+    gauge = criterion.gauge
+    scored = criterion.most_private_first(perturbed.dropna(subset=[gauge.column, criterion.loss]))
     if scored.empty:
-        yield "No setting that changes any rating has both a realised risk and a loss of accuracy to compare."
+        yield "No setting that changes any rating has both a figure of privacy and a loss of accuracy to compare."
         return
-    if scored[RISK].max() <= 0:
-        row = scored.iloc[scored[RISK].argmax()]
-        yield f"No setting lowers the realised risk. At best, {setting(row)} leaves {change_in_risk(row[RISK])}."
+    most = scored.iloc[0]
+    if criterion.gain(scored).max() <= 0:
+        yield f"No setting {wording.helps(gauge)}. At best, {setting(most)} leaves {privacy(gauge, most)}."
         return
-    for_all, by_algorithm = results.best_for_all(SMALL_LOSS), results.best(SMALL_LOSS)
+    for_all, by_algorithm = (best_rows(results, criterion, SMALL_LOSS, for_all=each) for each in (True, False))
     if len(for_all) or by_algorithm.empty:
-        yield verdict_for_all(results, SMALL_LOSS)[-1]
+        of_lists = [name for name in list_metrics(results) if name != criterion.metric]
+        costs = _costs(results, for_all["cell"].iloc[-1], of_lists) if len(for_all) else ""
+        yield verdict_for_all(results, criterion, SMALL_LOSS)[-1] + costs
     else:
-        row = by_algorithm.sort_values(["percentage", RISK]).iloc[-1]
-        yield (
-            f"Within a {SMALL_LOSS:.0%} loss of RMSE, the best result for any one algorithm is "
-            f"{change_in_risk(row[RISK])} realised risk: {row['algorithm']} with {setting(row)}."
+        row = (
+            criterion.most_private_first(by_algorithm).sort_values("percentage", ascending=False, kind="stable").iloc[0]
         )
-    row = scored.sort_values([RISK, LOSS], ascending=[False, True], kind="stable").iloc[0]
-    if row["cell"] not in set(for_all["cell"]):
-        losses = scored[scored["cell"] == row["cell"]].drop_duplicates("algorithm")
-        costs = joined_by_and(f"{wording.loss(each[LOSS])} for {each['algorithm']}" for _, each in losses.iterrows())
         yield (
-            f"The most private setting is {setting(row)}: {change_in_risk(row[RISK])} realised risk, with "
-            f"{percent(row['changed_share'])} of ratings changed and an RMSE loss of {costs}."
+            f"Within a {SMALL_LOSS:.0%} loss of {criterion.metric_name}, the best result for any one algorithm is "
+            f"{privacy(gauge, row)}: {row['algorithm']} with {setting(row)}."
+        )
+    if most["cell"] not in set(for_all["cell"]):
+        yield (
+            f"The most private setting is {setting(most)}: {privacy(gauge, most)}, with "
+            f"{percent(most['changed_share'])} of ratings changed.{_costs(results, most['cell'], judged_metrics(results))}"
         )
 
 
-def _lists(results: Results, perturbed: pd.DataFrame) -> Iterator[str]:
-    summary = results.summary.drop_duplicates(["cell", "algorithm"])
-    for name, metric in list_metrics(results).items():
-        scored = perturbed.dropna(subset=[RISK, f"{name}_loss"]).drop_duplicates(["cell", "algorithm"])
-        if len(clean := summary[summary["cell"] == results.info["baseline"]].dropna(subset=name)):
-            figures = joined_by_and(f"{decimal(row[name])} for {row['algorithm']}" for _, row in clean.iterrows())
-            yield f"Unperturbed, {metric.heading} is {figures} (engine: {wording.engines(clean)})."
-        if len(scored):
-            best = scored.iloc[scored[RISK].argmax()]
-            rows = scored[scored["cell"] == best["cell"]].iterrows()
-            costs = joined_by_and(f"{wording.loss(row[f'{name}_loss'])} for {row['algorithm']}" for _, row in rows)
-            yield (
-                f"The most private setting, {setting(best)}, leaves {change_in_risk(best[RISK])} realised risk, "
-                f"at a loss of {metric.heading} of {costs}."
-            )
+def _costs(results: Results, cell: str, metrics: list[str]) -> str:
+    """A sentence for each metric, to follow one about this cell's setting."""
+    its_rows, text = results.summary[results.summary["cell"] == cell].drop_duplicates("algorithm"), ""
+    for name, metric in metrics_named(metrics).items():
+        rows = its_rows.dropna(subset=f"{name}_loss").iterrows()
+        if costs := joined_by_and(f"{wording.loss(row[f'{name}_loss'])} for {row['algorithm']}" for _, row in rows):
+            text += f" Its loss of {metric.heading} is {costs}."
+    return text
+
+
+def _face_value(results: Results, perturbed: pd.DataFrame, criterion: Criterion | None) -> Iterator[str]:
+    """What the face value is worth."""
+    if criterion is None or perturbed[RISK].isna().all():
+        return
+    if not verdicts_of(results):
+        yield NO_ATTACK
+    elif len(known := perturbed.dropna(subset=[RISK, criterion.gauge.column])):
+        row = known.iloc[known[RISK].argmax()]
+        yield (
+            f"The setting that looks best, with {privacy(FACE_VALUE, row)}, is {setting(row)}. "
+            f"It leaves {privacy(criterion.gauge, row)}."
+        )
+
+
+def _guarantee(perturbed: pd.DataFrame) -> Iterator[str]:
+    # Users who publish nothing are alike too, but a setting that empties most rows has no realised risk.
+    sure = perturbed[perturbed[GUARANTEE.column] >= LEAST_GUARANTEE].dropna(subset=RISK)
+    if len(sure):
+        row = sure.iloc[sure[GUARANTEE.column].argmax()]
+        yield (
+            f"The strongest guarantee is that of {setting(row)}: {privacy(GUARANTEE, row)} who sees only the "
+            "published ratings."
+        )
 
 
 def _promise(perturbed: pd.DataFrame) -> Iterator[str]:
@@ -120,7 +156,8 @@ def _promise(perturbed: pd.DataFrame) -> Iterator[str]:
         row = promising.iloc[gaps.argmax()]
         yield (
             f"Of the settings that promise less risk, {setting(row)} falls furthest short: it promises "
-            f"{change_in_risk(row['risk_reduction'])}, and the ratings left reveal {change_in_risk(row[RISK])}."
+            f"{change_in_risk(row['risk_reduction'])}, and at face value the ratings left reveal "
+            f"{change_in_risk(row[RISK])}."
         )
 
 
@@ -129,16 +166,18 @@ def _worse_off(perturbed: pd.DataFrame) -> Iterator[str]:
     if len(helpful):
         row = helpful.iloc[helpful["users_worse_off"].argmax()]
         yield (
-            f"Of the settings that lower the mean risk, {setting(row)} leaves the most users worse off: "
+            f"Of the settings that lower the mean risk at face value, {setting(row)} leaves the most users worse off: "
             f"{percent(row['users_worse_off'])} of those who perturb."
         )
 
 
-def _attacks(results: Results, perturbed: pd.DataFrame) -> Iterator[str]:
+def _attacks(results: Results, perturbed: pd.DataFrame, criterion: Criterion | None) -> Iterator[str]:
     unperturbed = results.summary[results.summary["cell"] == results.info["baseline"]]
-    best = results.best_for_all(SMALL_LOSS).tail(1)
+    best = perturbed[:0] if criterion is None else best_rows(results, criterion, SMALL_LOSS, for_all=True).tail(1)
+    # A setting that leaves most users no ratings defeats any attack, and has no realised risk.
+    published = perturbed.dropna(subset=RISK) if results.info["data"]["categories"] else perturbed
     for gauge in gauges_of(results):
-        attacked = perturbed.dropna(subset=[gauge.column, RISK])
+        attacked = published.dropna(subset=gauge.column)
         if gauge.finding and len(attacked):
             values, shown = attacked[gauge.column], partial(wording.reading, gauge)
             end, place = ("most", values.argmax()) if gauge.higher_is_safer else ("least", values.argmin())

@@ -47,7 +47,7 @@ def write_plates(plates: Sequence[Plate], folder: Path) -> None:
     for path in [*folder.glob("*.png"), *folder.glob("*.svg")]:
         if path.stem in stale:
             path.unlink()
-    rows = [(plate.name, plate.chart.title, plate.chart.caption) for plate in plates]
+    rows = [(plate.name, plate.chart.title, plate.chart.full_caption) for plate in plates]
     write_csv(pd.DataFrame(rows, columns=["figure", "title", "caption"]), captions)
     for plate in plates:
         write_whole(folder / f"{plate.name}.png", plate.picture.png)

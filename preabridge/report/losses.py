@@ -13,10 +13,11 @@ from preabridge.evaluation.metrics import Metric
 from preabridge.report import wording
 from preabridge.report.axes import LEAST_SPAN, crosses, curve, loss_scale, make_room, risk_scale, set_scale, tick_text
 from preabridge.report.chart import Chart, ColourBar, Panel
-from preabridge.report.curve_sets import CurveSet, by_selector, curve_sets, selector_name
+from preabridge.report.curve_sets import SELECTORS, CurveSet, by_selector, curve_sets, selector_name
 from preabridge.report.risks import selector_key
 from preabridge.report.styles import BLACK, GREY, Palette, Style
-from preabridge.study.results import LOSSES, RISK
+from preabridge.study.criterion import RISK
+from preabridge.study.results import LOSSES
 from preabridge.wording import joined_by_and
 
 METRIC_STYLES = {"mae": Style(BLACK, "x"), "rmse": Style(GREY, "+", (0, (4, 1.5)))}
@@ -39,7 +40,7 @@ def list_charts(summary: pd.DataFrame, metrics: Mapping[str, Metric], palette: P
             yield Chart(
                 f"lists {algorithm} {curves.name}",
                 f"The lists of {algorithm} under {curves.name}",
-                "The loss in each metric of lists against the rate, by selector.",
+                f"The loss in each metric of lists against the mechanism's strength{_by_selector(rows)}.",
                 wording.engines(rows),
                 [
                     _by_selector_panel(rows, rate_label, f"{name}_loss", metric.heading, [f"{name}_loss"], palette)
@@ -66,14 +67,22 @@ def _curves(title: str, name: str, curves: CurveSet, palette: Palette) -> Chart:
         _by_selector_panel(rows, rate_label, loss, wording.METRIC_NAMES[metric], LOSSES, palette)
         for loss, metric in LOSSES.items()
     ]
-    panels.append(_trade_panel(rows, palette, promised=curves.has_tuples))
-    key = selector_key(rows, palette)
-    caption = "The loss in each metric against the rate, by selector, and the risk reduction that a loss buys."
-    if not all(lines[0][0]):  # pairs of selectors have their planes instead
+    key, caption = (
+        selector_key(rows, palette),
+        f"The loss in each metric against the mechanism's strength{_by_selector(rows)}.",
+    )
+    if rows[[RISK, "risk_reduction"]].notna().any(axis=None):
+        panels.append(_trade_panel(rows, palette, promised=curves.has_tuples))
+        caption += " Then the risk reduction that a loss buys."
+    if sum(map(bool, lines[0][0])) == 1:  # pairs of selectors have their planes instead
         panels += [_both_metrics_panel(rows, line, rate_label, selector_name(pair)) for pair, line in lines]
         key |= {wording.METRIC_NAMES[metric]: style for metric, style in METRIC_STYLES.items()}
         caption += " Then both metrics together, for each selector."
     return Chart(f"loss {name}", title, caption, wording.engines(curves.rows), panels, key)
+
+
+def _by_selector(rows: pd.DataFrame) -> str:
+    return ", by selector" if rows[SELECTORS].any(axis=None) else ""
 
 
 def _set_loss_scales(axes: Axes, rows: pd.DataFrame, losses: Collection[str]) -> None:
@@ -91,7 +100,7 @@ def _by_selector_panel(
             curve(axes, line["rate"], line, column, palette.selector(pair))
         _set_loss_scales(axes, rows, scaled_with)
 
-    return Panel(f"{name}, by selector", rate_label, f"{name} loss (%)", draw, bool(rows[column].isna().all()))
+    return Panel(name + _by_selector(rows), rate_label, f"{name} loss (%)", draw, bool(rows[column].isna().all()))
 
 
 def _both_metrics_panel(rows: pd.DataFrame, line: pd.DataFrame, rate_label: str, selector: str) -> Panel:
@@ -119,7 +128,7 @@ def _trade_panel(rows: pd.DataFrame, palette: Palette, *, promised: bool) -> Pan
         set_scale(axes, "y", risk_scale(rows[risk] * 100))
 
     empty = rows.dropna(subset=["mae_loss", risk]).empty
-    return Panel(f"{kind} risk against loss", "MAE loss (%)", "Risk reduction (%)", draw, empty)
+    return Panel(f"{kind} risk against loss", "MAE loss (%)", "Risk reduction (%)", draw, empty, at_face_value=True)
 
 
 def _planes(algorithm: str, curves: CurveSet, metrics: list[str]) -> Chart:

@@ -9,20 +9,35 @@ from pathlib import Path
 import jinja2
 
 from preabridge.files import write_whole
-from preabridge.report import tables
+from preabridge.report import tables, wording
 from preabridge.report.chart import Chart
-from preabridge.report.comparisons import attack_charts, changed_charts, frontier_charts
+from preabridge.report.comparisons import attack_charts, changed_charts, frontier_charts, overview_charts
 from preabridge.report.findings import findings
 from preabridge.report.gallery import FOLDER, draw_plates, write_plates
 from preabridge.report.histograms import error_charts
 from preabridge.report.losses import list_charts, loss_charts, plane_charts
+from preabridge.report.overview import has_overview
 from preabridge.report.risks import risk_charts, user_charts
 from preabridge.report.styles import Palette
 from preabridge.report.tables import Table
-from preabridge.study.results import Results, gauges_of, list_metrics, perturbed_users, with_rmse
+from preabridge.study.criterion import Criterion
+from preabridge.study.results import (
+    Results,
+    criterion_of,
+    gauges_of,
+    judged_metrics,
+    list_metrics,
+    measuring,
+    perturbed_users,
+)
 from preabridge.wording import counted
 
 MOST_FIGURES = 40  # in a section; the thesis's whole grid has 25 in its longest
+READING = (
+    "Loss is how much worse a metric is on the untouched test ratings than with nothing perturbed. In every figure, "
+    "marks are means over repeats, bands and bars span the repeats, a gap is an undefined result, and a shaded part "
+    "of an axis is logarithmic."
+)
 
 
 @dataclass
@@ -37,7 +52,7 @@ class Section:
 def write_report(results: Results, jobs: int = 1) -> Path:
     """Write report.html in the study's folder, and each figure as PNG and SVG in figures/. Returns the page."""
     data, repeats = results.info["data"], results.info["definition"]["repeats"]
-    spread = f"Mean and range of {repeats} repeats." if repeats > 1 else "One repeat."
+    spread = f"Means of {repeats} repeats; any bands and bars span them." if repeats > 1 else "One repeat."
     footer = f"Data: {data['name']}. {'Unfinished run.' if results.missing_cells else spread}"
     sections = [(one, [part for chart in one.charts for part in chart.parts()]) for one in _sections(results)]
     gallery = draw_plates([chart for _, charts in sections for chart in charts[:MOST_FIGURES]], footer, jobs)
@@ -78,40 +93,53 @@ def _sections(results: Results) -> Iterator[Section]:
     yield Section("provenance", "Provenance", tables=tables.provenance(results))
 
 
+def _definitions(results: Results, criteria: list[Criterion]) -> str:
+    target = "the population's" if results.info["definition"]["target"] == "population" else "a uniform one"
+    risk = (
+        f"Risk is the KL divergence of a user's profile of categories from {target}; its reduction is a mean over "
+        "the users who perturb."
+    )
+    sentences = [risk] if results.info["data"]["categories"] else []
+    if criteria:
+        gauge = criteria[0].gauge
+        sentences.append(wording.joined(f'Settings are ranked by "{gauge.heading}"', gauge.meaning) + ".")
+    return " ".join(sentences)
+
+
 def _figure_sections(results: Results) -> Iterator[Section]:
-    summary, rated = results.summary, with_rmse(results)
+    summary, rated = results.summary, measuring(results, "rmse")
     palette = Palette(summary)
     users = partial(perturbed_users, results.folder.resolve())
-    target = "the population's" if results.info["definition"]["target"] == "population" else "a uniform one"
+    criteria = [one for name in judged_metrics(results) if (one := criterion_of(results, metric=name))]
+    if has_overview(results):
+        yield Section("overview", "Overview", READING, overview_charts(results, palette), tables.overview(results))
     yield Section(
         "frontier",
         "Privacy against accuracy",
-        f"Risk is the KL divergence of a user's profile of categories from {target}; its reduction is a mean over "
-        "the users who perturb. Loss is the growth of the error on the untouched test ratings, relative to rate 0. "
-        "In every figure, marks are means over repeats, bands and bars span the repeats, a gap is an undefined "
-        "result, and a shaded part of an axis is logarithmic.",
-        frontier_charts(rated, palette),
-        tables.trade_offs(results),
+        f"{_definitions(results, criteria)} {READING * (not has_overview(results))}",
+        (chart for one in criteria for chart in frontier_charts(measuring(results, one.metric), palette, one)),
+        tables.trade_offs(results, criteria),
     )
     yield Section(
         "changed",
         "Ratings really changed",
-        "The thesis's rates count category tags, and the direct mechanisms' count ratings, so equal rates are not "
-        "equal effort. The share of ratings changed puts all mechanisms on one axis.",
-        changed_charts(rated if len(rated) else summary, palette),
+        "Mechanisms count their strength in different units: the thesis's rates count category tags, and the direct "
+        "mechanisms' count ratings. The share of ratings changed puts all mechanisms on one axis.",
+        changed_charts(summary, rated, palette),
     )
-    yield Section(
-        "risk",
-        "Promised and realised risk",
-        "The thesis reports the risk that its tuples promise. Whole items are then forged or suppressed, and what "
-        "an observer sees is the risk of the ratings that result.",
-        risk_charts(summary, palette),
-    )
-    yield Section("users", "Individual users", charts=user_charts(summary, palette, users))
+    if results.info["data"]["categories"]:
+        yield Section(
+            "risk",
+            "Promised and realised risk",
+            "The thesis reports the risk that its tuples promise. Whole items are then forged or suppressed, and what "
+            "an observer sees is the risk of the ratings that result.",
+            risk_charts(summary, palette),
+        )
+        yield Section("users", "Individual users", charts=user_charts(summary, palette, users))
     yield Section(
         "attacks",
         "Attacks",
-        "The attackers see only the published ratings.",
+        "Of the users whom it judges, an attacker sees only the published ratings. link also knows a few real ones.",
         attack_charts(summary, palette, gauges_of(results)),
         tables.attacks(results),
     )
@@ -119,8 +147,7 @@ def _figure_sections(results: Results) -> Iterator[Section]:
     yield Section(
         "lists",
         "Top-N lists",
-        "A list ranks every item but those that the user really rated for training, and those that they published. "
-        "Loss is the fall in the metric, relative to rate 0.",
+        f"{wording.serving(results)} Loss is the fall in the metric, relative to the unperturbed ratings.",
         list_charts(summary, list_metrics(results), palette),
         tables.lists(results),
     )

@@ -12,7 +12,7 @@ from preabridge.report.axes import curve, make_room, risk_scale, set_scale
 from preabridge.report.chart import Chart, Panel
 from preabridge.report.curve_sets import CurveSet, by_selector, privacy_curve_sets, selector_name
 from preabridge.report.styles import BLACK, Palette, Style
-from preabridge.study.results import RISK
+from preabridge.study.criterion import RISK
 
 PROMISED = Style(BLACK, dashes=(0, (3, 1.5)), width=1.4)
 PERCENTILES = (5, 25, 50, 75, 95)
@@ -25,7 +25,7 @@ def selector_key(rows: pd.DataFrame, palette: Palette) -> dict[str, Style]:
     names: dict[Style, str] = {}
     for pair in sorted((pair for pair, _ in by_selector(rows)), key=all):
         names.setdefault(palette.selector(pair), selector_name(pair))
-    return {name: style for style, name in names.items()}
+    return {name: style for style, name in names.items() if name}
 
 
 def risk_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
@@ -77,7 +77,7 @@ def _promise_panel(curves: CurveSet, palette: Palette) -> Panel:
         set_scale(axes, "y", risk_scale(rows[[RISK, "risk_reduction"]] * 100))
 
     empty = bool(rows[[RISK, "risk_reduction"]].isna().all(axis=None))
-    return Panel(curves.name, rate_label, "Risk reduction (%)", draw, empty)
+    return Panel(curves.name, rate_label, "Risk reduction (%)", draw, empty, at_face_value=True)
 
 
 def _worse_off_panel(curves: CurveSet, palette: Palette) -> Panel:
@@ -90,7 +90,8 @@ def _worse_off_panel(curves: CurveSet, palette: Palette) -> Panel:
         set_scale(axes, "x")
         set_scale(axes, "y")
 
-    return Panel(curves.name, rate_label, "Users worse off (%)", draw, bool(rows["users_worse_off"].isna().all()))
+    empty = bool(rows["users_worse_off"].isna().all())
+    return Panel(curves.name, rate_label, "Users worse off (%)", draw, empty, at_face_value=True)
 
 
 def _percentiles(before: Floats, after: Floats) -> Floats:
@@ -117,4 +118,4 @@ def _spread_panel(curves: CurveSet, palette: Palette, users: Users) -> Panel:
         set_scale(axes, "y", risk_scale(spread))
 
     title = f"{curves.name} ({selector_name(pair)})" if any(pair) else curves.name
-    return Panel(title, rate_label, "A user's risk reduction (%)", draw, known.empty)
+    return Panel(title, rate_label, "A user's risk reduction (%)", draw, known.empty, at_face_value=True)

@@ -70,17 +70,22 @@ class Style:
     width: float = 1.0
     band_opacity: float = 0.18
 
-    def line(self) -> dict[str, Any]:
+    def line(self, marker_size: float = 3.4) -> dict[str, Any]:
         """Keyword arguments for a `Line2D`."""
         return {
             "color": self.colour,
             "marker": self.marker,
             "linestyle": self.dashes,
             "linewidth": self.width,
-            "markersize": 3.4,
+            "markersize": marker_size,
             "markeredgewidth": 0.7,
             "markerfacecolor": "none" if self.hollow else self.colour,
         }
+
+    def varied(self, step: int) -> "Style":
+        """For a later line of the same mechanism: other dashes and, once those run out, another mark."""
+        marker = MARKERS[(MARKERS.index(self.marker) + step // len(DASHES)) % len(MARKERS)]
+        return replace(self, marker=marker, dashes=DASHES[(DASHES.index(self.dashes) + step) % len(DASHES)])
 
     def points(self) -> "Style":
         return replace(self, dashes="none")
@@ -111,5 +116,5 @@ class Palette:
 
     def mechanism(self, mechanism: str, forged_values: str, *, in_thesis: bool) -> Style:
         place = self._places[variant(mechanism, forged_values)]
-        style = _nth(place, place, 0)
+        style = _nth(place, place, place // len(COLOURS))
         return replace(style, hollow=in_thesis, width=0.7, band_opacity=0.08)

@@ -1,15 +1,17 @@
 """The page's tables, as text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from preabridge.data.splitters import USUAL_SPLITTER, splitter_in
 from preabridge.report import wording
-from preabridge.report.best import frontier, settings_table
+from preabridge.report.best import best_rows, none_qualifies, settings_table
 from preabridge.report.findings import SMALL_LOSS
-from preabridge.study.results import RISK, Results, gauges_of, list_metrics
+from preabridge.report.overview import TITLE, overview_notes, overview_table
+from preabridge.study.criterion import FACE_VALUE, RISK, Criterion, with_readings
+from preabridge.study.results import Results, criterion_of, gauges_of, list_metrics
 
 MOST_ROWS = 300
 MOST_NAMES = 4
@@ -22,6 +24,7 @@ class Table:
     engine: str
     text_columns: int  # the rest are numbers, set to the right
     folded: bool = False
+    notes: Sequence[str] = ()
 
 
 def scorecard(results: Results) -> Iterator[Table]:
@@ -31,26 +34,37 @@ def scorecard(results: Results) -> Iterator[Table]:
         columns = {"claim": "Claim", "thesis": "The thesis says", "holds_if": "Holds if", "measured": "Measured"}
         cells = claims[list(columns)].rename(columns=columns)
         cells.insert(1, "Holds", verdicts)
-        title = "The thesis's claims, beside what was measured. Loss is in MAE unless named, and risk is as promised"
+        title = (
+            "The thesis's claims, beside what was measured. Loss is in MAE unless named. Risk is as promised, and "
+            "takes the ratings at face value"
+        )
         yield Table(title, cells, wording.engines(results.summary), 5)
 
 
-def trade_offs(results: Results) -> Iterator[Table]:
-    best = results.best(SMALL_LOSS)
-    if len(best):
-        title = f"Each algorithm's best setting within a {SMALL_LOSS:.0%} loss of RMSE"
-        yield Table(title, settings_table(best), wording.engines(best), 2)
-    frontiers = [frontier(rows) for _, rows in results.summary.groupby(["percentage", "algorithm"], sort=False)]
-    if any(map(len, frontiers)):
-        rows = pd.concat(frontiers)
-        yield Table("The settings on the frontier", settings_table(rows), wording.engines(rows), 2, folded=True)
+def overview(results: Results) -> Iterator[Table]:
+    yield Table(TITLE, overview_table(results), wording.engines(results.summary), 1, notes=overview_notes(results))
+
+
+def trade_offs(results: Results, criteria: Sequence[Criterion]) -> Iterator[Table]:
+    for criterion in criteria:
+        name, best = criterion.metric_name, best_rows(results, criterion, SMALL_LOSS)
+        if len(best):
+            title = f"Each algorithm's best setting within a {SMALL_LOSS:.0%} loss of {name}"
+            notes = none_qualifies(results, criterion, best)
+            yield Table(title, settings_table(results, best, criterion), wording.engines(best), 2, notes=notes)
+        groups = with_readings(results.summary, criterion.gauge).groupby(["percentage", "algorithm"], sort=False)
+        rows = pd.concat(criterion.frontier(group) for _, group in groups)
+        if len(rows):
+            cells = settings_table(results, rows, criterion)
+            yield Table(f"The settings on the frontier of {name}", cells, wording.engines(rows), 2, folded=True)
 
 
 def attacks(results: Results) -> Iterator[Table]:
     rows = results.summary.drop_duplicates("cell").dropna(subset=results.attack_columns, how="all")
     if results.attack_columns and len(rows):
         cells = {"Setting": [wording.setting(row) for _, row in rows.iterrows()]}
-        cells["Realised risk reduction"] = [wording.percent(share) for share in rows[RISK]]
+        if rows[RISK].notna().any():
+            cells[FACE_VALUE.heading] = [wording.percent(share) for share in rows[RISK]]
         for gauge in gauges_of(results):
             cells[gauge.heading] = [
                 wording.reading(gauge, row[gauge.column])
@@ -65,7 +79,11 @@ def attacks(results: Results) -> Iterator[Table]:
 def lists(results: Results) -> Iterator[Table]:
     if metrics := list_metrics(results):
         rows = results.summary.drop_duplicates(["cell", "algorithm"])
-        cells = settings_table(rows)[["Algorithm", "Setting", "Realised risk reduction"]]
+        cells = rows[["algorithm"]].rename(columns=str.title)
+        cells["Setting"] = [wording.setting(row) for _, row in rows.iterrows()]
+        if criterion := criterion_of(results):
+            gauge = criterion.gauge
+            cells[gauge.heading] = [wording.reading(gauge, one) for one in with_readings(rows, gauge)[gauge.column]]
         for name, metric in metrics.items():
             cells[metric.heading] = rows[name].map(wording.decimal)
             cells[f"{metric.heading} loss"] = rows[f"{name}_loss"].map(wording.loss)

@@ -1,15 +1,21 @@
 """How numbers and settings are written, alike in findings, tables and figures."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
 from preabridge.evaluation.metrics import METRICS
+from preabridge.evaluation.serving import LOCAL
 from preabridge.privacy.attacks.interface import Gauge
-from preabridge.study.results import LOSSES, own_parameters
+from preabridge.privacy.mechanisms.quotas import NONE
+from preabridge.study.criterion import FACE_VALUE
+from preabridge.study.results import LOSSES, SETTING, Results, own_parameters
 
 MISSING = "n/a"
+UNPERTURBED = "unperturbed"
+AT_FACE_VALUE = "Risk takes the published ratings at face value."
 METRIC_NAMES = {name: METRICS[name].heading for name in LOSSES.values()}
 
 
@@ -47,8 +53,14 @@ def valued(row: "pd.Series[Any]", parameter: str) -> str:
     return f"{parameter} {str(row[parameter]).removesuffix('.0')}"
 
 
+def setting_columns(columns: Iterable[Any]) -> list[str]:
+    return [*SETTING, *own_parameters(columns)]
+
+
 def setting(row: "pd.Series[Any]") -> str:
     """A row's setting in full, without the choices that have no effect at its rates."""
+    if row["cell"].partition(" ")[0] == NONE.name:
+        return UNPERTURBED
     details = [valued(row, name) for name in own_parameters(row.index) if pd.notna(row[name])]
     if row["rho"]:
         details.append(f"rho {row['rho']:g}")
@@ -59,7 +71,24 @@ def setting(row: "pd.Series[Any]") -> str:
     if row["sigma"]:
         details.append(f"sigma {row['sigma']:g}")
         details.append(row["suppress_by"] and f"suppress by {row['suppress_by']}")
-    return f"{row['mechanism']} ({joined(*details, who(row['percentage'])) if details else 'rate 0'})"
+    said = joined(*details, who(row["percentage"]))
+    return f"{row['mechanism']} ({said})" if said else str(row["mechanism"])
+
+
+def privacy(gauge: Gauge, row: "pd.Series[Any]") -> str:
+    """A row's reading of a gauge, as a phrase."""
+    value, phrase = row[gauge.column], gauge.phrase or f"{gauge.column} of {{value}}"
+    return phrase.replace("{value}", reading(gauge, value)).replace("{change}", change_in_risk(value))
+
+
+def helps(gauge: Gauge) -> str:
+    return "lowers the realised risk" if gauge == FACE_VALUE else f"betters the unperturbed ratings in {gauge.column}"
+
+
+def serving(results: Results) -> str:
+    if results.info["definition"].get("serve") == LOCAL:
+        return "Each user's device makes their list from their real ratings, and offers none of those items."
+    return "The server makes each list from the published ratings, and offers neither those items nor the real ones."
 
 
 def change_in_risk(reduction: float) -> str:

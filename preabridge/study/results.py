@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 
 from preabridge.arrays import Floats
-from preabridge.errors import InputError
+from preabridge.errors import InputError, unknown_name
 from preabridge.evaluation.metrics import METRICS, Metric, metrics_named
-from preabridge.privacy.attacks import stored_gauges
+from preabridge.privacy.attacks import stored_gauges, stored_verdicts
 from preabridge.privacy.attacks.interface import Gauge
 from preabridge.privacy.identical import GUARANTEED
 from preabridge.privacy.mechanisms.interface import ERRORS
+from preabridge.study.criterion import FACE_VALUE, GUARANTEE, RISK, Criterion, with_readings
 from preabridge.study.plan import OPTION_COLUMNS
 from preabridge.study.store import Store
 from preabridge.tabular.spreadsheet import write_csv
@@ -25,13 +26,18 @@ from preabridge.thesis.claims import scorecard
 
 SETTING = ["mechanism", *OPTION_COLUMNS]
 LOSSES = {f"{name}_loss": name for name, metric in METRICS.items() if metric.has_loss}
-# What settings are chosen by: the most of this privacy for the least of this loss.
-RISK, LOSS = "realised_risk_reduction", "rmse_loss"
+BY_ATTACK = "attack"
+# `best` has always ranked a study with only these attacks at face value, and programs may rely on that.
+FIRST_ATTACKS = {"detect", "infer"}
 COUNTS = ["original_ratings", "train_ratings", "suppressed", "forged", "users_emptied"]
 PRIVACY = ["risk_reduction", RISK, "users_worse_off", "changed_share", GUARANTEED]
 MEASURED = [*METRICS, *LOSSES, *PRIVACY, *COUNTS, *ERRORS]
 SCORE_COUNTS = ["fallbacks", "cold_predictions", "rounds"]
 DETAILS = [*SCORE_COUNTS, "seconds", "status", "reason", "notes", "cell"]
+NO_PRIVACY = (
+    "This study has no figure of privacy. Risk needs item categories (--categories FILE); "
+    "the attacks link and infer need none (--attack link)."
+)
 OUTPUTS = ("results.csv", "summary.csv", "claims.csv", "verification.csv", "report.html", "figures", "cells")
 
 
@@ -148,15 +154,23 @@ class Results:
         ]
         return pd.concat(frames, ignore_index=True)
 
-    def best(self, max_loss: float) -> pd.DataFrame:
-        """For each algorithm, the setting that lowers the realised risk most within a loss of RMSE.
+    def best(self, max_loss: float, *, by: str | None = None, metric: str | None = None) -> pd.DataFrame:
+        """For each algorithm, the most private setting within a loss of accuracy.
 
         Args:
             max_loss: The greatest loss, as a fraction: 0.01 is 1%.
+            by: What counts as privacy: a column such as "guaranteed_hidden", or "attack" for what survives the first
+                that was run of recover, detect, link, infer and your own. That is the default, but a study with no
+                attack, or none but detect and infer, is ranked at face value, by "realised_risk_reduction".
+            metric: The metric whose loss is limited, such as "ndcg@10". By default RMSE, if any algorithm has one.
 
         Returns:
-            Rows of `summary`. An algorithm for which no setting qualifies has none. Risk is a mean over those who
-            perturb, so each percentage of users has its own row.
+            Rows of `summary`. A setting qualifies only if it is more private than the unperturbed ratings, and an
+            algorithm for which none does has no row. Privacy is a mean over those who perturb, so each percentage of
+            users has its own row.
+
+        Raises:
+            InputError: If the study did not measure that privacy, or that metric.
 
         Example:
             >>> import preabridge as pb
@@ -165,14 +179,17 @@ class Results:
             >>> results.best(0.05)["rho"].tolist()
             [0.3]
         """
-        ranked = _most_private_first(self._within(max_loss))
+        criterion = required_criterion(self, by, metric)
+        ranked = criterion.most_private_first(self._within(criterion, max_loss))[self.summary.columns]
         return ranked.drop_duplicates(["algorithm", "percentage"]).sort_index().reset_index(drop=True)
 
-    def best_for_all(self, max_loss: float) -> pd.DataFrame:
+    def best_for_all(self, max_loss: float, *, by: str | None = None, metric: str | None = None) -> pd.DataFrame:
         """Like `best`, but one setting with which every algorithm stays within the loss.
 
         Args:
-            max_loss: The greatest loss of RMSE, as a fraction: 0.01 is 1%.
+            max_loss: The greatest loss, as a fraction: 0.01 is 1%.
+            by: What counts as privacy, as in `best`.
+            metric: The metric whose loss is limited, as in `best`.
 
         Returns:
             For each percentage of users, the row of `summary` of the algorithm that loses most. A setting for which
@@ -185,18 +202,18 @@ class Results:
             >>> results.best_for_all(-0.5).empty
             True
         """
-        within = self._within(max_loss)
+        criterion = required_criterion(self, by, metric)
+        within = self._within(criterion, max_loss)
         passed = within.groupby("cell")["algorithm"].transform("nunique")
-        by_all = within[passed == with_rmse(self)["algorithm"].nunique()]
-        worst = by_all.sort_values(LOSS, ascending=False, kind="stable").drop_duplicates("cell")
-        ranked = _most_private_first(worst)
+        by_all = within[passed == measuring(self, criterion.metric)["algorithm"].nunique()]
+        worst = by_all.sort_values(criterion.loss, ascending=False, kind="stable").drop_duplicates("cell")
+        ranked = criterion.most_private_first(worst)[self.summary.columns]
         return ranked.drop_duplicates("percentage").sort_values("percentage").reset_index(drop=True)
 
-    def _within(self, max_loss: float) -> pd.DataFrame:
+    def _within(self, criterion: Criterion, max_loss: float) -> pd.DataFrame:
         if not np.isfinite(max_loss):
             raise InputError(f"The greatest loss must be a finite number, not {max_loss}.")
-        summary = self.summary
-        return summary[(summary[LOSS] <= max_loss) & (summary[RISK] > 0)]
+        return criterion.within(with_readings(self.summary, criterion.gauge), max_loss)
 
     def write_tables(self) -> None:
         """Write the folder's CSV files again, from the store. `write_report` does this too."""
@@ -238,14 +255,56 @@ def list_metrics(results: Results) -> dict[str, Metric]:
     return metrics_named(results.info["definition"].get("metrics", ()))
 
 
-def with_rmse(results: Results) -> pd.DataFrame:
-    """The summary, without the algorithms that only rank."""
-    return results.summary[~results.summary["algorithm"].isin(results.info.get("ranks_only", []))]
+def measuring(results: Results, metric: str) -> pd.DataFrame:
+    """The summary, without the algorithms that cannot have this metric as they only rank."""
+    lacking = [] if metric in list_metrics(results) else results.info.get("ranks_only", [])
+    return results.summary[~results.summary["algorithm"].isin(lacking)]
+
+
+def judged_metrics(results: Results) -> list[str]:
+    """Those against which privacy is set: RMSE, unless every algorithm only ranks, and the metrics of lists."""
+    only_ranks = set(results.info["definition"]["algorithms"]) <= set(results.info.get("ranks_only", []))
+    of_lists = list(list_metrics(results))
+    return of_lists if only_ranks and of_lists else ["rmse", *of_lists]
 
 
 def gauges_of(results: Results) -> list[Gauge]:
     """Of the attacks that have results so far."""
     return stored_gauges(results.info["definition"]["attacks"], results.attack_columns)
+
+
+def verdicts_of(results: Results) -> list[Gauge]:
+    """What survives each attack, in the order in which they are preferred for ranking."""
+    declared = stored_verdicts(results.info["definition"]["attacks"], results.attack_columns)
+    return [one for one in declared if with_readings(results.summary, one)[one.column].notna().any()]
+
+
+def criterion_of(results: Results, by: str = BY_ATTACK, metric: str | None = None) -> Criterion | None:
+    """None if the study has no figure of privacy at all. With no attack, "attack" is the face value."""
+    of_profiles = [FACE_VALUE, GUARANTEE] if results.info["data"]["categories"] else []
+    gauges = {one.column: one for one in (*verdicts_of(results), *of_profiles, *gauges_of(results))}
+    if not verdicts_of(results) and not of_profiles and by == BY_ATTACK:
+        return None
+    if by != BY_ATTACK and by not in gauges:
+        raise unknown_name("figure of privacy in this study", by, [BY_ATTACK, *gauges])
+    (name,) = metrics_named([metric or judged_metrics(results)[0]])
+    if name not in (known := [*LOSSES.values(), *list_metrics(results)]):
+        raise unknown_name("metric with a loss in this study", metric, known)
+    gauge = gauges.get(by) or next(iter(gauges.values()))
+    clean = with_readings(results.summary[results.summary["cell"] == results.info["baseline"]], gauge)[gauge.column]
+    unmeasured = 0.0 if gauge.higher_is_safer else np.inf
+    return Criterion(gauge, name, float(clean.iloc[0]) if clean.notna().any() else unmeasured)
+
+
+def required_criterion(results: Results, by: str | None, metric: str | None) -> Criterion:
+    """As `Results.best` chooses it."""
+    attacks = {label.partition(":")[0] for label in results.info["definition"]["attacks"]}
+    usual = RISK if attacks <= FIRST_ATTACKS and results.info["data"]["categories"] else BY_ATTACK
+    if by == BY_ATTACK and not attacks:
+        raise InputError("This study ran no attack, so nothing can be ranked by one. Run it with --attack recover.")
+    if (criterion := criterion_of(results, by or usual, metric)) is None:
+        raise InputError(NO_PRIVACY)
+    return criterion
 
 
 def own_parameters(columns: Iterable[Any]) -> list[str]:
@@ -258,7 +317,3 @@ def _loss(metric: str, values: pd.Series[float], baseline: pd.Series[float]) -> 
     """Positive where worse."""
     gap = baseline - values if metrics_named([metric])[metric].higher_is_better else values - baseline
     return gap / baseline.where(baseline > 0)
-
-
-def _most_private_first(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.sort_values([RISK, "changed_share", LOSS], ascending=[False, True, True], kind="stable")

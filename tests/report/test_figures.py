@@ -13,7 +13,7 @@ from preabridge.report.histograms import error_charts
 from preabridge.report.losses import loss_charts, plane_charts
 from preabridge.report.risks import risk_charts, user_charts
 from preabridge.report.styles import Palette
-from preabridge.study.results import gauges_of, perturbed_users
+from preabridge.study.results import criterion_of, gauges_of, perturbed_users
 from tests.report.stores import panels_of, point, stored, trade_off
 
 
@@ -26,18 +26,22 @@ def first(charts_of, results, *more):
     return panels_of(next(charts_of(results.summary, Palette(results.summary), *more)))
 
 
+def frontier(results, **choice):
+    return first(frontier_charts, results, criterion_of(results, **choice))
+
+
 def drawn(axes):
     return [np.round(line.get_xydata(), 6).tolist() for line in axes.lines]
 
 
 def test_the_frontier_joins_the_unbeaten_settings(results):
-    a, b = first(frontier_charts, results)
+    a, b = frontier(results)
     assert drawn(a)[-1] == [[0.2, 40], [0.9, 70], [300, 70]]
     assert drawn(b)[-1] == [[-0.1, 50], [3, 70], [300, 70]]
 
 
 def test_small_losses_stay_apart_beside_an_outlier(results):
-    axes = first(frontier_charts, results)[0]
+    axes = frontier(results)[0]
     near, far, outlier = (axes.transData + axes.transAxes.inverted()).transform([(0.2, 0), (0.9, 0), (300, 0)])[:, 0]
     assert far - near > 0.08
     assert outlier < 1
@@ -46,13 +50,14 @@ def test_small_losses_stay_apart_beside_an_outlier(results):
 def test_only_the_thesis_settings_are_hollow(tmp_path):
     changes = [{}, {"forged_values": "predicted"}, {"forge_by": "plausible"}, {"mechanism": "direct-forgery"}]
     results = stored(tmp_path, [point({"a": 0.01}, realised=0.5, rho=0.1, **change) for change in changes])
-    marks = first(frontier_charts, results)[0].lines[:4]
+    marks = frontier(results)[0].lines[:4]
     assert [line.get_markerfacecolor() == "none" for line in marks] == [True, False, False, False]
     assert not in_thesis(results.summary.assign(target="uniform")).any()
 
 
 def test_mechanisms_are_compared_by_ratings_changed(results):
-    assert drawn(first(changed_charts, results)[0])[0] == [[0, 0], [15, 40], [30, 70], [45, 60]]
+    chart = next(changed_charts(results.summary, results.summary, Palette(results.summary)))
+    assert drawn(panels_of(chart)[0])[0] == [[0, 0], [15, 40], [30, 70], [45, 60]]
 
 
 def test_promised_stands_beside_realised(results):

@@ -7,9 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preabridge.report.best import frontier, verdict_for_all
+from preabridge.report.best import verdict_for_all
 from preabridge.report.findings import findings
+from preabridge.study.criterion import FACE_VALUE, Criterion
 from tests.report.stores import point, stored, trade_off
+
+BY_RISK = Criterion(FACE_VALUE, "rmse", 0)
 
 
 def said(results):
@@ -20,10 +23,10 @@ def test_findings_give_the_stored_figures(tmp_path):
     text = said(trade_off(tmp_path))
     assert "RMSE is 1.0000 for a and 1.0000 for b (engine: builtin)" in text
     assert "for all 2 algorithms is optimal-forgery (rho 0.1, forge by random, uniform values): 40.0% less" in text
-    assert "15.0% of ratings changed and an RMSE loss of at most +0.80% (b)" in text
+    assert "15.0% of ratings changed and a loss of RMSE of at most +0.80% (b)" in text
     assert "most private setting is optimal-forgery (rho 0.2," in text
     assert "+0.90% for a and +3.00% for b" in text
-    assert "promises 67.0% less, and the ratings left reveal 30.0% more" in text
+    assert "promises 67.0% less, and at face value the ratings left reveal 30.0% more" in text
     assert "Of 14 results: 1 undefined" in text
 
 
@@ -64,7 +67,7 @@ def test_one_setting_for_all_needs_a_result_from_each(tmp_path):
 
 def test_algorithms_that_share_no_setting_are_told_so(tmp_path):
     apart = [point({"a": 0.0}, realised=0.5, rho=0.1), point({"b": 0.0}, realised=0.5, rho=0.2)]
-    assert "none was run with them all" in verdict_for_all(stored(tmp_path, apart), 0.01)[0]
+    assert "none was run with them all" in verdict_for_all(stored(tmp_path, apart), BY_RISK, 0.01)[0]
 
 
 def test_each_percentage_of_users_has_its_own_best(tmp_path):
@@ -82,7 +85,7 @@ def test_the_frontier_is_what_nothing_beats(pairs):
     rows = pd.DataFrame(pairs, columns=["rmse_loss", "realised_risk_reduction"]).assign(changed_share=0.1)
     useful = {(loss, risk) for loss, risk in pairs if risk > 0 and not math.isnan(loss)}
     unbeaten = [one for one in useful if not any(two[0] <= one[0] and two[1] >= one[1] for two in useful - {one})]
-    assert list(frontier(rows).iloc[:, :2].itertuples(index=False, name=None)) == sorted(unbeaten)
+    assert list(BY_RISK.frontier(rows).iloc[:, :2].itertuples(index=False, name=None)) == sorted(unbeaten)
 
 
 def test_findings_and_the_command_load_no_matplotlib():

@@ -9,10 +9,11 @@ from preabridge.privacy.attacks.own import OwnAttack, own_gauges
 from preabridge.privacy.perturb import Perturbation
 from preabridge.seeds import stream
 
+# Settings are ranked by the first of these that a study ran.
 ATTACKS: dict[str, type[Attack]] = {
     "recover": recover.Recover,
-    "link": link.Link,
     "detect": detect.Detect,
+    "link": link.Link,
     "infer": infer.Infer,
 }
 
@@ -52,5 +53,17 @@ def run_attack(given: object, perturbation: Perturbation, seed: int) -> dict[str
 
 def stored_gauges(labels: Iterable[str], columns: Sequence[str]) -> list[Gauge]:
     """How to show the columns that a study's attacks filled. No code of the user's is imported."""
-    built_in = (attack_in(label) for label in labels if label.partition(":")[0] in ATTACKS)
-    return [*(one for attack in built_in for one in attack.gauges if one.column in columns), *own_gauges(columns)]
+    declared = (gauge for attack in _built_in(labels) for gauge in attack.gauges)
+    return [*(one for one in declared if one.column in columns), *own_gauges(columns)]
+
+
+def stored_verdicts(labels: Iterable[str], columns: Sequence[str]) -> list[Gauge]:
+    """Likewise, the figures that rank settings. Each of a user's own counts as one."""
+    filled = (attack for attack in _built_in(labels) if any(one.column in columns for one in attack.gauges))
+    return [*(attack.verdict for attack in filled), *own_gauges(columns)]
+
+
+def _built_in(labels: Iterable[str]) -> list[Attack]:
+    """In the table's order."""
+    labels = list(labels)
+    return [attack_in(label) for name in ATTACKS for label in labels if label.partition(":")[0] == name]

@@ -1,6 +1,7 @@
 """Telling forged ratings from real ones."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,14 @@ class Detect(Attack):
 
     usage = "detect"
     gauges = (AUC, RISK_LEFT)
+    verdict = replace(
+        RISK_LEFT,
+        column="detect_least_reduction",
+        title="Attacker dropping likely forgeries",
+        phrase="{change} risk after detection",
+        meaning="the face value wherever that is less, or there are no forgeries to learn from",
+        worst_of=(RISK_LEFT.column, "realised_risk_reduction"),
+    )
 
     def run(self, perturbation: Perturbation, random: np.random.Generator) -> dict[str, float]:
         from sklearn.metrics import roc_auc_score

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,15 @@ class Infer(Attack):
             Gauge.of_auc(f"infer_{self.argument}_{data}", f"inferring {self.argument} (trained on {data} data)")
             for data in ("clean", "perturbed")
         ]
+
+    @property
+    def verdict(self) -> Gauge:
+        return replace(
+            Gauge.of_auc(f"infer_{self.argument}", f"inferring {self.argument}"),
+            heading=f"Leak of {self.argument}",
+            meaning="the distance of an AUC from chance (0.5), for the better of infer's two attackers",
+            worst_of=tuple(gauge.column for gauge in self.gauges),
+        )
 
     def check(self, data: Dataset) -> None:
         classes_of(data, self.argument)

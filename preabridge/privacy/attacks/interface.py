@@ -25,12 +25,16 @@ class Gauge:
     is_share: bool = False  # and so shown as a percentage
     finding: str = ""  # the subject of its sentence among the findings, if it has one
     auc: str = ""  # the column whose distance from chance this is, if any
+    phrase: str = ""  # a reading in words, with {value} for the number, or {change} for "5% less"
+    meaning: str = ""  # what follows "This is", under a table
+    worst_of: tuple[str, ...] = ()  # if it is no column itself: those of which it takes the least safe
 
     @classmethod
     def of_auc(cls, stem: str, attacker: str) -> Gauge:
         """An AUC far below 0.5 leaks as much as one far above, so it is the distance that counts."""
         title, finding = f"Attacker {attacker}", f"For an attacker {attacker}, the AUC's distance from chance (0.5)"
-        return cls(f"{stem}_distance", title, title, "Distance of AUC from 0.5", False, False, finding, f"{stem}_auc")
+        label, phrase = "Distance of AUC from 0.5", f"an AUC {{value}} from chance for an attacker {attacker}"
+        return cls(f"{stem}_distance", title, title, label, False, False, finding, f"{stem}_auc", phrase)
 
     def from_auc(self, auc: float) -> dict[str, float]:
         return {self.auc: auc, self.column: abs(auc - 0.5)}
@@ -56,6 +60,11 @@ class Attack(ABC):
     @property
     @abstractmethod
     def gauges(self) -> Sequence[Gauge]: ...
+
+    @property
+    def verdict(self) -> Gauge:
+        """The one figure of what survives this attack, by which settings are ranked."""
+        return self.gauges[0]
 
     def check(self, data: Dataset) -> None:  # noqa: B027 (most need nothing)
         """Raise InputError if this data cannot support the attack."""

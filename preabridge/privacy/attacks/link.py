@@ -36,9 +36,19 @@ class Link(Attack):
 
     @property
     def gauges(self) -> list[Gauge]:
-        title = f"Attacker who knows {self.known} of a user's ratings"
-        finding = f"The share of users whose row is found from {self.known} of their ratings"
-        return [Gauge("link_rate", "Users linked", title, "Users linked (%)", False, True, finding)]
+        found = f"found from {self.known} of their ratings"
+        gauge = Gauge(
+            "link_rate",
+            "Users linked",
+            f"Attacker who knows {self.known} of a user's ratings",
+            "Users linked (%)",
+            higher_is_safer=False,
+            is_share=True,
+            finding=f"The share of users whose row is {found}",
+            phrase=f"{{value}} of users {found}",
+            meaning=f"the share whose published row is {found}",
+        )
+        return [gauge]
 
     def run(self, perturbation: Perturbation, random: np.random.Generator) -> dict[str, float]:
         real, scale = perturbation.original.train_matrix, perturbation.split.data.scale

@@ -14,11 +14,13 @@ from preabridge.threads import one_openmp_thread
 
 HIDDEN = Gauge(
     "recover_hidden",
-    "Profile hidden",
+    "Hidden under attack",
     "Attacker recovering profiles",
     "Profile still hidden (%)",
     higher_is_safer=True,
     is_share=True,
+    phrase="{value} of the profile hidden under attack",
+    meaning="the share of what profiles tell that the attack recover fails to get back",
 )
 
 
