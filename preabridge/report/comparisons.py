@@ -135,7 +135,7 @@ def changed_charts(summary: pd.DataFrame, with_rmse: pd.DataFrame, palette: Pale
         yield Chart(
             f"ratings-changed {who}",
             wording.joined("Mechanisms by the share of ratings really changed", who),
-            f"Changed ratings are forged, suppressed or altered, and counted against the real training ratings. {LINES}",
+            f"Ratings forged, suppressed or altered are counted as a share of the real training ratings. {LINES}",
             wording.engines(rows),
             panels,
             key_of(rows, palette),

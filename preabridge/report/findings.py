@@ -108,9 +108,10 @@ def _trade(results: Results, perturbed: pd.DataFrame, criterion: Criterion) -> I
             f"{privacy(gauge, row)}: {row['algorithm']} with {setting(row)}."
         )
     if most["cell"] not in set(for_all["cell"]):
+        costs = _costs(results, most["cell"], judged_metrics(results))
         yield (
             f"The most private setting is {setting(most)}: {privacy(gauge, most)}, with "
-            f"{percent(most['changed_share'])} of ratings changed.{_costs(results, most['cell'], judged_metrics(results))}"
+            f"{percent(most['changed_share'])} of ratings changed.{costs}"
         )
 
 
