@@ -25,7 +25,7 @@ def stored(folder, points, *, repeats=1, wobble=0.0, finished=None, name="made u
     """Unperturbed, RMSE is 1 and MAE 0.5. Each later repeat adds `wobble` to the losses."""
     cells, rows = {}, []
     algorithms = list(dict.fromkeys(label for each in points for label in each["losses"]))
-    cells["none"] = point(dict.fromkeys(algorithms, 0.0))
+    cells["none"] = point(dict.fromkeys(algorithms, 0.0), measures=facts.pop("unperturbed", None))
     for each in points:
         setting = each["setting"]
         key = " ".join(map(str, setting.values())) if setting["rho"] or setting["sigma"] else "none"
@@ -97,3 +97,19 @@ def trade_off(folder, **options):
         point({"a": 3.0, "b": 0.001}, realised=-0.3, promised=0.67, sigma=0.8, **SUPPRESSION),
     ]
     return stored(folder, points, **options)
+
+
+def attacked(folder, **options):
+    """Forgery looks best at face value, and suppression is best under attack."""
+
+    def survives(hidden, linked):
+        return {"recover_hidden": hidden, "link_rate": linked}
+
+    points = [
+        point({"a": 0.0, "b": 0.0}),
+        point({"a": 0.001, "b": 0.002}, realised=0.86, rho=0.3, measures=survives(0.07, 0.95)),
+        point({"a": 0.0, "b": 0.0}, **SUPPRESSION),
+        point({"a": 0.005, "b": 0.009}, realised=0.4, sigma=0.5, measures=survives(0.3, 0.6), **SUPPRESSION),
+        point({"a": 0.05, "b": 0.15}, realised=0.5, sigma=0.8, measures=survives(0.6, 0.2), **SUPPRESSION),
+    ]
+    return stored(folder, points, attacks=["link:known=8", "recover"], unperturbed=survives(0.01, 0.9), **options)
