@@ -17,6 +17,8 @@ PARTS = {
     "shapes": "benchmarks.cells:shapes",
     "ranking": "benchmarks.ranking:side_by_side",
     "ranking-memory": "benchmarks.ranking:memory",
+    "pool": "benchmarks.pooling:trade_off",
+    "pool-at-scale": "benchmarks.pooling:at_scale",
     "loading": "benchmarks.loading:ten_million",
     "commands": "benchmarks.commands:everyday",
     "full": "benchmarks.commands:whole_grid",

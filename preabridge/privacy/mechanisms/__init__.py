@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from preabridge.errors import InputError, unknown_name
 from preabridge.parameters import Values, checked_values, split_text
-from preabridge.privacy.mechanisms import blur, direct, private, quotas, stereotypes
+from preabridge.privacy.mechanisms import blur, direct, pool, private, quotas, stereotypes
 from preabridge.privacy.mechanisms.interface import Mechanism
 from preabridge.privacy.mechanisms.own import OwnMechanism
 from preabridge.privacy.options import typed
@@ -26,6 +26,7 @@ MECHANISMS: dict[str, Mechanism] = {
         stereotypes.SBO,
         private.LAPLACE,
         private.FLIP,
+        pool.POOL,
     )
 }
 

@@ -1,0 +1,85 @@
+"""pool: users form small groups whose profiles cancel out, and all the members of a group publish the same row."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from preabridge.arrays import Counts, round_half_away
+from preabridge.data.dataset import Dataset, Split
+from preabridge.data.matrix import Matrix
+from preabridge.errors import InputError
+from preabridge.parameters import Values
+from preabridge.privacy.mechanisms.interface import Changes, Mechanism
+from preabridge.privacy.options import Strength
+from preabridge.privacy.pooling.groups import find_groups
+from preabridge.privacy.pooling.habits import Habits
+from preabridge.privacy.pooling.tastes import Tastes
+from preabridge.seeds import stream
+from preabridge.threads import one_blas_thread
+
+SIZE = Strength("size", int, 1, 1, 100, grid=(2, 3, 5, 10), few=(2, 3, 5))
+VALUES_PER_STEP = 100
+
+
+class Pool(Mechanism):
+    name = "pool"
+    parameters = (SIZE,)
+
+    def check(self, data: Dataset, values: Values) -> None:
+        users = int(round_half_away(values["percentage"] * len(data.user_ids)))
+        if not self.rests(values) and 0 < users < values["size"]:
+            raise InputError(
+                f"pool cannot make a group of {values['size']} from the {users} of {len(data.user_ids):,} users who "
+                "take part. Lower its size, or let more users take part."
+            )
+
+    def forges(self, values: Values) -> bool:
+        return True
+
+    def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
+        train = split.train_matrix
+        if self.rests(values) or not train.starts[users]:
+            return Changes.none(train)
+        groups, rows = pooled(split, values["size"], users, stream(seed, "pool"))
+        published = replace(rows.rows(groups.astype(np.int32)), shape=train.shape)
+        return Changes.between(train, published)
+
+
+def pooled(split: Split, size: int, users: int, random: np.random.Generator) -> tuple[Counts, Matrix]:
+    """The group of each of the first users, and the row of each group."""
+    real, tested, scale = _first(split.train_matrix, users), _first(split.test_matrix, users), split.data.scale
+    habits = Habits.of(real)  # which holds BLAS to one thread by itself
+    with one_blas_thread():
+        tastes = Tastes.of(real, scale, random)
+        counts = _by_category(real, split.data)
+        groups = find_groups(counts, habits.users, tastes.users, real.user_counts, size, random)
+        # What one member may not publish, none does, so that their rows stay the same.
+        rows = habits.kept_in(_by_group(real, groups).without(_by_group(tested, groups)))
+    values = tastes.of_groups(groups, real.user_counts).predict(rows)
+    return groups, rows.with_values(replace(scale, step=scale.step / VALUES_PER_STEP).nearest_step(values))
+
+
+def _first(ratings: Matrix, users: int) -> Matrix:
+    own = slice(ratings.starts[users])
+    return Matrix(ratings.users[own], ratings.items[own], ratings.values[own], (users, ratings.shape[1]))
+
+
+def _by_category(ratings: Matrix, data: Dataset) -> Any:
+    """Sparse counts for each user. Without categories there are no columns, and groups rest on the ratings alone."""
+    from scipy.sparse import csr_array
+
+    flags = np.zeros((ratings.shape[1], 0)) if data.categories is None else data.categories.flags
+    return csr_array((np.ones(len(ratings)), ratings.items, ratings.starts), ratings.shape) @ csr_array(flags)
+
+
+def _by_group(ratings: Matrix, groups: Counts) -> Matrix:
+    """A row for each group, of the items that any member has."""
+    from scipy.sparse import csr_array
+
+    shape = (int(groups.max()) + 1, ratings.shape[1])
+    rated = csr_array((np.ones(len(ratings)), (groups[ratings.users], ratings.items)), shape).tocoo()
+    return Matrix.of(rated.row, rated.col, rated.data, shape)
+
+
+POOL = Pool()

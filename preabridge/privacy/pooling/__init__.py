@@ -1,0 +1,1 @@
+"""The steps of the mechanism `pool`: who goes with whom, and which items and values a group publishes."""

@@ -1,0 +1,51 @@
+"""Which items go together in the real ratings, and thinning the groups' rows so that they tell the same."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from preabridge.arrays import Floats
+from preabridge.data.matrix import Matrix
+from preabridge.privacy.factors import Factors
+
+FACTORS_PER_ROOT = 0.4  # of the number of users, since more rows can carry more. `Factors` has at most 40
+DAMPING = 0.25  # a row is divided by this power of its length, so that the busiest users do not own the factors
+STRENGTH = 0.9  # below 1, so that there are items to spare
+ROUNDS = 4
+FEWEST = 3  # so that no user and no item vanishes
+
+
+@dataclass(frozen=True, eq=False)
+class Habits:
+    """The leading singular vectors of who rated what, times their strengths. A user's row is cut to a length of 1."""
+
+    users: Floats
+    items: Floats
+
+    @classmethod
+    def of(cls, ratings: Matrix) -> Habits:
+        lengths = np.maximum(ratings.user_counts, 1) / ratings.user_counts.mean()
+        factors = Factors.of(ratings.with_values((lengths**-DAMPING)[ratings.users]))
+        leading = slice(math.ceil(FACTORS_PER_ROOT * math.sqrt(ratings.shape[0])))
+        users, items = (side[leading].T * factors.strengths[leading] for side in (factors.users, factors.items))
+        return cls(users / np.maximum(np.linalg.norm(users, axis=1, keepdims=True), 1e-9), np.ascontiguousarray(items))
+
+    def kept_in(self, rows: Matrix) -> Matrix:
+        """Part of the rows, in which items go together as they really do, and not as pooling put them together.
+
+        With Z for what is kept and W for `items`, it seeks Z'Q = STRENGTH x W for some Q with orthonormal columns. Z'Z
+        is then a multiple of WW', plus what Q does not span. It takes the best Q and a better Z in turn.
+        """
+        from scipy.sparse import csr_array
+
+        from preabridge.privacy.pooling.kernels import keep_or_drop
+
+        kept = np.ones(len(rows), np.bool_)
+        for _ in range(ROUNDS):
+            published = csr_array((kept, rows.items, rows.starts), rows.shape)
+            left, _, right = np.linalg.svd(np.asarray(published @ self.items), full_matrices=False)
+            keep_or_drop(rows.users, rows.items, kept, left @ right, STRENGTH * self.items, FEWEST)
+        return rows.where(kept)
