@@ -5,8 +5,9 @@ import pandas as pd
 
 from preabridge.data.dataset import Dataset, LoadedDataset
 from preabridge.data.readers.raw import ItemCategories, Ratings, Raw
-from preabridge.tabular.columns import Column, Places
+from preabridge.tabular.columns import Column
 from preabridge.tabular.file import File
+from preabridge.tabular.places import Places
 from preabridge.tabular.times import NoTimes, Times, times_in
 
 

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from preabridge.errors import InputError
-from preabridge.tabular.columns import Column, Places, shown
+from preabridge.tabular.columns import Column
 from preabridge.tabular.file import lines_in
+from preabridge.tabular.places import Places
 from preabridge.tabular.sheet import Sheet
 
 MOST_TABLE_CELLS = 50_000_000
@@ -40,8 +41,8 @@ def starts_as_arff(text: str) -> bool:
 
 
 class ArffSheet(Sheet):
-    def __init__(self, name: str, blocks: Iterable[str]) -> None:
-        self.name, self.relation, self.top = name, "", []
+    def __init__(self, origin: Places, blocks: Iterable[str]) -> None:
+        self.name, self.origin, self.relation, self.top = origin.source, origin, "", []
         self._kinds: list[str] = []  # as declared: NUMERIC, STRING, {a,b} ...
         self._lines = enumerate(map(str.strip, lines_in(blocks)), 1)
         for number, line in self._lines:
@@ -53,9 +54,9 @@ class ArffSheet(Sheet):
                 self.top.append(_unquoted(declared[1]).strip())
                 self._kinds.append(declared[2])
             elif line and not line.startswith("%"):
-                raise InputError(f"{name}, line {number}: expected @ATTRIBUTE NAME TYPE, not {shown(line)}.")
+                raise origin.error_at(number, "expected @ATTRIBUTE NAME TYPE.")
         else:
-            raise InputError(f"{name} is not a whole ARFF file: it has no @DATA line.")
+            raise InputError(f"{self.name} is not a whole ARFF file: it has no @DATA line.")
         self.nominal = [label for label, kind in zip(self.top, self._kinds, strict=True) if kind.startswith("{")]
 
     def holds_text(self, position: int) -> bool:
@@ -75,18 +76,20 @@ class ArffSheet(Sheet):
         for row in self.rows():
             cells = dict(row.cells)
             if len(cells) < len(row.cells):
-                raise InputError(f"{self.name}, line {row.line}: an attribute has two values.")
+                raise self.origin.error_at(row.line, "an attribute has two values.")
             lines.append(row.line)
             table.append([cells.get(position, omitted[position]) or "" for position in positions])
             if len(lines) * len(positions) > MOST_TABLE_CELLS:
                 raise InputError(f"{self.name} has more cells than the limit of {MOST_TABLE_CELLS:,}.")
-        places = Places(self.name, np.array(lines, np.int64))
+        places = self.origin.at(np.array(lines, np.int64))
         return [Column.of([cells[index] for cells in table], places) for index in range(len(positions))]
 
     def _row(self, number: int, line: str) -> Row:
         sparse, width, quotes = line.startswith("{"), len(self.top), "'" in line or '"' in line
         inside = line[1:-1].strip() if sparse and line.endswith("}") else line
         found = (_SPARSE_CELL if sparse else _DENSE_CELL).findall(f",{inside}") if inside else []
+        if not sparse and found[width:] == [("", "", "")]:  # a comma ends the row
+            found.pop()
         cells = [
             (int(index or position), None if value in _UNKNOWN else _unquoted(value) if quotes else value)
             for position, (index, value, _) in enumerate(found)
@@ -94,7 +97,7 @@ class ArffSheet(Sheet):
         last = dict(cells)
         if (found and found[-1][2]) or max(last, default=0) >= width or not (sparse or len(cells) == width):
             form = "{index value, ...}, with indices below" if sparse else "values between commas, in all"
-            raise InputError(f"{self.name}, line {number}: expected {form} {width:,}, not {shown(line)}.")
+            raise self.origin.error_at(number, f"expected {form} {width:,}.")
         if len(last) < len(cells):  # the same value twice is one value
             cells = [(index, value or "?") for index, value in cells if value != last[index]] + list(last.items())
         return Row(number, cells, sparse)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from preabridge.arrays import Floats, Indices, Mask
-from preabridge.errors import InputError
+from preabridge.tabular.places import Places
 
 _NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 _PLAIN = re.compile(r"[0-9.eE+-]*")
@@ -23,21 +24,6 @@ _THOUSANDS = {
     mark: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}(\{mark}[0-9]{{3}})+(\{decimal}[0-9]+)?")
     for mark, decimal in (",.", ".,")
 }
-
-
-@dataclass(frozen=True)
-class Places:
-    """Where each row of a table came from."""
-
-    source: str
-    labels: NDArray[Any]
-    unit: str = "line"
-
-    def of(self, row: int) -> str:
-        return f"{self.source}, {self.unit} {self.labels[row]}"
-
-    def error(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.of(row)}: {problem}")
 
 
 @dataclass(frozen=True)
@@ -51,7 +37,7 @@ class Column:
     @classmethod
     def of(cls, values: pd.Series[Any] | NDArray[Any] | list[Any], places: Places) -> Column:
         try:
-            codes, distinct = pd.factorize(np.array(values, object) if isinstance(values, list) else values)
+            codes, distinct = pd.factorize(np.fromiter(values, object) if isinstance(values, list) else values)
         except TypeError:  # lists, which cannot be hashed
             return cls.of(list(map(as_text, values)), places)
         texts = [as_text(value) for value in np.asarray(distinct)] + [""] * bool((codes < 0).any())
@@ -79,9 +65,10 @@ class Column:
             raise self.places.error(rows[0], problem.format(shown(self[rows[0]])))
 
     def where(self, keep: Mask) -> Column:
-        used, codes = np.unique(self.codes[keep], return_inverse=True)
-        places = replace(self.places, labels=self.places.labels[keep])
-        return Column([self.texts[code] for code in used.tolist()], codes.astype(np.int32), places)
+        codes = self.codes[keep]
+        used = np.bincount(codes, minlength=len(self.texts)) > 0
+        renumbered = np.cumsum(used, dtype=np.int32) - np.int32(1)
+        return Column(list(compress(self.texts, used)), renumbered[codes], self.places.at(self.places.labels[keep]))
 
     def numbers(self) -> Floats:
         """Each row's number, or NaN. Whether a comma marks decimals is decided for the whole column."""

@@ -3,9 +3,11 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
+
+from preabridge.tabular.columns import is_number
 
 # In order of preference: "1;2;3,5" splits evenly at both its semicolons and its comma.
 SEPARATORS = ("::", "\t", ";", ",", "|")
@@ -23,7 +25,8 @@ class Dialect:
     wrapper: str | None = None
 
     @classmethod
-    def of(cls, sample: Iterable[str]) -> Self:
+    def of(cls, sample: Iterable[str], needed: Sequence[int] = ()) -> Self:
+        """`needed` has the positions of the columns that every row should fill."""
         lines = [line for line in sample if not line.startswith("#")]
         separator = _separator(lines, SEPARATORS)
         for wrapper in ";,":
@@ -32,6 +35,8 @@ class Dialect:
                 inner = _separator([_unwrap(line, wrapper) + "\n" for line in lines], (wrapper, *SEPARATORS))
                 if inner and inner != wrapper and separator in (inner, wrapper, None):
                     return cls(inner, wrapper=wrapper)
+        if separator == "\t" and _mixes_blanks(lines, needed):
+            separator = SPACES
         # MovieLens quotes nothing, and some of its titles start with a quotation mark.
         return cls(separator or _separator(lines, [SPACES]) or ",", NO_QUOTE if separator == "::" else '"')
 
@@ -46,8 +51,10 @@ class Dialect:
         if self.wrapper:
             text = "\n".join(_unwrap(line, self.wrapper) for line in text.split("\n"))
         if self.separator == SPACES:
-            text = "\n".join(map(str.strip, text.replace("\t", " ").split("\n")))
-        return text.replace(self.separator, self.options["delimiter"])
+            text = text.replace("\t", " ")
+            if text.startswith(" ") or " \n" in text or "\n " in text:
+                text = "\n".join(map(str.strip, text.split("\n")))
+        return text.replace("::", _ONE_FOR_TWO_COLONS) if self.separator == "::" else text
 
 
 def filled_width(cells: list[str]) -> int:
@@ -56,6 +63,19 @@ def filled_width(cells: list[str]) -> int:
     while width and not cells[width - 1].strip():
         width -= 1
     return width
+
+
+def are_spaced_numbers(cell: str) -> bool:
+    return len(pieces := cell.split()) > 1 and all(map(is_number, pieces)) and not is_number(cell.strip())
+
+
+def _mixes_blanks(lines: list[str], needed: Sequence[int]) -> bool:
+    """Whether runs of spaces and tabs cut the lines evenly, while tabs alone would leave a needed cell unusable."""
+    widths = {len(line.split()) for line in lines}
+    if len(widths) > 1 or min(widths) <= max(needed, default=0):
+        return False
+    rows = [line.split("\t") for line in lines]
+    return any(at >= len(row) or not row[at].strip() or are_spaced_numbers(row[at]) for row in rows for at in needed)
 
 
 def _unwrap(line: str, wrapper: str) -> str:

@@ -1,25 +1,33 @@
-"""A text file, on disk or inside a zip, read a block of lines at a time."""
+"""A file, on disk or inside a zip, and perhaps packed by gzip. Text is read a block of lines at a time."""
 
 import codecs
+import gzip
 import io
 import os
 import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path, PurePath
-from typing import IO, Self
+from typing import IO, Self, cast
+
+import numpy as np
 
 from preabridge.errors import InputError, MissingFileError
+from preabridge.tabular.places import Places
 
 MOST_BYTES = 4 * 2**30
 LONGEST_LINE = 16 * 2**20
 BLOCK_CHARACTERS = 8 * 2**20  # below LONGEST_LINE, so only the last line of a block can be too long
 # Ratings shrink about fivefold in a zip. Only a bomb is both large and packed this tightly.
 MOST_PACKING, PACKING_MATTERS_FROM = 200, 16 * 2**20
-NOT_TEXT = {".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".mat", ".npz", ".pkl"}
+NOT_READ = {".xls", ".ods", ".mat", ".npz", ".npy", ".pkl", ".feather"}
 PACKED = {".gz", ".tgz", ".bz2", ".xz", ".7z", ".tar", ".rar", ".zip"}
+ARCHIVES = {".zip", ".whl"}
+_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError
 
 # A byte that cannot be decoded becomes NUL, which no text holds, so that its line can be named.
 codecs.register_error("preabridge.nul", lambda error: ("\0", error.end))
@@ -36,6 +44,9 @@ class File:
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"Expected a file's path or a DataFrame, not a {type(path).__name__}.")
         found = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on an unknown ~name)
+        archive = archive_above(found)
+        if archive and (member := found.relative_to(archive).as_posix()) in members_of(archive):
+            return cls(archive, member, encoding)
         if not found.exists():
             raise MissingFileError(f"There is no file {found}.")
         if not found.is_file():
@@ -49,50 +60,107 @@ class File:
     def name(self) -> str:
         return PurePath(self.member or self.path).name
 
+    @property
+    def stem(self) -> str:
+        return self._unpacked_name.stem
+
+    @property
+    def suffix(self) -> str:
+        """In lower case, and that of what is inside a .gz."""
+        return self._unpacked_name.suffix.lower()
+
+    @property
+    def _unpacked_name(self) -> PurePath:
+        return PurePath(re.sub(r"(?i)(?<=.)\.gz$", "", self.name))
+
+    def places(self, usual_encoding: str = "UTF-8") -> Places:
+        """Of the lines that `blocks` gives."""
+        return Places(str(self), line_at=lambda number: self._line(number, usual_encoding))
+
     def blocks(self, usual_encoding: str = "UTF-8") -> Iterator[str]:
         """The text, in blocks of whole lines, each ended by a plain newline. The user's encoding beats the usual."""
-        encoding, line = self.encoding or usual_encoding, 1
+        encoding, places, line, size = self.encoding or usual_encoding, self.places(usual_encoding), 1, 0
         try:
-            with self._open() as content, io.TextIOWrapper(content, encoding, "preabridge.nul") as text:
+            with self._opened() as (content, packed), io.TextIOWrapper(content, encoding, "preabridge.nul") as text:
                 while block := (text.read(BLOCK_CHARACTERS) + text.readline(LONGEST_LINE)):
+                    self.check_size(size := size + len(block), packed)  # a .gz does not say how much it holds
                     if "\0" in block:
                         line += block.count("\n", 0, block.index("\0"))
                         raise UnicodeError
                     if line == 1:  # a byte-order mark, as Unicode and as Latin-1 show it
                         block = block.removeprefix("\ufeff").removeprefix("ï»¿")
                     block += "" if block.endswith("\n") else "\n"
-                    line += block.count("\n")
+                    line += int(np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n")))
                     if len(block) - block.rfind("\n", 0, -1) > LONGEST_LINE:
-                        raise InputError(f"{self}, line {line - 1}: past the limit of {LONGEST_LINE:,} characters.")
+                        raise places.error_at(line - 1, f"past the limit of {LONGEST_LINE:,} characters.")
                     yield block
         except UnicodeError:
-            raise InputError(
-                f"{self}, line {line}: this is not {encoding} text. Save the file as UTF-8, or name "
-                "its encoding: --encoding utf-16 for a spreadsheet's 'Unicode text', --encoding cp1252 for "
-                "Western Windows."
+            raise self.places().error_at(
+                line,
+                f"this is not {encoding} text. Save the file as UTF-8, or name its encoding: --encoding utf-16 for "
+                "a spreadsheet's 'Unicode text', --encoding cp1252 for Western Windows.",
             ) from None
         except LookupError:
             raise InputError(f"Unknown encoding {self.encoding!r}. Try utf-8, utf-16 or cp1252.") from None
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
-            raise InputError(f"Cannot read {self}: {error}.") from None
 
-    def _open(self) -> IO[bytes]:
-        if (suffix := PurePath(self.name).suffix.lower()) in NOT_TEXT | PACKED:
-            mend = "Unpack it" if suffix in PACKED else "Save it as CSV"
-            raise InputError(f"{self} is a {suffix} file, not delimited text. {mend} first.")
-        if self.member is None:
-            self._check_size(self.path.stat().st_size)
-            return self.path.open("rb")
-        with zipfile.ZipFile(self.path) as archive:  # it stays open until the member is closed
-            entry = archive.getinfo(self.member)
-            self._check_size(entry.file_size, entry.compress_size)
-            return archive.open(entry)
+    def content(self) -> io.BytesIO:
+        """All the bytes, for a library that reads the file itself."""
+        whole = io.BytesIO()
+        with self._opened() as (content, packed):
+            while whole.write(content.read(BLOCK_CHARACTERS)):
+                self.check_size(whole.tell(), packed)
+        whole.seek(0)
+        return whole
 
-    def _check_size(self, size: int, packed: int = MOST_BYTES) -> None:
+    def check_size(self, size: int, packed: int) -> None:
         if size > MOST_BYTES:
             raise InputError(f"{self} holds {size:,} bytes; the limit is {MOST_BYTES:,}.")
         if size > max(PACKING_MATTERS_FROM, packed * MOST_PACKING):
             raise InputError(f"{self} unpacks from {packed:,} bytes to {size:,}; the limit is {MOST_PACKING} times.")
+
+    def _line(self, number: int, usual_encoding: str) -> str:
+        encoding = self.encoding or usual_encoding
+        with self._opened() as (content, _), io.TextIOWrapper(content, encoding, "backslashreplace") as text:
+            try:
+                return next(islice(iter(lambda: text.readline(LONGEST_LINE), ""), number - 1, None), "").rstrip("\n")
+            except UnicodeError:  # UTF-16 without its mark
+                return ""
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[IO[bytes], int]]:
+        """The unpacked bytes, and the room that they take on disk."""
+        if self.suffix in NOT_READ | PACKED:
+            mend = "Unpack it" if self.suffix in PACKED else "Save it as CSV"
+            raise InputError(f"{self} is a {self.suffix} file, not delimited text. {mend} first.")
+        try:
+            with ExitStack() as stack:
+                if self.member is None:
+                    content: IO[bytes] = stack.enter_context(self.path.open("rb"))
+                    size = packed = self.path.stat().st_size
+                else:
+                    archive = stack.enter_context(zipfile.ZipFile(self.path))
+                    entry = archive.getinfo(self.member)
+                    content = stack.enter_context(archive.open(entry))
+                    size, packed = entry.file_size, entry.compress_size
+                self.check_size(size, packed)
+                if self._unpacked_name.name != self.name:
+                    content = cast("IO[bytes]", stack.enter_context(gzip.open(content)))
+                yield content, packed
+        except _DAMAGE as error:
+            raise InputError(f"Cannot read {self}: {error}.") from None
+
+
+def archive_above(path: Path) -> Path | None:
+    """The zip that a path such as data.zip/ratings.csv leads into."""
+    return next((above for above in path.parents if above.suffix.lower() in ARCHIVES and above.is_file()), None)
+
+
+def members_of(archive: Path) -> list[str]:
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            return [name for name in opened.namelist() if not name.endswith("/")]
+    except (*_DAMAGE, ValueError) as error:
+        raise InputError(f"{archive} is not a whole zip: {error}. Was its download cut short?") from None
 
 
 def lines_in(blocks: Iterable[str]) -> Iterator[str]:

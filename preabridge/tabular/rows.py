@@ -17,6 +17,7 @@ from preabridge.errors import InputError
 from preabridge.tabular.columns import is_number
 from preabridge.tabular.dialect import SPACES, Dialect, filled_width
 from preabridge.tabular.file import LONGEST_LINE
+from preabridge.tabular.places import Places
 from preabridge.wording import counted
 
 LONGEST_CELL = 131_072  # the csv module's own limit
@@ -26,7 +27,7 @@ _LEFT_OPEN = "a quotation mark opens and is not closed."
 
 @dataclass(frozen=True)
 class RowShape:
-    name: str  # of the file
+    origin: Places
     dialect: Dialect
     width: int
     spare: int  # empty cells that end most rows
@@ -38,30 +39,39 @@ class RowShape:
         try:
             for block in blocks:
                 text, first, pieces = unfinished + self.dialect.plain(block), line, []
-                for even, odd, rest in [(text, "", "")] if self._is_even(text) else self._pattern().findall(text):
-                    pieces.append(self._mended(odd, line) + "\n" * odd.count("\n") if odd else even)
-                    line, unfinished = line + pieces[-1].count("\n"), rest
-                if len(unfinished) > LONGEST_LINE:
-                    break
-                content = "".join(["\n", *pieces]).encode()  # pandas would drop a byte-order mark at the very start
-                if len(filled := np.flatnonzero(_line_lengths(content))):
-                    yield content, first + filled
+                content = f"\n{text}".encode()  # pandas would drop a byte-order mark at the very start
+                if self._is_even(text, content, ends := _line_ends(content)):
+                    line, unfinished = line + len(ends) - 1, ""
+                    numbers = np.arange(first, line)
+                else:
+                    for even, odd, rest in self._pattern().findall(text):
+                        pieces.append(self._mended(odd, line) + "\n" * odd.count("\n") if odd else even)
+                        line, unfinished = line + pieces[-1].count("\n"), rest
+                    if len(unfinished) > LONGEST_LINE:
+                        break
+                    content = "".join(["\n", *pieces]).encode()
+                    numbers = first + np.flatnonzero(np.diff(_line_ends(content)) > 1)
+                if len(numbers):
+                    yield content, numbers
         except csv.Error as error:
-            raise unreadable_row(self.name, line, error) from None
+            raise unreadable_row(self.origin, line, error) from None
         if unfinished:
-            raise InputError(f"{self.name}, line {line}: {_LEFT_OPEN}")
+            raise self.origin.error_at(line, _LEFT_OPEN)
 
-    def _is_even(self, text: str) -> bool:
+    def _is_even(self, text: str, content: bytes, ends: Counts) -> bool:
         """Whether all rows are plainly even, as in most files. It is several times as quick as `_pattern`."""
-        gap, quote, content = self.dialect.options["delimiter"], self.dialect.quote, f"\n{text}".encode()
+        gap, quote = self.dialect.options["delimiter"], self.dialect.quote
         others = bytes(set(range(256)) - set(f"{gap}{quote}\n".encode()))
-        outline = content.translate(None, others).decode().replace(2 * quote, "")
+        outline = content.translate(None, others).decode()
+        outline = outline.replace(2 * quote, "") if quote in outline else outline
         row = gap * (self.width - 1) + "\n"
+        starts_plainly = np.frombuffer(content, np.uint8)[ends[:-1] + 1].tobytes().isalnum()
         return (
-            outline == "\n" + row * text.count("\n")
-            and not re.search(rf"\n{quote}?+[\s{re.escape(gap)}{quote}#]", f"\n{text}")  # a blank row or a comment
+            outline == "\n" + row * (len(ends) - 1)
+            # No row is blank, or a comment.
+            and (starts_plainly or not re.search(rf"\n{quote}?+[\s{re.escape(gap)}{quote}#]", f"\n{text}"))
             and (gap != SPACES or 2 * SPACES not in text)
-            and _line_lengths(content).max(initial=0) <= LONGEST_CELL
+            and np.diff(ends).max(initial=0) <= LONGEST_CELL
         )
 
     def _pattern(self) -> re.Pattern[str]:
@@ -79,7 +89,9 @@ class RowShape:
         options, quote = self.dialect.options, self.dialect.quote
         cells = next(csv.reader([row], **options))
         if row.count("\n") > 1 and self._swallows_a_row(cells):
-            raise InputError(f"{self.name}, line {line}: {_LEFT_OPEN}")
+            raise self.origin.error_at(line, _LEFT_OPEN)
+        if options["delimiter"] == "\t" and len(cells) != self.width and all(map(is_number, row.split())):
+            cells = row.split() if len(row.split()) == self.width else cells  # spaces for some of the tabs
         if len(cells) == 1 < self.width and options["delimiter"] in cells[0]:  # a row quoted whole
             cells = next(csv.reader(cells, **options))
         filled = filled_width(cells)
@@ -88,9 +100,10 @@ class RowShape:
         if not filled <= self.width <= len(cells):
             found = filled if filled > self.width else len(cells)
             has_comma = found > self.width and self.dialect.separator == ","
-            raise InputError(
-                f"{self.name}, line {line}: found {counted(found, 'cell')}, but line {self.top_line} has "
-                f"{self.width}.{' A cell that holds a comma, such as 3,5, needs quotes.' if has_comma else ''}"
+            raise self.origin.error_at(
+                line,
+                f"found {counted(found, 'cell')}, but {self.origin.unit} {self.top_line} has {self.width}."
+                + (" A cell that holds a comma, such as 3,5, needs quotes." if has_comma else ""),
             )
         quoted = [quote + cell.replace(quote, 2 * quote) + quote for cell in cells[: self.width]]
         return str(options["delimiter"]).join(quoted + [""] * self.spare).replace("\n", LINE_BREAK)
@@ -106,10 +119,9 @@ class RowShape:
         return False
 
 
-def _line_lengths(content: bytes) -> Counts:
-    """Of the lines after the first."""
-    return np.diff(np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))) - 1
+def _line_ends(content: bytes) -> Counts:
+    return np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
 
 
-def unreadable_row(name: str, line: int, error: csv.Error) -> InputError:
-    return InputError(f"{name}, line {line}: {error}. Is a quotation mark left open?")
+def unreadable_row(origin: Places, line: int, error: csv.Error) -> InputError:
+    return origin.error_at(line, f"{error}. Is a quotation mark left open?")

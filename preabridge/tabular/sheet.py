@@ -1,33 +1,53 @@
 """A table that is open: its first row is known, and the columns that are wanted can be read."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 
 from preabridge.arrays import Floats
 from preabridge.errors import InputError
-from preabridge.tabular.columns import Column, Places, as_text
+from preabridge.tabular.columns import Column, as_text
+from preabridge.tabular.places import Places
 from preabridge.tabular.times import NoTimes, Times, times_in
 
 MOST_ROWS = 150_000_000
 
 
+class Typed(NamedTuple):
+    """Columns of text, one of numbers, and perhaps one of times."""
+
+    texts: list[Column]
+    numbers: Floats  # of the first rows, as far as they are plainly finite numbers
+    other_numbers: Column  # the rest of that column, as text
+    times: Times | NoTimes | None
+
+
 class Sheet(Protocol):
+    """A file is read as its columns are asked for, so they can be asked for only once."""
+
     name: str
     top: list[str]  # the first row: a header, or data
     has_header: bool | None = True  # None where the reader must judge
     nominal: Sequence[str] = ()  # the columns that are declared to hold names, not numbers
 
-    def columns(self, positions: Sequence[int], header: bool) -> list[Column]:
-        """The cells of these columns. A file is read as this goes, so it can be asked only once."""
-        ...
+    def columns(self, positions: Sequence[int], header: bool) -> list[Column]: ...
 
-    def timed_columns(self, positions: Sequence[int], time: int, header: bool) -> tuple[list[Column], Times | NoTimes]:
-        """As `columns`, and the times in one more."""
-        *columns, cells = self.columns([*positions, time], header)
-        return columns, times_in(cells.cells(), cells.places)
+    def typed(self, texts: Sequence[int], number: int, time: int | None, header: bool) -> Typed:
+        if time is None:
+            *columns, numbers = self.columns([*texts, number], header)
+            return Typed(columns, np.empty(0), numbers, None)
+        *columns, numbers, times = self.columns([*texts, number, time], header)
+        return Typed(columns, np.empty(0), numbers, times_in(times.cells(), times.places))
+
+    def parts(self) -> Iterator[list[Column]]:
+        """All the columns below the header, for as many rows at a time as is convenient."""
+        yield self.columns(range(len(self.top)), header=True)
+
+    def refusal(self, problem: str) -> InputError:
+        """For a fault in the first row. `problem` follows the table's name."""
+        return InputError(f"{self.name} {problem}")
 
 
 class FrameSheet(Sheet):
@@ -38,16 +58,21 @@ class FrameSheet(Sheet):
         self.top = [as_text(label) for label in frame.columns]
         self.has_header = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
         self.nominal = [as_text(label) for label, kind in frame.dtypes.items() if kind.name == "category"]
+        self._places = Places(name, frame.index.to_numpy(), "row")
 
     def columns(self, positions: Sequence[int], header: bool) -> list[Column]:
-        places = Places(self.name, self.frame.index.to_numpy(), "row")
-        return [Column.of(self.frame.iloc[:, position], places) for position in positions]
+        return [Column.of(self.frame.iloc[:, position], self._places) for position in positions]
 
-    def timed_columns(self, positions: Sequence[int], time: int, header: bool) -> tuple[list[Column], Times | NoTimes]:
-        columns = self.columns(positions, header)
-        return columns, times_in(self.frame.iloc[:, time], columns[0].places)
+    def typed(self, texts: Sequence[int], number: int, time: int | None, header: bool) -> Typed:
+        times = None if time is None else times_in(self.frame.iloc[:, time], self._places)
+        values = self.frame.iloc[:, number].to_numpy()
+        if values.dtype == np.float64 and np.isfinite(values).all():
+            return Typed(self.columns(texts, header), values, Column.of([], self._places), times)
+        *columns, numbers = self.columns([*texts, number], header)
+        return Typed(columns, np.empty(0), numbers, times)
 
-    def finite_floats(self, position: int) -> Floats | None:
-        """The column as it is, if it need not go by way of text."""
-        values = self.frame.iloc[:, position].to_numpy()
-        return values + 0.0 if values.dtype == np.float64 and np.isfinite(values).all() else None
+
+def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with the named levels of its index as columns."""
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(named) if named else frame

@@ -9,8 +9,16 @@ from preabridge.files import write_whole
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
+def guarded(text: str) -> str:
+    return f"'{text}" if text.startswith(FORMULA_STARTS) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and text.startswith(FORMULA_STARTS, 1) else text
+
+
 def _as_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+    return guarded(cell) if isinstance(cell, str) else cell
 
 
 def csv_text(table: pd.DataFrame) -> str:

@@ -1,4 +1,4 @@
-"""Reads a table with a header, from a delimited file, an ARFF file or a DataFrame, as users save it."""
+"""Reads a table with a header, from a file of any kind or a DataFrame, as users save it."""
 
 from __future__ import annotations
 
@@ -11,21 +11,33 @@ import pandas as pd
 
 from preabridge.errors import InputError
 from preabridge.tabular.arff_sheet import ArffSheet, starts_as_arff
-from preabridge.tabular.columns import Column, Places, shown
+from preabridge.tabular.columns import Column, shown
 from preabridge.tabular.file import File
+from preabridge.tabular.json_sheet import JsonSheet
+from preabridge.tabular.libraries import excel_sheet, matrix_market_sheet, parquet_sheet
+from preabridge.tabular.places import Places
 from preabridge.tabular.sheet import FrameSheet, Sheet
-from preabridge.tabular.text_sheet import IsHeader, TextSheet
+from preabridge.tabular.text_sheet import ANY_TABLE, Expected, TextSheet
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
 
 
-def open_sheet(file: File, is_header: IsHeader | None = None) -> Sheet:
-    """The one place that tells the kinds of file apart. It opens the file once."""
-    blocks = file.blocks()
-    head = next(blocks, "")
-    if file.name.lower().endswith(".arff") or starts_as_arff(head):
-        return ArffSheet(str(file), chain([head], blocks))
-    return TextSheet(str(file), chain([head], blocks), is_header)
+def open_sheet(file: File, expected: Expected = ANY_TABLE) -> Sheet:
+    """The one place that tells the kinds of file apart."""
+    if file.suffix in (".parquet", ".pq"):
+        return parquet_sheet(file)
+    if file.suffix in (".xlsx", ".xlsm"):
+        return excel_sheet(file, expected)
+    rest = file.blocks()
+    head = next(rest, "")
+    blocks = chain([head], rest)
+    if file.suffix in (".jsonl", ".ndjson", ".json"):
+        return JsonSheet(file.places(), blocks)
+    if head[:14].lower() == "%%matrixmarket":
+        return matrix_market_sheet(file)
+    if file.suffix == ".arff" or starts_as_arff(head):
+        return ArffSheet(file.places(), blocks)
+    return TextSheet(file.places(), blocks, expected)
 
 
 def read_table(source: TableSource, *, encoding: str | None = None) -> pd.DataFrame:
@@ -46,7 +58,7 @@ def read_table(source: TableSource, *, encoding: str | None = None) -> pd.DataFr
     ]
     for name, times in Counter(name for name, _ in named).items():
         if times > 1:
-            raise InputError(f"{sheet.name} has {times} columns called {shown(name)}. Rename all but one.")
+            raise sheet.refusal(f"has {times} columns called {shown(name)}. Rename all but one.")
     index = source.index if isinstance(source, pd.DataFrame) else columns[0].places.labels
     table = pd.DataFrame({name: column.cells_or_nan() for name, column in named}, index, dtype=object)
     table.attrs.update(nominal=list(sheet.nominal), source=sheet.name)

@@ -1,39 +1,43 @@
 """Delimited text. We find where the table starts and how wide it is, and pandas reads it."""
 
 import csv
-import io
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, count, islice, takewhile
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice, takewhile
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from preabridge.arrays import Counts
 from preabridge.errors import InputError
-from preabridge.tabular.columns import Column, Places, is_number
+from preabridge.tabular.blocks import REAL, WHOLE, BlockReader, Coded, Kind, cleaned, coded, joined_column, text_kinds
+from preabridge.tabular.columns import Column, is_number
 from preabridge.tabular.dialect import Dialect, filled_width
 from preabridge.tabular.file import lines_in
-from preabridge.tabular.rows import LINE_BREAK, RowShape, unreadable_row
-from preabridge.tabular.sheet import MOST_ROWS, Sheet
-from preabridge.tabular.spreadsheet import FORMULA_STARTS
+from preabridge.tabular.places import Places
+from preabridge.tabular.rows import RowShape, unreadable_row
+from preabridge.tabular.sheet import MOST_ROWS, Sheet, Typed
 from preabridge.tabular.times import NoTimes, Times, joined, times_in, times_in_bytes
 
 MOST_COLUMNS = 20_000
 SAMPLE_LINES = 200
 MOST_TITLE_ROWS = 20
 MOST_SPARE_CELLS = 100
-_GUARDED = tuple(f"'{start}" for start in FORMULA_STARTS)
-# Nothing is converted, so that 007 and NA stay what they are.
-_AS_TEXT: dict[str, Any] = {"header": None, "na_filter": False, "lineterminator": "\n", "low_memory": False}
-# Cells of under 8 bytes are told apart as integers, which is several times as quick as making a string of each.
-_SHORT = np.dtype("S8")
-# A column of times is read as whole numbers, until it needs the next of these types. The longest ISO date has 35 bytes.
-_TIME_TYPES = np.dtype(np.int64), np.dtype("S36"), np.dtype(object)
+_TIME_KINDS: list[Kind] = [WHOLE, np.dtype("S36"), np.dtype(object)]  # the longest ISO date has 35 bytes
+_DECIMAL_COMMA = re.compile(r"-?[0-9]+,([0-9]{1,2}|[0-9]{4,})")  # and no separator of thousands
 
-IsHeader = Callable[[list[str]], bool]  # knows a header by its names, which tells it from a title of as many cells
+
+class Expected(NamedTuple):
+    """What a reader knows of its table before it is opened."""
+
+    is_header: Callable[[list[str]], bool] | None = None  # by its names, which tells it from a title of as many cells
+    needed: Sequence[int] = ()  # the columns that every row fills
+
+
+ANY_TABLE = Expected()
 
 
 class TextSheet(Sheet):
@@ -42,96 +46,100 @@ class TextSheet(Sheet):
     has_header = None
 
     def __init__(
-        self, name: str, blocks: Iterator[str], is_header: IsHeader | None = None, dialect: Dialect | None = None
+        self, origin: Places, blocks: Iterator[str], expected: Expected = ANY_TABLE, dialect: Dialect | None = None
     ) -> None:
-        self.name, self._head, self._rest = name, next(blocks, ""), blocks
+        self.name, self._origin, self._head, self._rest = origin.source, origin, next(blocks, ""), blocks
+        lines = islice(filter(str.strip, lines_in([self._head])), SAMPLE_LINES)
         try:
-            dialect = dialect or Dialect.of(islice(filter(str.strip, lines_in([self._head])), SAMPLE_LINES))
-            sample = dict(islice(_filled_rows(name, self._head, dialect), SAMPLE_LINES)) or {range(0): []}
+            dialect = dialect or Dialect.of(lines, expected.needed)
+            sample = dict(islice(_filled_rows(origin, self._head, dialect), SAMPLE_LINES)) or {range(0): []}
         except csv.Error as error:
-            raise InputError(f"{name} is not a delimited table: {error}.") from None
+            raise InputError(f"{self.name} is not a delimited table: {error}.{origin.quoted(1)}") from None
         # Further down, only the widths of the rows matter.
-        rows = [list(map(_cleaned, row)) if at <= MOST_TITLE_ROWS else row for at, row in enumerate(sample.values())]
-        titles = _title_rows(rows, is_header)
+        rows = [list(map(cleaned, row)) if at <= MOST_TITLE_ROWS else row for at, row in enumerate(sample.values())]
+        titles = _title_rows(rows, expected.is_header)
         self.top = rows[titles][: max(map(filled_width, rows[titles:]))]
         self._top_lines = list(sample)[titles]
         if len(self.top) > MOST_COLUMNS:
-            raise InputError(f"{name} has {len(self.top):,} columns; the limit is {MOST_COLUMNS:,}.")
-        self._long = {at for at, cell in enumerate(rows[-1]) if len(cell) >= 8}  # columns that _SHORT would cut
-        self._time_types = list(_TIME_TYPES)
+            raise self.refusal(f"has {len(self.top):,} columns; the limit is {MOST_COLUMNS:,}.")
+        self._example = dict(enumerate(rows[-1]))
+        self._samples = rows[titles:]
         spare = min(len(rows[-1]) - len(self.top), MOST_SPARE_CELLS)
-        self._shape = RowShape(name, dialect, len(self.top), spare, self._top_lines.start + 1)
+        self._shape = RowShape(origin, dialect, len(self.top), spare, self._top_lines.start + 1)
+        for place, cells in zip(sample, rows[:titles], strict=False):
+            if _is_data(cells, rows[titles + 1 : titles + 2]):
+                above = place.start + 1
+                raise origin.error_at(
+                    self._shape.top_line,
+                    f"this looks like a header, but {origin.unit} {above} above it looks like data. Move the header "
+                    f"to the top or, if this is data too, add a header there.{origin.quoted(above)}",
+                )
+
+    def refusal(self, problem: str) -> InputError:
+        line = self._origin.quoted(self._top_lines.start + 1) if self.top else ""
+        return InputError(f"{self.name} {problem}{line}")
 
     def columns(self, positions: Sequence[int], header: bool) -> list[Column]:
-        return self._columns(positions, None, header)[0]
-
-    def timed_columns(self, positions: Sequence[int], time: int, header: bool) -> tuple[list[Column], Times | NoTimes]:
-        """Times are nearly all different, so they become numbers block by block, and their text is not kept."""
-        columns, times = self._columns(positions, time, header)
-        return columns, joined(times or [times_in([], columns[0].places)])
-
-    def _columns(
-        self, positions: Sequence[int], time: int | None, header: bool
-    ) -> tuple[list[Column], list[Times | NoTimes]]:
-        above = self._top_lines.stop if header else self._top_lines.start
-        blocks = chain([self._head.split("\n", above)[-1]], self._rest)
-        known = [defaultdict[str, int](count().__next__) for _ in positions]
-        codes, lines = [[np.empty(0, np.int32)] for _ in positions], [np.empty(0, np.int64)]
-        times: list[Times | NoTimes] = []
-        for content, numbers in self._shape.evened(blocks, above + 1):
+        blocks: dict[int, list[Coded]] = {at: [] for at in positions}
+        lines = []
+        for cells, numbers in self._blocks(self._as_text(positions), header):
             lines.append(numbers)
-            if sum(map(len, lines)) > MOST_ROWS:
+            for at, found in blocks.items():
+                found.append(coded(cells[at]))
+        places = self._places(lines)
+        return [joined_column(blocks[at], places) for at in positions]
+
+    def parts(self) -> Iterator[list[Column]]:
+        for cells, numbers in self._blocks(self._as_text(range(len(self.top))), header=True):
+            places = self._origin.at(numbers)
+            yield [joined_column([coded(column)], places) for column in cells.values()]
+
+    def typed(self, texts: Sequence[int], number: int, time: int | None, header: bool) -> Typed:
+        """Numbers and times may be nearly all different, so they are converted block by block, and no text is kept."""
+        kinds = self._as_text([*texts, number]) | ({} if time is None else {time: list(_TIME_KINDS)})
+        kinds[number].insert(0, REAL)
+        blocks: dict[int, list[Coded]] = {at: [] for at in (*texts, number)}
+        lines, plain, times = [], [np.empty(0)], list[Times | NoTimes]()
+        has_commas = any(_DECIMAL_COMMA.fullmatch(row[number]) for row in self._samples if len(row) > number)
+        for cells, numbers in self._blocks(kinds, header, "," if has_commas else "."):
+            lines.append(numbers)
+            if kinds[number][0] == REAL:
+                plain.append(cells.pop(number))
+            for at in blocks.keys() & cells.keys():
+                blocks[at].append(coded(cells[at]))
+            if time is not None and not (times and isinstance(times[-1], NoTimes)):
+                times.append(_times(cells[time], self._origin.at(numbers)))
+        places, values = self._places(lines), np.concatenate(plain)
+        return Typed(
+            [joined_column(blocks[at], places) for at in texts],
+            values,
+            joined_column(blocks[number], places.at(places.labels[len(values) :])),
+            None if time is None else joined(times or [times_in([], places)]),
+        )
+
+    def _as_text(self, positions: Sequence[int]) -> dict[int, list[Kind]]:
+        return {at: text_kinds(self._example.get(at, "")) for at in positions}
+
+    def _places(self, lines: list[Counts]) -> Places:
+        return self._origin.at(np.concatenate(lines)) if lines else self._origin
+
+    def _blocks(
+        self, kinds: dict[int, list[Kind]], header: bool, decimal: str = "."
+    ) -> Iterator[tuple[dict[int, NDArray[Any]], Counts]]:
+        """Each block's cells by column, and the lines of its rows."""
+        above, rows = self._top_lines.stop if header else self._top_lines.start, 0
+        reader = BlockReader(self._shape.dialect, kinds, decimal)
+        for content, numbers in self._shape.evened(chain([self._head.split("\n", above)[-1]], self._rest), above + 1):
+            if (rows := rows + len(numbers)) > MOST_ROWS:
                 raise InputError(f"{self.name} has more rows than the limit of {MOST_ROWS:,}.")
-            frame = self._read(content, positions, time)
-            for code_of, parts, at in zip(known, codes, positions, strict=True):
-                block_codes, texts = (_factorize_long if at in self._long else _factorize_short)(frame[at])
-                parts.append(np.fromiter(map(code_of.__getitem__, texts), np.int32)[block_codes])
-            if time is not None:
-                times.append(self._times(frame[time], Places(self.name, numbers)))
-                time = None if isinstance(times[-1], NoTimes) else time
-        places = Places(self.name, np.concatenate(lines))
-        cleaned = [list(map(_cleaned, texts)) for texts in known]
-        columns = [Column(texts, np.concatenate(parts), places) for texts, parts in zip(cleaned, codes, strict=True)]
-        return columns, times
-
-    def _read(self, content: bytes, positions: Sequence[int], time: int | None) -> pd.DataFrame:
-        """A block's cells, in the quickest type that loses nothing."""
-        dtypes = {at: np.dtype(object) if at in self._long else _SHORT for at in positions}
-        if time is not None and self._time_types[0] != np.int64:  # asked for integers, pandas takes 1e18 for one
-            dtypes[time] = self._time_types[0]
-        wanted = [*positions] if time is None else [*positions, time]
-        options = _AS_TEXT | self._shape.dialect.options
-        frame: pd.DataFrame = pd.read_csv(io.BytesIO(content), usecols=wanted, dtype=dtypes, **options)
-        short = [at for at in positions if at not in self._long]
-        if cut := {at for at in short if np.strings.str_len(frame[at].to_numpy(_SHORT)).max() == 8}:
-            self._long |= cut
-        elif time is not None and not _fits(frame[time], self._time_types[0]):
-            del self._time_types[0]
-        else:
-            return frame
-        return self._read(content, positions, time)
-
-    def _times(self, cells: "pd.Series[Any]", places: Places) -> Times | NoTimes:
-        kind = self._time_types[0]
-        return times_in_bytes(cells.to_numpy(kind), places) if kind.kind == "S" else times_in(cells, places)
+            yield reader.read(content), numbers
 
 
-def _fits(cells: "pd.Series[Any]", kind: np.dtype[Any]) -> bool:
-    if kind.kind == "S":
-        return bool(np.strings.str_len(cells.to_numpy(kind)).max() < kind.itemsize)
-    return bool(kind.kind == "O" or cells.dtype == kind)
+def _times(cells: NDArray[Any], places: Places) -> Times | NoTimes:
+    return times_in_bytes(cells, places) if cells.dtype.kind == "S" else times_in(pd.Series(cells, copy=False), places)
 
 
-def _factorize_long(cells: "pd.Series[Any]") -> tuple[NDArray[np.intp], Iterable[str]]:
-    return pd.factorize(cells.to_numpy(object))
-
-
-def _factorize_short(cells: "pd.Series[Any]") -> tuple[NDArray[np.intp], Iterable[str]]:
-    codes, distinct = pd.factorize(cells.to_numpy(_SHORT).view(np.uint64))
-    return codes, map(bytes.decode, distinct.view(_SHORT).tolist())
-
-
-def _filled_rows(name: str, text: str, dialect: Dialect) -> Iterator[tuple[range, list[str]]]:
+def _filled_rows(origin: Places, text: str, dialect: Dialect) -> Iterator[tuple[range, list[str]]]:
     """The rows that hold something, each with its lines, counted from 0. They may be of any width."""
     reader = csv.reader(map(dialect.plain, lines_in([text])), **dialect.options)
     above = 0
@@ -141,16 +149,18 @@ def _filled_rows(name: str, text: str, dialect: Dialect) -> Iterator[tuple[range
                 yield range(above, reader.line_num), cells
             above = reader.line_num
     except csv.Error as error:
-        raise unreadable_row(name, above + 1, error) from None
+        raise unreadable_row(origin, above + 1, error) from None
 
 
-def _cleaned(cell: str) -> str:
-    """Without padding, or the apostrophe that keeps a spreadsheet from running the text."""
-    text = cell.replace(LINE_BREAK, "\n").strip().strip("\ufeff")
-    return text[1:] if text.startswith(_GUARDED) else text
+def _is_data(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a row above the header is like the row below it, with numbers where that has them."""
+    if not below or cells[0].startswith("#") or not min(3, len(below[0])) <= filled_width(cells) <= len(below[0]):
+        return False
+    numeric = [at for at in range(1, filled_width(cells)) if is_number(below[0][at])]
+    return bool(numeric) and all(is_number(cells[at]) for at in numeric)
 
 
-def _title_rows(rows: list[list[str]], is_header: IsHeader | None) -> int:
+def _title_rows(rows: list[list[str]], is_header: Callable[[list[str]], bool] | None) -> int:
     """How many of the first rows are titles or comments. A broken row of data is never taken for one."""
     usual = Counter(map(filled_width, rows[len(rows) // 2 :])).most_common(1)[0][0]
     leading = list(takewhile(lambda cells: cells and not is_number(cells[0]), rows[:MOST_TITLE_ROWS]))

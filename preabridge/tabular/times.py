@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from preabridge.arrays import Floats, Mask
 from preabridge.errors import InputError
-from preabridge.tabular.columns import Column, Places, as_text, is_number, shown
+from preabridge.tabular.columns import Column, as_text, is_number, shown
+from preabridge.tabular.places import Places
 
 NUMBER, DATE, ZONED_DATE = "a number", "a date without a time zone", "a date with a time zone"
 # These match a cell's shape, in which every digit is a 0. A column has millions of cells, but few shapes.
@@ -61,6 +62,7 @@ class NoTimes:
 
 def times_in(cells: pd.Series[Any] | Sequence[str], places: Places) -> Times | NoTimes:
     """A date without a time zone is taken as UTC."""
+    places = replace(places, line_at=None)  # the reason has the cell, and stays on one line
     column: pd.Series[Any] = cells if isinstance(cells, pd.Series) else pd.Series(cells, dtype=object)
     if column.empty:
         return Times(np.empty(0), np.empty(0, np.float32), NUMBER, places.source)

@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.data.readers.delimited import with_named_index
 from preabridge.data.readers.headers import RECBOLE_TYPE, USER_ID, find_column, is_named
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import Table
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, first_few, is_number, shown
-from preabridge.tabular.sheet import FrameSheet, Sheet
+from preabridge.tabular.sheet import FrameSheet, Sheet, with_named_index
 from preabridge.tabular.table import open_sheet
+from preabridge.tabular.text_sheet import Expected
 
 
 def attributes_sheet(table: Table) -> Sheet:
     if not isinstance(table, pd.DataFrame):
-        return open_sheet(table, lambda row: len(row) > 1 and is_named(row[0], USER_ID))
+        return open_sheet(table, Expected(lambda row: len(row) > 1 and is_named(row[0], USER_ID)))
     frame = with_named_index(table)
     if not any(is_named(str(label), USER_ID) for label in frame.columns):
         if frame.index.equals(pd.RangeIndex(len(frame))):

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 
 from preabridge.arrays import Mask
-from preabridge.data.readers.delimited import with_named_index
 from preabridge.data.readers.headers import CATEGORY, DESCRIPTIVE, ITEM_ID, find_column, is_named, plain_name
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import ItemCategories, Table
 from preabridge.data.readers.titles import titles_among
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, first_few, is_number, shown
-from preabridge.tabular.sheet import FrameSheet, Sheet
+from preabridge.tabular.sheet import FrameSheet, Sheet, with_named_index
 from preabridge.tabular.spelling import folded
 from preabridge.tabular.table import open_sheet
+from preabridge.tabular.text_sheet import Expected
 
 MOST_CATEGORIES = 5_000
 MOST_FLAGS = 10**9
@@ -31,7 +31,7 @@ _LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 def categories_sheet(table: Table) -> Sheet:
     """A DataFrame's index holds the ids if it is named, or if no column can."""
     if not isinstance(table, pd.DataFrame):
-        return open_sheet(table, _names_categories)
+        return open_sheet(table, Expected(_names_categories))
     frame = with_named_index(table)
     counts_rows = frame.index.equals(pd.RangeIndex(len(frame)))
     only_flags = frame.dtypes.ne("object").all() and frame.isin([0, 1]).to_numpy().all()

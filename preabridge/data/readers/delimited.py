@@ -1,9 +1,9 @@
 """Any table with a row for each rating: a delimited file, a DataFrame, or an ARFF file of that shape."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from preabridge.arrays import Floats
 from preabridge.data.moments import are_dates
@@ -23,8 +23,9 @@ from preabridge.data.readers.roles import (
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, is_number, shown
 from preabridge.tabular.file import File
-from preabridge.tabular.sheet import FrameSheet, Sheet
+from preabridge.tabular.sheet import Sheet, Typed
 from preabridge.tabular.table import open_sheet
+from preabridge.tabular.text_sheet import Expected
 from preabridge.tabular.times import NoTimes, Times
 
 
@@ -32,15 +33,13 @@ def read_ratings(file: File, options: Options) -> Ratings:
     return ratings_in(ratings_sheet(file, options), options)
 
 
-def ratings_sheet(file: File, options: Options) -> Sheet:
+def ratings_sheet(file: File, options: Options, needed: Sequence[int] = (0, 1, 2)) -> Sheet:
     wanted = {plain_name(name) for name in options.columns or () if isinstance(name, str)}
-    return open_sheet(file, lambda row: names_ratings(row) or bool(wanted and wanted <= {*map(plain_name, row)}))
 
+    def is_header(row: list[str]) -> bool:
+        return names_ratings(row) or bool(wanted and wanted <= {*map(plain_name, row)})
 
-def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame with the named levels of its index as columns."""
-    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    return frame.reset_index(named) if named else frame
+    return open_sheet(file, Expected(is_header, needed))
 
 
 def ratings_in(sheet: Sheet, options: Options) -> Ratings:
@@ -50,11 +49,8 @@ def ratings_in(sheet: Sheet, options: Options) -> Ratings:
         positions = chosen(sheet, options.columns, header)
     else:
         positions = recognised(sheet) if header else [0, 1, 2]
-    if isinstance(sheet, FrameSheet) and (values := sheet.finite_floats(positions[2])) is not None:
-        (users, items), times = _columns_and_times(sheet, positions, 2, header)
-    else:
-        (users, items, cells), times = _columns_and_times(sheet, positions, 3, header)
-        values = rating_values(cells)
+    (users, items), plain, others, times = _typed(sheet, positions, header)
+    values = np.concatenate([plain + 0.0, rating_values(others)])
     ratings = Ratings(checked_ids(users, "user"), checked_ids(items, "item"), values, times)
     _refuse_total(ratings.users)
     if not (options.columns or options.scale or is_named(sheet.top[positions[2]], RATING)):
@@ -77,23 +73,21 @@ def rating_values(cells: Column) -> Floats:
     return values + 0.0  # -0 is 0
 
 
-def _columns_and_times(
-    sheet: Sheet, positions: list[int], count: int, header: bool
-) -> tuple[list[Column], Times | NoTimes | None]:
-    """The first `count` of the columns. No trouble with the times is an error, as most work needs none."""
+def _typed(sheet: Sheet, positions: list[int], header: bool) -> Typed:
+    """No trouble with the times is an error, as most work needs none."""
+    ids, rating = positions[:2], positions[2]
     if len(positions) > 3:
-        return sheet.timed_columns(positions[:count], positions[3], header)
+        return sheet.typed(ids, rating, positions[3], header)
     try:
         time = time_column(sheet, positions, header)
     except InputError as several:
-        return sheet.columns(positions[:count], header), NoTimes(str(several))
-    if time is None:
-        return sheet.columns(positions[:count], header), None
-    columns, times = sheet.timed_columns(positions[:count], time, header)
+        return sheet.typed(ids, rating, None, header)._replace(times=NoTimes(str(several)))
+    found = sheet.typed(ids, rating, time, header)
     is_one_of_many = not header and len(sheet.top) > 4
-    if is_one_of_many and isinstance(times, Times) and not are_dates(times.values):
-        times = NoTimes(f"{sheet.name} has no header, and its fourth column holds no dates. {NAME_THE_TIME}")
-    return columns, times
+    if is_one_of_many and isinstance(found.times, Times) and not are_dates(found.times.values):
+        why = f"{sheet.name} has no header, and its fourth column holds no dates. {NAME_THE_TIME}"
+        return found._replace(times=NoTimes(why))
+    return found
 
 
 def _refuse_total(users: Column) -> None:

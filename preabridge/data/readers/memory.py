@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from preabridge.data.readers.delimited import ratings_in, with_named_index
+from preabridge.data.readers.delimited import ratings_in
 from preabridge.data.readers.raw import Options, Ratings, Raw
 from preabridge.errors import InputError
-from preabridge.tabular.columns import Column, Places
-from preabridge.tabular.sheet import MOST_ROWS, FrameSheet
+from preabridge.tabular.columns import Column
+from preabridge.tabular.places import Places
+from preabridge.tabular.sheet import MOST_ROWS, FrameSheet, with_named_index
 
 
 def read_frame(frame: pd.DataFrame, options: Options, name: str = "The DataFrame") -> Raw:

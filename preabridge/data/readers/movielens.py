@@ -104,7 +104,7 @@ def _titles(file: File, text: list[str], separator: str, least: int) -> Titles:
 
 
 def _fields(file: File, text: Iterable[str], separator: str, positions: list[int], least: int) -> list[Column]:
-    sheet = TextSheet(str(file), iter(text), dialect=Dialect(separator, NO_QUOTE))
+    sheet = TextSheet(file.places(LATIN_1), iter(text), dialect=Dialect(separator, NO_QUOTE))
     if len(sheet.top) < least:
         raise InputError(
             f"{file} should have at least {least} fields a line, separated by {separator}, as in MovieLens. "

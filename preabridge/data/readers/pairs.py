@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.data.readers.delimited import ratings_sheet, with_named_index
+from preabridge.data.readers.delimited import ratings_sheet
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.prea import read_arff
 from preabridge.data.readers.raw import Options
@@ -15,7 +15,7 @@ from preabridge.errors import InputError
 from preabridge.tabular.arff_sheet import ArffSheet
 from preabridge.tabular.columns import Column, is_number
 from preabridge.tabular.file import File
-from preabridge.tabular.sheet import FrameSheet, Sheet
+from preabridge.tabular.sheet import FrameSheet, Sheet, with_named_index
 from preabridge.tabular.table import TableSource
 
 NAME_THEM = "In the header, call one column user and one item."
@@ -33,7 +33,7 @@ def read_pairs(source: TableSource, encoding: str | None = None) -> tuple[NDArra
 
 
 def _pairs_in_file(file: File) -> tuple[Column, Column]:
-    sheet = ratings_sheet(file, Options())
+    sheet = ratings_sheet(file, Options(), needed=(0, 1))
     if isinstance(sheet, ArffSheet) and not names_ratings(sheet.top):
         [ratings] = read_arff(file, sheet, Options()).ratings
         return ratings.users, ratings.items

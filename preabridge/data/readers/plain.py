@@ -1,7 +1,5 @@
 """Layouts of plain tables: the thesis's pair, what `export` writes, and one file of ratings."""
 
-from pathlib import PurePath
-
 from preabridge.data.readers.delimited import ratings_in, ratings_sheet, read_ratings
 from preabridge.data.readers.folder import Folder
 from preabridge.data.readers.prea import read_arff
@@ -48,4 +46,4 @@ def read_file(file: File, options: Options) -> Raw:
         return read_arff(file, sheet, options)
     if options.split_file:  # only now is it known not to be ARFF
         options.refuse_unused("a delimited file", ["columns"])
-    return Raw(PurePath(file.name).stem, [ratings_in(sheet, options)], [file])
+    return Raw(file.stem, [ratings_in(sheet, options)], [file])

@@ -5,7 +5,6 @@ import warnings
 from array import array
 from collections import defaultdict
 from itertools import count
-from pathlib import PurePath
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -22,10 +21,10 @@ from preabridge.data.readers.roles import names_ratings
 from preabridge.errors import InputError
 from preabridge.parameters import number_in
 from preabridge.tabular.arff_sheet import ArffSheet
-from preabridge.tabular.columns import Column, Places, is_number, shown
+from preabridge.tabular.columns import Column, is_number, shown
 from preabridge.tabular.file import File
 from preabridge.tabular.sheet import MOST_ROWS
-from preabridge.tabular.text_sheet import TextSheet
+from preabridge.tabular.text_sheet import Expected, TextSheet
 from preabridge.tabular.times import NoTimes, Times, times_in
 
 ARFF = r".+\.arff"
@@ -54,12 +53,12 @@ def is_prea(folder: Folder) -> bool:
 def read_prea(folder: Folder, options: Options) -> Raw:
     file = folder.only(ARFF)
     if not (folder.chosen or options.split_file) and options.test is None:
-        options = options._replace(split_file=folder.get(f"{PurePath(file.name).stem}_split.txt"))
-    return read_arff(file, ArffSheet(str(file), file.blocks()), options)
+        options = options._replace(split_file=folder.get(f"{file.stem}_split.txt"))
+    return read_arff(file, ArffSheet(file.places(), file.blocks()), options)
 
 
 def read_arff(file: File, sheet: ArffSheet, options: Options) -> Raw:
-    name, split_file = PurePath(file.name).stem, options.split_file
+    name, split_file = file.stem, options.split_file
     if sheet.relation.startswith("preabridge-ratings-") and sheet.relation != RELATION:
         raise InputError(f"{file} was written by a newer preabridge. Upgrade to read it.")
     if options.columns or names_ratings(sheet.top):
@@ -119,12 +118,12 @@ def _read_cells(sheet: ArffSheet) -> _Cells:
             raise InputError(f"{sheet.name} has more ratings than the limit of {MOST_ROWS:,}.")
         ids.append(dict(row.cells).get(0))
         if ids[-1] is not None and not ids[-1].strip():
-            raise InputError(f"{sheet.name}, line {row.line}: the user is missing.")
+            raise sheet.origin.error_at(row.line, "the user is missing.")
         lines.append(row.line)
         dense.append(not row.sparse)
         marks_unrated = marks_unrated or any(text is None and 0 < column <= half for column, text in row.cells)
-    users = Column.of(ids, Places(sheet.name, np.array(lines, np.int64)))
-    values = Column(list(known), np.asarray(codes), Places(sheet.name, users.places.labels[np.asarray(rows)]))
+    users = Column.of(ids, sheet.origin.at(np.array(lines, np.int64)))
+    values = Column(list(known), np.asarray(codes), sheet.origin.at(users.places.labels[np.asarray(rows)]))
     return _Cells(np.asarray(rows), np.asarray(columns), values, users, np.array(dense, np.bool_), marks_unrated)
 
 
@@ -172,10 +171,10 @@ def _user_ids(sheet: ArffSheet, cells: _Cells) -> list[str]:
 
 def _test_mask(file: File, ratings: Ratings) -> Mask:
     """Each line names a test rating: its user by row, and its item by column, from 1."""
-    sheet = TextSheet(str(file), file.blocks())
+    sheet = TextSheet(file.places(), file.blocks(), Expected(needed=(0, 1)))
     if len(sheet.top) != 2:
         problem = "should have two numbers a line, a user's row and an item's column" if sheet.top else "is empty"
-        raise InputError(f"The split file {file} {problem}.")
+        raise InputError(f"The split file {sheet.refusal(f'{problem}.')}")
     users, items = sheet.columns([0, 1], header=not any(map(is_number, sheet.top)))
     user_count, item_count = len(ratings.users.texts), len(ratings.items.texts)
     named = _indices(users, "user", user_count) * item_count + _indices(items, "item", item_count)

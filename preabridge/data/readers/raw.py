@@ -8,8 +8,9 @@ import pandas as pd
 
 from preabridge.arrays import Floats, Mask
 from preabridge.errors import InputError
-from preabridge.tabular.columns import Column, Places
+from preabridge.tabular.columns import Column
 from preabridge.tabular.file import File
+from preabridge.tabular.places import Places
 from preabridge.tabular.times import NoTimes, Times
 
 Table = File | pd.DataFrame

@@ -40,7 +40,7 @@ def read_yahoo(folder: Folder, options: Options) -> Raw:
         left = wanted
         for file in files:
             if left > 0 and parts[file][1].lower() == kind:
-                sheet = TextSheet(str(file), _first_users(file, left), dialect=TABS)
+                sheet = TextSheet(file.places("latin-1"), _first_users(file, left), dialect=TABS)
                 if sheet.top:
                     ratings.append(ratings_in(sheet, Options(scale=STARS)))
                     left -= len(ratings[-1].users.texts)
@@ -60,7 +60,9 @@ def _first_users(file: File, users: int) -> Iterator[str]:
             cell, number = line.partition("\t")[0].strip(), number + 1
             if cell.isdecimal() and len(cell) < 20 and int(cell) != current:
                 if int(cell) < current:
-                    raise InputError(f"{file}, line {number}: user {cell} follows user {current}. Sort it by user.")
+                    raise file.places("latin-1").error_at(
+                        number, f"user {cell} follows user {current}. Sort it by user."
+                    )
                 current, users = int(cell), users - 1
                 if users < 0:
                     yield block[:end]
@@ -100,7 +102,7 @@ def _top_genre(hierarchy: File, genre: str, parent_of: dict[str, str]) -> str:
 
 
 def _four_columns(file: File, fields: str) -> list[Column]:
-    sheet = TextSheet(str(file), file.blocks("latin-1"), dialect=TABS)
+    sheet = TextSheet(file.places("latin-1"), file.blocks("latin-1"), dialect=TABS)
     if len(sheet.top) != 4:
         raise InputError(f"{file} should hold {fields}, separated by tabs.")
     return sheet.columns(range(4), header=not sheet.top[0].isdecimal())

@@ -7,7 +7,7 @@ from preabridge.data.matrix import Matrix
 from preabridge.data.moments import span, units_per_second
 from preabridge.errors import InputError
 from preabridge.parameters import Parameter, Values
-from preabridge.tabular.columns import Places
+from preabridge.tabular.places import Places
 from preabridge.tabular.times import NUMBER, NoTimes, Times, times_in
 
 AUTO = "auto"

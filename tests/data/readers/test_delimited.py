@@ -96,9 +96,9 @@ def test_another_encoding_is_named_by_the_user(encoding, line, tmp_path):
         load(path, encoding="klingon")
 
 
-def test_a_workbook_is_refused_by_name(tmp_path):
+def test_an_old_workbook_is_refused_by_name(tmp_path):
     with pytest.raises(InputError, match="Save it as CSV"):
-        load(write(tmp_path / "r.xlsx", "PK"))
+        load(write(tmp_path / "r.xls", "PK"))
 
 
 def test_columns_by_name_or_number(loaded):
