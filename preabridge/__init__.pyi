@@ -1,5 +1,6 @@
 from . import policy as policy
 from .api import Study as Study
+from .api import benchmark as benchmark
 from .api import reproduce as reproduce
 from .api import write_report as write_report
 from .data.dataset import Dataset as Dataset

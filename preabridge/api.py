@@ -14,17 +14,18 @@ from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.engines.choice import open_engine
 from preabridge.engines.prea.classpath import Places
 from preabridge.errors import InputError, VerificationError, unknown_name, whole_number
-from preabridge.evaluation.serving import SERVER
-from preabridge.evaluation.yardstick import Yardstick
+from preabridge.evaluation.serving import LOCAL, SERVER
+from preabridge.evaluation.yardstick import FOR_RANKERS, Yardstick
 from preabridge.parallel import job_count
 from preabridge.privacy.attacks import attacks_in
 from preabridge.study.definition import Definition, sweeps_of
 from preabridge.study.folder import writing
+from preabridge.study.lineup import ALGORITHMS, BENCHMARK, Lineup
 from preabridge.study.plan import Plan
 from preabridge.study.results import Results
 from preabridge.study.running import finished_study
 from preabridge.study.study_file import study_arguments
-from preabridge.study.sweep import as_list
+from preabridge.study.sweep import as_list, varied_in
 from preabridge.study.verify import Verification, verdict
 from preabridge.thesis.experiments import PUBLISHED, WHOLE_GRID
 
@@ -240,6 +241,72 @@ def reproduce(
     """
     sweeps = WHOLE_GRID if full else PUBLISHED
     return _Reproduction(data, sweeps=sweeps, seed=seed, engine=engine, prea=prea).run(out, **running)
+
+
+class _Benchmark(Study):
+    kind = BENCHMARK
+
+
+def benchmark(
+    data: Any,
+    out: Folder = "out",
+    *,
+    mechanisms: Any = None,
+    vary: Mapping[str, Any] | None = None,
+    attacks: Any = None,
+    algorithms: Any = None,
+    attribute: str | None = None,
+    serve: str = LOCAL,
+    repeats: int = 2,
+    seed: int = 0,
+    **running: Any,
+) -> Results:
+    """Run every mechanism that the data allows at a few strengths, under every attack, on RMSE and nDCG@10.
+
+    It is a blind study like any other. A warning names whatever the data cannot support, which is left out.
+
+    Args:
+        data: A Dataset, or whatever `load` takes.
+        out: The study's folder. The same call resumes it.
+        mechanisms: Mechanisms to add: your own functions, or further settings such as "pool:size=10".
+        vary: Values by parameter for the added mechanisms, such as {"epsilon": [0.5, 1, 2]}.
+        attacks: Attacks of your own to add.
+        algorithms: The recommenders, in place of userbased, itembased, regsvd, ease and puresvd:factors=10.
+        attribute: The user attribute to hide and to infer. By default gender, or else the first with two groups.
+        serve: Who makes the lists: each user's device ("local"), or the "server".
+        repeats: How many times to run everything, each with a new split.
+        seed: The same seed gives the same numbers.
+        **running: Further arguments of `Study.run`, such as `jobs` and `scheduler`.
+
+    Returns:
+        The results. The table is overview.csv in the folder and the figure figures/overview.png.
+
+    Raises:
+        InputError: If a name or a value cannot be used, or the data cannot support something that was added.
+
+    Example:
+        >>> import preabridge as pb
+        >>> data = pb.load(pb.load("demo", first_users=20).ratings)  # no categories, and no attributes
+        >>> results = pb.benchmark(data, "out", algorithms="slopeone", repeats=1, report=False, progress=False)
+        >>> "laplace" in set(results.summary["mechanism"])
+        True
+    """
+    dataset = load(data)
+    chosen = Lineup.of(dataset, as_list(mechanisms or []), varied_in({"vary": vary or {}}), attribute)
+    study = _Benchmark(
+        dataset,
+        chosen.settings,
+        algorithms or ALGORITHMS,
+        attacks=[*chosen.attacks, *as_list(attacks or [])],
+        metrics=FOR_RANKERS,
+        blind=True,
+        serve=serve,
+        repeats=repeats,
+        seed=seed,
+    )
+    for omission in chosen.omissions:
+        warnings.warn(omission, stacklevel=2)
+    return study.run(out, **running)
 
 
 def write_report(results: Results | Folder, *, jobs: int | None = None) -> Path:

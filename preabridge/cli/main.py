@@ -21,6 +21,7 @@ COMMANDS = (
     "tune",
     "evaluate",
     "run",
+    "benchmark",
     "reproduce",
     "perturb",
     "report",

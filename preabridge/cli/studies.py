@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from textwrap import fill
 
 import typer
 
@@ -16,6 +17,7 @@ from preabridge.study.results import Results
 
 PANEL = "Running"
 MOST_PRINTED_SETTINGS = 80  # the page has a longer overview
+HEADING_WIDTH = 10
 UNSOUND = 1  # the exit status of a study that ran, but has failed cells or failed its verification
 
 RUNNING = {
@@ -41,7 +43,7 @@ def resumable() -> Iterator[None]:
 def print_overview(results: Results) -> None:
     """A row for each setting: what survives each attack, and what it costs."""
     print(f"{TITLE} (engine: {engines(results.summary)}):\n")
-    print_table(overview_table(results))
+    print_table(overview_table(results).rename(columns=lambda heading: fill(heading, HEADING_WIDTH)))
     print("", *overview_notes(results), "", sep="\n")
 
 
@@ -50,7 +52,13 @@ def print_outcome(results: Results) -> None:
         print_overview(results)
     for finding in findings(results):
         print(f"- {finding}")
-    print(f"\nEngine: {results.info['engine']['name']}")
+    print()
+    print_places(results)
+
+
+def print_places(results: Results) -> None:
+    """Where the results are. The command ends here, as unsound if any cell failed."""
+    print(f"Engine: {results.info['engine']['name']}")
     print(f"Results: {results.folder.resolve() / 'results.csv'}")
     print(f"Report: {results.folder.resolve() / 'report.html'}")
     if (results.table["status"] == "failed").any():

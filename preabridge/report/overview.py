@@ -41,12 +41,19 @@ def overview_rows(results: Results) -> pd.DataFrame:
     return merged
 
 
-def overview_table(results: Results) -> pd.DataFrame:
-    """As text, with the unperturbed ratings first."""
+def overview_numbers(results: Results) -> pd.DataFrame:
+    """A row for each cell, with the unperturbed ratings first."""
     rows = overview_rows(results)
     rows = rows.sort_values("cell", key=lambda cells: cells != results.info["baseline"], kind="stable")
     rows = rows.drop_duplicates("cell")
-    cells = {"Setting": [wording.setting(row) for _, row in rows.iterrows()]}
+    figures = [*(gauge.column for gauge in _gauges(results)), *(f"{name}_loss" for name in judged_metrics(results))]
+    return rows.assign(setting=[wording.setting(row) for _, row in rows.iterrows()])[["setting", *figures, "cell"]]
+
+
+def overview_table(results: Results) -> pd.DataFrame:
+    """The same as text."""
+    rows = overview_numbers(results)
+    cells = {"Setting": rows["setting"].tolist()}
     for gauge in _gauges(results):
         cells[gauge.heading] = [wording.reading(gauge, value) for value in rows[gauge.column]]
     for name, metric in metrics_named(judged_metrics(results)).items():

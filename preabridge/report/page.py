@@ -16,11 +16,12 @@ from preabridge.report.findings import findings
 from preabridge.report.gallery import FOLDER, draw_plates, write_plates
 from preabridge.report.histograms import error_charts
 from preabridge.report.losses import list_charts, loss_charts, plane_charts
-from preabridge.report.overview import has_overview
+from preabridge.report.overview import has_overview, overview_numbers
 from preabridge.report.risks import risk_charts, user_charts
 from preabridge.report.styles import Palette
 from preabridge.report.tables import Table
 from preabridge.study.criterion import Criterion
+from preabridge.study.lineup import BENCHMARK
 from preabridge.study.results import (
     Results,
     criterion_of,
@@ -30,6 +31,7 @@ from preabridge.study.results import (
     measuring,
     perturbed_users,
 )
+from preabridge.tabular.spreadsheet import write_csv
 from preabridge.wording import counted
 
 MOST_FIGURES = 40  # in a section; the thesis's whole grid has 25 in its longest
@@ -79,6 +81,8 @@ def write_report(results: Results, jobs: int = 1) -> Path:
         figures_folder=FOLDER,
         most_rows=tables.MOST_ROWS,
     )
+    if len(results.summary) and has_overview(results):
+        write_csv(overview_numbers(results), results.folder / "overview.csv")
     write_plates(gallery, results.folder / FOLDER)
     write_whole(results.folder / "report.html", page.encode())
     return results.folder / "report.html"
@@ -113,6 +117,8 @@ def _figure_sections(results: Results) -> Iterator[Section]:
     criteria = [one for name in judged_metrics(results) if (one := criterion_of(results, metric=name))]
     if has_overview(results):
         yield Section("overview", "Overview", READING, overview_charts(results, palette), tables.overview(results))
+        if results.info["kind"] == BENCHMARK:
+            return
     yield Section(
         "frontier",
         "Privacy against accuracy",

@@ -38,7 +38,8 @@ NO_PRIVACY = (
     "This study has no figure of privacy. Risk needs item categories (--categories FILE); "
     "the attacks link and infer need none (--attack link)."
 )
-OUTPUTS = ("results.csv", "summary.csv", "claims.csv", "verification.csv", "report.html", "figures", "cells")
+TABLES = ("results.csv", "summary.csv", "overview.csv", "claims.csv", "verification.csv")
+OUTPUTS = (*TABLES, "report.html", "figures", "cells")
 
 
 class Results:

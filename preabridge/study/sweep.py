@@ -17,6 +17,7 @@ from preabridge.models.interface import Recommender
 from preabridge.models.on_engine import OnEngine
 from preabridge.parameters import Parameter, Values, split_text
 from preabridge.privacy.mechanisms import mechanism_in
+from preabridge.privacy.mechanisms.interface import Mechanism
 from preabridge.privacy.options import FORGE_BY, PERCENTAGE, RHO, SIGMA, SUPPRESS_BY, VALUE_RULE, Strength
 from preabridge.privacy.setting import Setting
 
@@ -63,7 +64,7 @@ class Sweep:
                 one.name: _axis(one, chosen.get(one.name), mechanism.name)
                 for one in {one.name: one for one in crossed if start.uses(one.name)}.values()
             }
-            grids.append((start, axes))
+            grids += [(start, own) for own in _rest_and_named(mechanism, axes, in_text)]
             varied |= axes.keys() - in_text.keys()
         if not any(start.rests for start, _ in grids):  # every loss is measured against the unperturbed cell
             grids.insert(0, (grids[0][0].unperturbed(), {}))
@@ -92,7 +93,7 @@ class Sweep:
 
     def describe(self) -> Axes:
         return {
-            "mechanisms": [start.mechanism.name for start, _ in self.grids],
+            "mechanisms": list(dict.fromkeys(start.mechanism.name for start, _ in self.grids)),
             "algorithms": [recommender.label for recommender in self.recommenders],
             **self.axes(),
         }
@@ -119,6 +120,13 @@ def _axis(parameter: Parameter, given: object, owner: str = "a study") -> list[A
     if isinstance(parameter.kind, type):
         values = sorted({round(value, RATE_DECIMALS) for value in values})
     return values or [parameter.default]
+
+
+def _rest_and_named(mechanism: Mechanism, axes: Axes, in_text: Values) -> list[Axes]:
+    """A strength that a name fixes is not crossed with its resting value. The mechanism's curves still start there."""
+    at_rest = {one.name: [one.default] for one in mechanism.parameters if isinstance(one, Strength)}
+    named = {name: [round(in_text[name], RATE_DECIMALS)] for name in at_rest if name in in_text}
+    return [axes | at_rest, axes | named] if named else [axes]
 
 
 def _algorithms(given: object, vary: Axes, classpath: Places | None) -> tuple[list[Recommender], set[str]]:

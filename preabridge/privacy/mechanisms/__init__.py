@@ -1,6 +1,7 @@
 """The table of mechanisms, and finding the one that a user names."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from preabridge.errors import InputError, unknown_name
 from preabridge.parameters import Values, checked_values, split_text
@@ -31,19 +32,28 @@ MECHANISMS: dict[str, Mechanism] = {
 }
 
 
-def mechanism_in(given: object, beside: Collection[str] = ()) -> tuple[Mechanism, Values]:
+class Named(NamedTuple):
+    """What text such as `laplace:epsilon=1` stands for."""
+
+    mechanism: Mechanism
+    values: Values  # only those that it fixes
+
+
+def mechanism_in(given: object, beside: Collection[str] = ()) -> Named:
     """From a name, a user's own function or its `module:name`. Text may end in `:key=value`, which gives the values.
 
     `beside` names the parameters that get their values elsewhere.
     """
+    if isinstance(given, Named):
+        return given
     if not isinstance(given, str):
-        return _own(given, beside), {}
+        return Named(_own(given, beside), {})
     where, _, pairs = given.rpartition(":") if "=" in given.rpartition(":")[2] else (given, "", "")
     in_text = {key: typed(text) for key, text in split_text(f"{where.rpartition(':')[2]}:{pairs}")[1].items()}
     is_own = ":" in where or where.strip().endswith(".py")
     mechanism = _own(where, [*beside, *in_text]) if is_own else _ours(where.strip())
     values = checked_values(mechanism.name, mechanism.parameters, in_text)
-    return mechanism, {key: values[key] for key in in_text}
+    return Named(mechanism, {key: values[key] for key in in_text})
 
 
 def _ours(name: str) -> Mechanism:

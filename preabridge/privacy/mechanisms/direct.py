@@ -1,5 +1,7 @@
 """Mechanisms that choose items to lower the realised risk itself, with no tuples or quotas."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 
 from preabridge.arrays import Counts
@@ -15,8 +17,14 @@ from preabridge.seeds import stream
 MERIT_WEIGHT = 0.3  # more makes `discreet` harder to detect, and less effective
 
 
+@dataclass(frozen=True)
 class Direct(Selecting):
     """A greedy search: each step makes the one change that lowers the user's risk most."""
+
+    tried_with: Values = field(default_factory=dict, compare=False, repr=False)  # the choices in the benchmark
+
+    def trials(self) -> list[Values]:
+        return [{**trial, **self.tried_with} for trial in super().trials()]
 
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         from preabridge.privacy.kernels import lower_risk
@@ -52,5 +60,10 @@ def budgets(rate: float, ratings: Counts) -> Counts:
 
 
 SUPPRESSION_ONLY = Direct("direct-suppression", SUPPRESSION)
-FORGERY_ONLY = Direct("direct-forgery", FORGERY)
-BOTH = Direct("direct-both", FORGERY + SUPPRESSION, without={"rho": SUPPRESSION_ONLY, "sigma": FORGERY_ONLY})
+FORGERY_ONLY = Direct("direct-forgery", FORGERY, {"forged_values": "predicted"})
+BOTH = Direct(
+    "direct-both",
+    FORGERY + SUPPRESSION,
+    {"forge_by": "discreet", "forged_values": "plausible"},
+    without={"rho": SUPPRESSION_ONLY, "sigma": FORGERY_ONLY},
+)

@@ -76,6 +76,11 @@ class Mechanism(Protocol):
         """The plainest mechanism and values that make the very same changes, so that studies share those cells."""
         return self, values
 
+    def trials(self) -> list[Values]:
+        """The settings that the benchmark runs. Where there are several strengths, they rise together."""
+        few = {one.name: one.few or one.grid for one in self.parameters if isinstance(one, Strength)}
+        return [dict(zip(few, values, strict=True)) for values in zip(*few.values(), strict=True)] or [{}]
+
     @abstractmethod
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         """Only the first `users` users take part, so the others may be passed over."""

@@ -26,7 +26,7 @@ class Laplace(Mechanism):
     """
 
     name = "laplace"
-    parameters = (replace(EPSILON, grid=(0.5, 1, 2, 4, 8), few=(1, 4)),)
+    parameters = (replace(EPSILON, grid=(0.5, 1, 2, 4, 8), few=(1, 4, 8)),)
 
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         train, scale = split.train_matrix, split.data.scale
@@ -44,7 +44,7 @@ class Flip(Mechanism):
     """Randomised response on who rated what: each cell flips with chance 1 / (1 + e^epsilon). Warner, 1965."""
 
     name = "flip"
-    parameters = (replace(EPSILON, grid=(3, 4, 5, 6, 8), few=(4, 6)), replace(VALUE_RULE, needs=None))
+    parameters = (replace(EPSILON, grid=(3, 4, 5, 6, 8), few=(4, 5, 6)), replace(VALUE_RULE, needs=None))
 
     def forges(self, values: Values) -> bool:
         return True

@@ -38,7 +38,7 @@ class Sbo(HidesAttribute):
 
     name = "sbo"
     parameters = (
-        *(replace(rate, grid=(0.05, 0.1, 0.2), few=(0.05, 0.2)) for rate in (RHO, SIGMA)),
+        *(replace(rate, grid=(0.05, 0.1, 0.2), few=()) for rate in (RHO, SIGMA)),
         ATTRIBUTE,
         Threshold("threshold", (), "mean"),
     )

@@ -1,0 +1,43 @@
+"""`preabridge benchmark`: the standard comparison of all mechanisms, under all attacks."""
+
+from typing import Annotated, Any
+
+import typer
+
+from preabridge import api
+from preabridge.cli import studies
+from preabridge.cli.options import READING, SOURCE_HELP, Seed, among, option, passed_to
+from preabridge.cli.perturbing import Serve, varied
+from preabridge.data.load import load
+from preabridge.study.lineup import ALGORITHMS
+
+app = typer.Typer()
+
+Several = list[str] | None
+
+DEFINING = {
+    "mechanisms": option(Several, "--mechanism", "May repeat: one to add, as in mine.py:f or pool:size=10."),
+    "vary": option(Several, "--vary", "May repeat: values for the mechanisms that you add.", "KEY=1,2,4"),
+    "attacks": option(Several, "--attack", "May repeat: an attack of your own to add, as in mine.py:f."),
+    "algorithms": option(Several, "--algorithm", f"May repeat. Default: {', '.join(ALGORITHMS)}."),
+    "attribute": option(str | None, "--attribute", "The user attribute to hide. Default: gender, if there is one."),
+    "serve": Serve,
+    "repeats": option(int, "--repeats", "Each has a new split."),
+    "seed": Seed,
+}
+
+
+@app.command("benchmark")
+@passed_to(load, READING)
+@passed_to(api.Study.run, studies.RUNNING, "verify")
+@passed_to(api.benchmark, DEFINING)
+def benchmark(data: Annotated[str, typer.Option("--data", metavar="SOURCE", help=SOURCE_HELP)], **given: Any) -> None:
+    """Compare every mechanism that the data allows, under every attack."""
+    given["vary"] = varied(given["vary"] or [])
+    dataset = load(data, **among(given, READING))
+    with studies.resumable():
+        results = api.benchmark(dataset, **among(given, DEFINING | studies.RUNNING))
+    studies.print_overview(results)
+    print(f"Table: {results.folder.resolve() / 'overview.csv'}")
+    print(f"Figure: {results.folder.resolve() / 'figures' / 'overview.png'}")
+    studies.print_places(results)

@@ -1,0 +1,82 @@
+"""What the benchmark runs on a data set: whatever the tables of mechanisms and attacks hold, and the data allows."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from preabridge.data.dataset import Dataset
+from preabridge.errors import InputError
+from preabridge.privacy.attacks import ATTACKS
+from preabridge.privacy.attacks.interface import Attack
+from preabridge.privacy.mechanisms import MECHANISMS, Named, mechanism_in
+from preabridge.privacy.mechanisms.two_groups import ATTRIBUTE, groups_of
+from preabridge.privacy.setting import Setting
+from preabridge.study.sweep import Axes
+from preabridge.wording import joined_by_and
+
+BENCHMARK = "benchmark"  # the kind of study, whose report is its overview alone
+ALGORITHMS = ("userbased", "itembased", "regsvd", "ease", "puresvd:factors=10")
+
+
+@dataclass(frozen=True)
+class Lineup:
+    settings: list[Named]
+    attacks: list[Attack]
+    omissions: list[str]  # what the data cannot support, and why
+
+    @classmethod
+    def of(cls, data: Dataset, added: Sequence[object], vary: Axes, attribute: str | None) -> Lineup:
+        """What the user added is never left out, so the study refuses it if the data cannot support it."""
+        attribute = _attribute(data, attribute)
+        settings, attacks = [], []
+        refused: dict[str, dict[str, None]] = defaultdict(dict)  # names, by reason
+        for named in (trial for ours in MECHANISMS.values() for trial in _trials(Named(ours, {}), {}, attribute)):
+            try:
+                named.mechanism.check(data, Setting.of(*named).values)
+                settings.append(named)
+            except InputError as refusal:
+                refused[str(refusal)][named.mechanism.name] = None
+        for attack in (kind(attribute if kind.reads_attributes else "") for kind in ATTACKS.values()):
+            try:
+                attack.check(data)
+                attacks.append(attack)
+            except InputError as refusal:
+                refused[str(refusal)][f"the attack {attack.label}"] = None
+
+        further = [mechanism_in(given, vary) for given in added]
+        for name in vary:
+            if not any(name in _open(named) for named in further):
+                raise InputError(f"vary is for the mechanisms that you add, and none leaves {name!r} open.")
+        settings += [trial for named in further for trial in _trials(named, vary, attribute)]
+        return cls(settings, attacks, [f"Left out: {joined_by_and(names)}. {why}" for why, names in refused.items()])
+
+
+def _attribute(data: Dataset, asked: str | None) -> str:
+    if asked is not None:
+        groups_of(data, str(asked))
+        return str(asked)
+    usual = str(ATTRIBUTE.default)
+    names = [] if data.user_attributes is None else [str(name) for name in data.user_attributes.columns]
+    for name in sorted(names, key=lambda name: name.lower() != usual):
+        with suppress(InputError):
+            groups_of(data, name)
+            return name
+    return names[0] if names else usual
+
+
+def _open(named: Named) -> set[str]:
+    return {one.name for one in named.mechanism.parameters} - named.values.keys()
+
+
+def _trials(named: Named, vary: Axes, attribute: str) -> Iterator[Named]:
+    """The mechanism's own trials, but for the values that its name fixes or that vary."""
+    hides = {ATTRIBUTE.name: attribute} if ATTRIBUTE in named.mechanism.parameters else {}
+    axes = {name: values for name, values in vary.items() if name in _open(named)}
+    for trial, varied in itertools.product(named.mechanism.trials(), itertools.product(*axes.values())):
+        given = {**hides, **trial, **dict(zip(axes, varied, strict=True)), **named.values}
+        checked = Setting.of(named.mechanism, given).values
+        yield Named(named.mechanism, {name: checked[name] for name in given})
