@@ -271,7 +271,7 @@ def benchmark(
         mechanisms: Mechanisms to add: your own functions, or further settings such as "pool:size=10".
         vary: Values by parameter for the added mechanisms, such as {"epsilon": [0.5, 1, 2]}.
         attacks: Attacks of your own to add.
-        algorithms: The recommenders, in place of userbased, itembased, regsvd, ease and puresvd:factors=10.
+        algorithms: The recommenders, in place of userbased, itembased, regsvd, ease at two settings and puresvd.
         attribute: The user attribute to hide and to infer. By default gender, or else the first with two groups.
         serve: Who makes the lists: each user's device ("local"), or the "server".
         repeats: How many times to run everything, each with a new split.

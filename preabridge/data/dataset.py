@@ -95,7 +95,7 @@ class Dataset:
     def require_categories(self) -> Categories:
         """The categories, or an InputError that says how to give some."""
         if self.categories is None:
-            raise InputError(f"Privacy work needs item categories, and {self.name} has none. Add --categories FILE.")
+            raise InputError(f"Profiles need item categories, and {self.name} has none. Add --categories FILE.")
         return self.categories
 
     def require_times(self) -> Floats:

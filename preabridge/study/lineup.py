@@ -19,7 +19,7 @@ from preabridge.study.sweep import Axes
 from preabridge.wording import joined_by_and
 
 BENCHMARK = "benchmark"  # the kind of study, whose report is its overview alone
-ALGORITHMS = ("userbased", "itembased", "regsvd", "ease", "puresvd:factors=10")
+ALGORITHMS = ("userbased", "itembased", "regsvd", "ease", "ease:regulariser=1000", "puresvd:factors=10")
 
 
 @dataclass(frozen=True)
