@@ -136,7 +136,7 @@ def test_mistakes_are_named(small):
         perturb(small.split(), "direct-forgery", sigma=0.3)
     with pytest.raises(InputError, match=r"data\.split"):
         perturb(small.ratings, "OSTA", sigma=0.3)
-    with pytest.raises(InputError, match="needs item categories"):
+    with pytest.raises(InputError, match="need item categories"):
         perturb(replace(small, categories=None).split(), "OSTA", sigma=0.3)
     with pytest.raises(InputError, match="seed must be"):
         perturb(small.split(), "OSTA", seed=-1)

@@ -121,7 +121,7 @@ def test_it_may_have_parameters_alter_values_and_read_attributes_with_no_categor
     assert in_text.split.train["rating"].tolist() == [2, 1, 3, 3, 1, 3]
     with pytest.raises(InputError, match="Unknown parameter of shift 'bye'"):
         perturb(split, shift, by=1, bye=1)
-    with pytest.raises(InputError, match="needs item categories"):
+    with pytest.raises(InputError, match="need item categories"):
         perturb(split, lambda view: view.profiles)
 
 
