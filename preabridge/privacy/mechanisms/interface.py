@@ -34,7 +34,10 @@ class Changes:
 
     @classmethod
     def between(cls, train: Matrix, published: Matrix) -> Changes:
-        is_real, kept = np.isin(published.pairs(), train.pairs()), np.isin(train.pairs(), published.pairs())
+        # Both are in order, so this takes far less time and memory than np.isin.
+        first, after = (np.searchsorted(published.pairs(), train.pairs(), side) for side in ("left", "right"))
+        kept, is_real = after > first, np.zeros(len(published), np.bool_)
+        is_real[first[kept]] = True
         values = train.values.copy()
         values[kept] = published.values[is_real]
         return cls(~kept, published.where(~is_real), values)

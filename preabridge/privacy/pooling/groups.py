@@ -10,7 +10,7 @@ from preabridge.privacy.profiles import normalise
 
 BLOCK_USERS = 1000  # partners are sought among at most this many, so that the time follows the number of users
 LARGER_SHARE = 0.25  # of the groups have one more member. The search gives those seats to the users who tell most
-HABIT_WEIGHT, TASTE_WEIGHT = 0.1, 1.0  # beside 1 for profiles
+HABIT_WEIGHT, TASTE_WEIGHT = 0.2, 1.0  # beside 1 for profiles
 THRESHOLDS = np.append(np.geomspace(2, 0.2, 80), [0, 0, 0])  # in typical costs of a pair, over the size
 
 
