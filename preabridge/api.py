@@ -27,7 +27,8 @@ from preabridge.study.running import finished_study
 from preabridge.study.study_file import study_arguments
 from preabridge.study.sweep import as_list, varied_in
 from preabridge.study.verify import Verification, verdict
-from preabridge.thesis.experiments import PUBLISHED, WHOLE_GRID
+from preabridge.thesis.experiments import WHOLE_GRID
+from preabridge.thesis.parts import part_named
 
 Folder = str | PathLike[str]
 Names = str | Sequence[str] | None
@@ -206,7 +207,9 @@ ARGUMENTS = (*list(inspect.signature(Study).parameters)[:-1], *list(inspect.sign
 
 
 class _Reproduction(Study):
-    kind = "reproduction"
+    def __init__(self, kind: str, data: Any, **arguments: Any) -> None:
+        self.kind = kind
+        super().__init__(data, **arguments)
 
 
 def reproduce(
@@ -214,6 +217,7 @@ def reproduce(
     out: Folder = "out",
     *,
     full: bool = False,
+    part: str = "movielens",
     seed: int = 0,
     engine: str = "builtin",
     prea: Folder | None = None,
@@ -222,9 +226,11 @@ def reproduce(
     """Run the thesis's published experiments, and set the results beside its claims.
 
     Args:
-        data: A Dataset, or whatever `load` takes. The claims are judged only on MovieLens 100K.
+        data: A Dataset, or whatever `load` takes. The claims are judged only on the thesis's own data.
         out: The study's folder. The same call resumes it.
         full: Whether to run the thesis's whole grid, which takes about ten times as long.
+        part: "movielens" for the thesis's figures 38 to 83 and their claims, or "yahoo" for 84 to 96 and theirs.
+            Either runs on any data that has categories.
         seed: The same seed gives the same numbers.
         engine: "builtin", or "prea" for the original.
         prea: Where the original PREA is. By default PREA_HOME says.
@@ -233,14 +239,18 @@ def reproduce(
     Returns:
         The results, whose `claims` has a row for each claim.
 
+    Raises:
+        InputError: If there is no such part, the data has no categories, or the folder holds another study.
+
     Example:
         >>> import preabridge as pb
-        >>> results = pb.reproduce(pb.load("demo", first_users=20), "out", report=False, progress=False)
+        >>> results = pb.reproduce(pb.load("demo", first_users=20), "out", part="yahoo", report=False, progress=False)
         >>> list(results.claims.columns)
-        ['claim', 'thesis', 'measured', 'holds', 'holds_if']
+        ['claim', 'thesis', 'measured', 'holds', 'holds_if', 'figures', 'explanation', 'caveat']
     """
-    sweeps = WHOLE_GRID if full else PUBLISHED
-    return _Reproduction(data, sweeps=sweeps, seed=seed, engine=engine, prea=prea).run(out, **running)
+    chosen = part_named(part)
+    sweeps = WHOLE_GRID if full else chosen.sweeps
+    return _Reproduction(chosen.kind, data, sweeps=sweeps, seed=seed, engine=engine, prea=prea).run(out, **running)
 
 
 class _Benchmark(Study):

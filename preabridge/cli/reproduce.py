@@ -1,5 +1,6 @@
 """`preabridge reproduce`: the thesis's experiments, and a scorecard of its claims."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import pandas as pd
@@ -9,6 +10,11 @@ from preabridge import api
 from preabridge.cli import studies
 from preabridge.cli.options import ENGINE, READING, SOURCE_HELP, among, passed_to
 from preabridge.data.load import load
+from preabridge.thesis.parts import PARTS, part_named
+
+PART_HELP = "The experiments behind the thesis's figures: " + "; ".join(
+    f"{name} for {part.figures[0].number} to {part.figures[-1].number}" for name, part in PARTS.items()
+)
 
 app = typer.Typer()
 
@@ -20,15 +26,25 @@ app = typer.Typer()
 def reproduce(
     data: Annotated[str, typer.Option("--data", metavar="SOURCE", help=SOURCE_HELP)],
     full: Annotated[bool, typer.Option("--full", help="Run the thesis's whole grid.")] = False,
+    part: Annotated[str, typer.Option("--part", help=f"{PART_HELP}.")] = "movielens",
     **given: Any,
 ) -> None:
-    """Run the thesis's published experiments, and judge its claims."""
+    """Run the thesis's published experiments, draw its figures, and judge its claims."""
+    part_named(part)  # before the data is read, which may take a download
     dataset = load(data, **among(given, READING))
     with studies.resumable():
-        results = api.reproduce(dataset, full=full, **among(given, ENGINE | studies.RUNNING))
+        results = api.reproduce(dataset, full=full, part=part, **among(given, ENGINE | studies.RUNNING))
     if results.claims is not None:
         for claim in results.claims.to_dict("records"):
-            outcome = "not judged" if pd.isna(claim["holds"]) else "holds" if claim["holds"] else "DIFFERS"
-            print(f"{claim['claim']:2} {outcome:10} {claim['thesis']}\n{'':14}ours: {claim['measured']}")
+            _print_claim(claim)
         print()
     studies.print_outcome(results)
+
+
+def _print_claim(claim: Mapping[Any, Any]) -> None:
+    outcome = "not judged" if pd.isna(claim["holds"]) else "holds" if claim["holds"] else "DIFFERS"
+    print(f"{claim['claim']:2} {outcome:10} {claim['thesis']}")
+    details = {"ours": "measured", "thesis figures": "figures", "why": "explanation", "caveat": "caveat"}
+    for label, column in details.items():
+        if claim[column]:
+            print(f"{'':14}{label}: {claim[column]}")

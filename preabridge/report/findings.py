@@ -20,6 +20,7 @@ from preabridge.study.results import (
     verdicts_of,
 )
 from preabridge.study.verify import verdict
+from preabridge.thesis.parts import part_of
 from preabridge.wording import counted, joined_by_and
 
 SMALL_LOSS = 0.01
@@ -63,12 +64,13 @@ def _unfinished(results: Results) -> Iterator[str]:
 
 
 def _claims(results: Results) -> Iterator[str]:
-    claims = results.claims
-    if claims is None:
+    part, claims = part_of(results.info), results.claims
+    if part is None or claims is None:
         return
     judged = claims[claims["holds"].notna()]
     if judged.empty:
-        yield "The thesis's claims are measured but not judged, because the data is not MovieLens 100K."
+        name = results.info["data"]["name"]
+        yield f"The thesis's claims are measured on {name} but not judged, because the data is not {part.data}."
         return
     numbers = judged.loc[~judged["holds"].astype(bool), "claim"]
     failed = joined_by_and(numbers)

@@ -20,6 +20,7 @@ from preabridge.report.overview import has_overview, overview_numbers
 from preabridge.report.risks import risk_charts, user_charts
 from preabridge.report.styles import Palette
 from preabridge.report.tables import Table
+from preabridge.report.thesis_page import thesis_page
 from preabridge.study.criterion import Criterion
 from preabridge.study.lineup import BENCHMARK
 from preabridge.study.results import (
@@ -57,7 +58,8 @@ def write_report(results: Results, jobs: int = 1) -> Path:
     spread = f"Means of {repeats} repeats; any bands and bars span them." if repeats > 1 else "One repeat."
     footer = f"Data: {data['name']}. {'Unfinished run.' if results.missing_cells else spread}"
     sections = [(one, [part for chart in one.charts for part in chart.parts()]) for one in _sections(results)]
-    gallery = draw_plates([chart for _, charts in sections for chart in charts[:MOST_FIGURES]], footer, jobs)
+    own, thesis = [chart for _, charts in sections for chart in charts[:MOST_FIGURES]], thesis_page(results)
+    gallery = draw_plates([*own, *(thesis.charts if thesis else ())], footer, jobs)
     unplaced, drawn = iter(gallery), []
     for section, charts in sections:
         plates = [next(unplaced) for _ in charts[:MOST_FIGURES]]
@@ -78,6 +80,8 @@ def write_report(results: Results, jobs: int = 1) -> Path:
         findings=findings(results),
         unfinished=results.missing_cells > 0,
         sections=drawn,
+        thesis=thesis,
+        plates={plate.name: plate for plate in gallery},
         figures_folder=FOLDER,
         most_rows=tables.MOST_ROWS,
     )
@@ -89,7 +93,6 @@ def write_report(results: Results, jobs: int = 1) -> Path:
 
 
 def _sections(results: Results) -> Iterator[Section]:
-    yield Section("scorecard", "Scorecard", tables=tables.scorecard(results))
     if len(results.summary):
         yield from _figure_sections(results)
         yield Section("caveats", "Undefined results and notes", tables=tables.caveats(results))

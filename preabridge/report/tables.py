@@ -27,20 +27,6 @@ class Table:
     notes: Sequence[str] = ()
 
 
-def scorecard(results: Results) -> Iterator[Table]:
-    claims = results.claims
-    if claims is not None:
-        verdicts = ["not judged" if pd.isna(holds) else "yes" if holds else "no" for holds in claims["holds"]]
-        columns = {"claim": "Claim", "thesis": "The thesis says", "holds_if": "Holds if", "measured": "Measured"}
-        cells = claims[list(columns)].rename(columns=columns)
-        cells.insert(1, "Holds", verdicts)
-        title = (
-            "The thesis's claims, beside what was measured. Loss is in MAE unless named. Risk is as promised, and "
-            "takes the ratings at face value"
-        )
-        yield Table(title, cells, wording.engines(results.summary), 5)
-
-
 def overview(results: Results) -> Iterator[Table]:
     yield Table(TITLE, overview_table(results), wording.engines(results.summary), 1, notes=overview_notes(results))
 

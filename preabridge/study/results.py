@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,9 @@ from preabridge.study.criterion import FACE_VALUE, GUARANTEE, RISK, Criterion, w
 from preabridge.study.plan import OPTION_COLUMNS
 from preabridge.study.store import Store
 from preabridge.tabular.spreadsheet import write_csv
-from preabridge.thesis.claims import scorecard
+from preabridge.thesis.curves import Evidence
+from preabridge.thesis.judging import scorecard
+from preabridge.thesis.parts import part_of
 
 SETTING = ["mechanism", *OPTION_COLUMNS]
 LOSSES = {f"{name}_loss": name for name, metric in METRICS.items() if metric.has_loss}
@@ -117,10 +119,11 @@ class Results:
 
     @cached_property
     def claims(self) -> pd.DataFrame | None:
-        """claims.csv, for a finished reproduction. `holds` is missing unless the data is MovieLens 100K."""
-        if self.info["kind"] != "reproduction" or self.missing_cells:
+        """claims.csv, for a finished reproduction. `holds` is missing unless the data is the thesis's own."""
+        part = part_of(self.info)
+        if part is None or self.missing_cells:
             return None
-        return scorecard(self.summary, self.users, judged=self.info["data"]["is_movielens_100k"])
+        return scorecard(part.claims, evidence_of(self), judged=part.is_that_data(self.info["data"]))
 
     @property
     def verification(self) -> pd.DataFrame | None:
@@ -250,6 +253,10 @@ def perturbed_users(folder: Path, cell: str, column: str) -> Floats:
     """One figure of each user who perturbs in a cell, over all repeats."""
     with Store.open(folder) as store:
         return np.concatenate([users[column][users["perturbed"]] for users in store.users(cell).values()])
+
+
+def evidence_of(results: Results) -> Evidence:
+    return Evidence(results.summary, partial(perturbed_users, results.folder))
 
 
 def list_metrics(results: Results) -> dict[str, Metric]:

@@ -1,1 +1,1 @@
-"""The thesis's experiments and its claims."""
+"""The thesis's experiments, its claims and its figures by number."""

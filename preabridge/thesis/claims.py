@@ -1,62 +1,54 @@
-"""The thesis's claims, each with the band within which it holds, judged on means over the repeats."""
-
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+"""The thesis's claims about MovieLens 100K, each with the band within which it holds."""
 
 import numpy as np
 import pandas as pd
 
-from preabridge.thesis.curves import Curve
-from preabridge.thesis.experiments import FORGERY_SELECTORS, SUPPRESSION_SELECTORS
+from preabridge.thesis.curves import Curve, Evidence
+from preabridge.thesis.experiments import ALIASES, OFTA, OSTA, RFTA, RSTA
+from preabridge.thesis.judging import (
+    RANKED,
+    Claim,
+    Verdict,
+    all_of,
+    errors_grow,
+    final,
+    final_rmse,
+    labelled,
+    peak_within,
+    random_is_lowest,
+    rmse_suffers_less,
+    shown,
+    within,
+)
 
-OSTA, RSTA, OFTA, RFTA = "optimal-suppression", "random-suppression", "optimal-forgery", "random-forgery"
-RANKED = FORGERY_SELECTORS[1:]
-
-Verdict = tuple[str, bool]  # what was measured, and whether the claim holds
-
-
-@dataclass(frozen=True)
-class Evidence:
-    summary: pd.DataFrame
-    users: Callable[[str], pd.DataFrame]
-
-    def curves(self, algorithm: str, mechanism: str) -> dict[str, Curve]:
-        selectors = SUPPRESSION_SELECTORS if mechanism in (OSTA, RSTA) else FORGERY_SELECTORS
-        return {selector: Curve(self.summary, algorithm, mechanism, selector) for selector in selectors}
-
-    def each(self, algorithm: str, mechanism: str, read: Callable[[Curve], float], *only: str) -> dict[str, float]:
-        """A figure for each selector, or for those named."""
-        curves = self.curves(algorithm, mechanism)
-        return {selector: read(curves[selector]) for selector in only or curves}
-
-    def users_along(self, algorithm: str, mechanism: str) -> list[pd.DataFrame]:
-        """The users' figures at each rate above 0. Tuples and quotas do not depend on the selector."""
-        rows = self.curves(algorithm, mechanism)["random"].rows.iloc[1:]
-        return [self.users(cell) for cell in rows["cell"]]
-
-
-def _shown(figures: Mapping[str, float]) -> str:
-    return ", ".join(f"{name} {'undefined' if np.isnan(value) else f'{value:.1f}%'}" for name, value in figures.items())
-
-
-def _within(figures: Mapping[str, float], least: float = -np.inf, most: float = np.inf) -> Verdict:
-    return _shown(figures), all(least <= value <= most for value in figures.values())
-
-
-def _final(curve: Curve) -> float:
-    return curve.at(1)
-
-
-def _final_rmse(curve: Curve) -> float:
-    return curve.at(1, "rmse_loss")
-
-
-def _random_is_lowest(figures: Mapping[str, float]) -> Verdict:
-    return _shown(figures), all(figures["random"] < figures[selector] for selector in RANKED)
+BANDS = (
+    "The thesis's splits were unseeded, and most of its numbers are read off plots, so each claim has a band. The "
+    "bands of claims 1 to 21 were set by judgement, not by a statistical rule, before preabridge first ran the "
+    "experiments. They were written down beside the results of a separate model of the method, so they are not a blind "
+    "test. Claims 22 to 27 take the thesis's general statements literally, and were added after the first runs. No "
+    "band or seed has since been changed to make a claim hold."
+)
+# The published experiments with one rate. General claims are judged on these, even where the whole grid was run.
+EXPERIMENTS = [
+    ("userbased", OSTA),
+    ("userbased", RFTA),
+    ("userbased", OFTA),
+    ("itembased", OSTA),
+    ("regsvd", RSTA),
+    ("nmf", OSTA),
+    ("pmf", OFTA),
+]
+NOISE = 1e-9  # points: any smaller change in a risk is the arithmetic's
+WEAK_PMF = (
+    "The thesis does not give pmf's parameters. With PREA's defaults, a pmf that trains to its end loses far more, "
+    "on the original too. One that stops early has learnt little, and loses about what the thesis reports, so the "
+    "thesis's probably did. Against that, random is not the best selector for such a model, as claim 20 has it."
+)
+IN_RMSE = "The thesis does not name the metric. The band is for RMSE, which fits it; the loss in MAE is larger."
 
 
 def _unperturbed(evidence: Evidence) -> Verdict:
-    row = evidence.curves("userbased", OSTA)["random"].rows.iloc[0]
+    row = evidence.curve("userbased", OSTA).rows.iloc[0]
     holds = abs(row["mae"] - 0.7560) <= 0.008 and abs(row["rmse"] - 0.9664) <= 0.008
     return f"MAE {row['mae']:.4f}, RMSE {row['rmse']:.4f}", holds
 
@@ -64,12 +56,12 @@ def _unperturbed(evidence: Evidence) -> Verdict:
 def _random_wins_then_loses(evidence: Evidence) -> Verdict:
     random, *others = evidence.curves("userbased", OSTA).values()
     rivals = {rate: [curve.at(rate) for curve in others] for rate in (0.3, 0.5, 0.6, 0.9)}
-    shown = "; ".join(
+    measured = "; ".join(
         f"at {rate}, {random.at(rate):.1f}% against {first:.1f}% and {second:.1f}%"
         for rate, (first, second) in rivals.items()
     )
     lower = all(random.at(rate) < loss for rate in (0.3, 0.5, 0.6) for loss in rivals[rate])
-    return shown, lower and all(random.at(0.9) > loss for loss in rivals[0.9])
+    return measured, lower and all(random.at(0.9) > loss for loss in rivals[0.9])
 
 
 def _ranked_selectors_coincide(evidence: Evidence) -> Verdict:
@@ -78,155 +70,306 @@ def _ranked_selectors_coincide(evidence: Evidence) -> Verdict:
     return f"at most {gap:.2f} points apart", gap <= 1.5
 
 
-def _rmse_suffers_less(evidence: Evidence) -> Verdict:
-    mae, rmse = (evidence.each("userbased", RFTA, read) for read in (_final, _final_rmse))
-    return f"RMSE: {_shown(rmse)}; MAE: {_shown(mae)}", all(rmse[selector] < mae[selector] for selector in mae)
-
-
 def _risk_doubles(evidence: Evidence) -> Verdict:
     growth = evidence.each("userbased", RFTA, lambda curve: -curve.buys(8), *RANKED)
-    return _shown(growth), all(value > 90 for value in growth.values())
+    return shown(growth), all(value > 90 for value in growth.values())
 
 
 def _optimal_forgery_is_cheap(evidence: Evidence) -> Verdict:
-    losses = evidence.each("userbased", OFTA, _final)
-    shown, lowest = _random_is_lowest(losses)
-    return shown, lowest and 4.5 <= losses["random"] <= 7.5
+    losses = evidence.each("userbased", OFTA, final)
+    measured, lowest = random_is_lowest(losses)
+    return measured, lowest and 4.5 <= losses["random"] <= 7.5
 
 
 def _loss_grows_with_both(evidence: Evidence) -> Verdict:
-    rows = evidence.summary.query(
-        "algorithm == 'userbased' and mechanism == 'optimal-both' and suppress_by == forge_by == 'random'"
-    )
-    plane = dict(zip(zip(rows["rho"], rows["sigma"], strict=True), 100 * rows["mae_loss"], strict=True))
-    losses = {str(rates): plane[rates] for rates in [(0.1, 0.1), (0.5, 0.5), (1, 1), (0.3, 0.1)]}
+    plane = evidence.plane()
+    losses = {str((rho, sigma)): plane[sigma][rho] for rho, sigma in [(0.1, 0.1), (0.5, 0.5), (1, 1), (0.3, 0.1)]}
     low, middle, high, more_forged = losses.values()
-    return _shown(losses), low < middle < high and low < more_forged
+    return shown(losses), low < middle < high and low < more_forged
 
 
 def _regsvd_shoots_up(evidence: Evidence) -> Verdict:
-    shown, holds = _within(evidence.each("regsvd", RSTA, _final_rmse), 260, 320)
+    measured, holds = within(evidence.each("regsvd", RSTA, final_rmse), 260, 320)
     before = evidence.each("regsvd", RSTA, lambda curve: curve.at(0.9, "rmse_loss"), "random")
-    return f"at 1: {shown}; at 0.9: {_shown(before)}", holds and before["random"] < 100
+    return f"at 1: {measured}; at 0.9: {shown(before)}", holds and before["random"] < 100
 
 
 def _rounding_errors_are_small(evidence: Evidence) -> Verdict:
-    errors = [users["rounding_error_suppression"].dropna() for users in evidence.users_along("userbased", OSTA)]
+    by_rate = evidence.along(evidence.curve("userbased", OSTA), "rounding_error_suppression")
+    errors = [pd.Series(values).dropna() for values in by_rate.values()]
     share, least = 100 * (pd.concat(errors) < 0.1).mean(), 100 * min((part < 0.1).mean() for part in errors)
     return f"{share:.1f}% over all rates; {least:.1f}% at the worst rate", share >= 90
 
 
 def _risk_is_unchanged(evidence: Evidence) -> Verdict:
-    users = pd.concat(evidence.users_along("regsvd", RSTA))
-    change = (users["promised_risk"] - users["risk_before"]).abs().max()
+    curve = evidence.curve("regsvd", RSTA)
+    after, before = (list(evidence.along(curve, column).values()) for column in ("promised_risk", "risk_before"))
+    change = pd.Series(np.concatenate(after) - np.concatenate(before)).abs().max()
     return f"the largest change in a user's risk is {change:.2g} bits", change <= 1e-12
 
 
-# What the thesis says, when that holds, and how to find out. Loss is in MAE unless named.
-CLAIMS: list[tuple[str, str, Callable[[Evidence], Verdict]]] = [
-    ("userbased, unperturbed: MAE 0.7560, RMSE 0.9664", "both within 0.008", _unperturbed),
-    (
+def _rmse_always_suffers_less(evidence: Evidence) -> Verdict:
+    is_less: dict[str, list[bool]] = {}
+    for algorithm, mechanism in EXPERIMENTS:
+        for curve in evidence.curves(algorithm, mechanism).values():
+            is_less.setdefault(ALIASES[mechanism], []).extend((curve.percent("rmse_loss") < curve.percent())[1:])
+    # The plane's edges, where one rate is 0, are settings of the other experiments.
+    is_less["OFSTA"] = list((evidence.plane("rmse_loss") < evidence.plane()).to_numpy()[1:, 1:].flat)
+    exceptions = {name: len(found) - sum(found) for name, found in is_less.items()}
+    each = ", ".join(f"{name} {exceptions[name]} of {len(found)}" for name, found in is_less.items())
+    settings = sum(map(len, is_less.values()))
+    return f"it does not in {sum(exceptions.values())} of {settings} settings: {each}", not any(exceptions.values())
+
+
+def _memory_suffers_less(evidence: Evidence) -> Verdict:
+    def losses(*experiments: tuple[str, str]) -> dict[str, list[float]]:
+        return {name: list(evidence.each(name, mechanism, final).values()) for name, mechanism in experiments}
+
+    most = {name: np.max(each) for name, each in losses(("userbased", OSTA), ("itembased", OSTA)).items()}
+    least = {name: np.min(each) for name, each in losses(("regsvd", RSTA), ("nmf", OSTA)).items()}
+    holds = all(memory < model for memory in most.values() for model in least.values())
+    return f"at most: {shown(most)}; at least: {shown(least)}", holds
+
+
+def _random_is_always_best(evidence: Evidence) -> Verdict:
+    verdicts = []
+    for algorithm, mechanism in EXPERIMENTS:
+        random, *others = evidence.each(algorithm, mechanism, lambda curve: curve.percent()[1:].mean()).values()
+        rival = np.min(others)
+        verdicts.append((f"{algorithm}, {ALIASES[mechanism]}: {random:.1f}% against {rival:.1f}%", random < rival))
+    return all_of(*verdicts)
+
+
+def _only_optimising_lowers_risk(evidence: Evidence) -> Verdict:
+    verdicts = []
+    for algorithm, mechanism in [("userbased", OSTA), ("userbased", OFTA), ("regsvd", RSTA), ("userbased", RFTA)]:
+        changes = -evidence.curve(algorithm, mechanism).percent("risk_reduction")[1:]
+        holds = changes.max() < -NOISE if mechanism in (OSTA, OFTA) else changes.min() > NOISE
+        verdicts.append((f"{ALIASES[mechanism]} {changes.min():+z.1f}% to {changes.max():+z.1f}%", holds))
+    return labelled("the change in risk", all_of(*verdicts))
+
+
+def _loss_grows_everywhere(evidence: Evidence) -> Verdict:
+    plane = evidence.plane()
+    losses, rho, sigma = plane.to_numpy(), plane.index, plane.columns
+    if np.isnan(losses).any():
+        return "undefined", False
+    steps = [
+        (start, end)
+        for start in np.ndindex(losses.shape)
+        for end in ((start[0] + 1, start[1]), (start[0], start[1] + 1))
+        if end[0] < len(rho) and end[1] < len(sigma)
+    ]
+    falls = [losses[start] - losses[end] for start, end in steps]
+    ends = [f"{losses[at]:.1f}% at ({rho[at[0]]:g}, {sigma[at[1]]:g})" for at in steps[np.argmax(falls)]]
+    too_far = sum(fall > 0.5 for fall in falls)
+    return f"{too_far} of {len(steps)} steps do; the worst goes from {' to '.join(ends)}", not too_far
+
+
+CLAIMS = [
+    Claim(1, "userbased, unperturbed: MAE 0.7560, RMSE 0.9664", "both within 0.008", [38, 39], _unperturbed),
+    Claim(
+        2,
         "userbased, optimal suppression: loss reaches 32% at sigma 1",
         "29 to 35%",
-        lambda evidence: _within(evidence.each("userbased", OSTA, _final), 29, 35),
+        [38],
+        lambda evidence: within(evidence.each("userbased", OSTA, final), 29, 35),
     ),
-    (
+    Claim(
+        3,
         "userbased, optimal suppression: random beats the other selectors up to sigma 0.7, and loses after",
         "lower at 0.3, 0.5 and 0.6; higher at 0.9",
+        [38],
         _random_wins_then_loses,
     ),
-    (
+    Claim(
+        4,
         "userbased, optimal suppression: least-popular and least-voted nearly coincide",
         "within 1.5 points at every rate",
+        [38],
         _ranked_selectors_coincide,
     ),
-    (
+    Claim(
+        5,
         "userbased, optimal suppression: 10% loss buys 60% risk reduction",
         "55 to 70%, each selector",
-        lambda evidence: _within(evidence.each("userbased", OSTA, lambda curve: curve.buys(10)), 55, 70),
+        [45, 46, 47],
+        lambda evidence: within(evidence.each("userbased", OSTA, lambda curve: curve.buys(10)), 55, 70),
     ),
-    (
+    Claim(
+        6,
         "userbased, random forgery: about 10% loss with most-popular and most-voted",
         "8 to 13% at rho 1",
-        lambda evidence: _within(evidence.each("userbased", RFTA, _final, *RANKED), 8, 13),
+        [48],
+        lambda evidence: within(evidence.each("userbased", RFTA, final, *RANKED), 8, 13),
     ),
-    (
+    Claim(
+        7,
         "userbased, random forgery: at most 4% loss with random",
-        "5% or less",
-        lambda evidence: _within(evidence.each("userbased", RFTA, Curve.worst, "random"), most=5),
+        "5% or less at every rate",
+        [48, 49, 50],
+        lambda evidence: peak_within(evidence.each("userbased", RFTA, Curve.worst, "random"), most=5),
+        "The original PREA gives the same loss on the same ratings. The loss in RMSE fits the claim, so the thesis "
+        "may have read it from that curve.",
     ),
-    ("userbased, random forgery: RMSE suffers less than MAE", "at rho 1, each selector", _rmse_suffers_less),
-    (
+    Claim(
+        8,
+        "userbased, random forgery: RMSE suffers less than MAE",
+        "at rho 1, each selector",
+        [50, 51, 52],
+        lambda evidence: rmse_suffers_less(evidence, "userbased", RFTA),
+    ),
+    Claim(
+        9,
         "userbased, random forgery: 8% loss comes with over 100% more risk",
         "over 90%, most-popular and most-voted",
+        [54, 55],
         _risk_doubles,
+        caveat="The band starts below the thesis's 100%. It leaves out random, whose loss stays under 8%.",
     ),
-    (
+    Claim(
+        10,
         "userbased, optimal forgery: 6% loss at rho 1, random being the best selector",
         "4.5 to 7.5%, and lowest",
+        [56],
         _optimal_forgery_is_cheap,
     ),
-    (
+    Claim(
+        11,
         "userbased, optimal forgery and suppression: loss grows with both rates",
         "rises through (rho, sigma) = (0.1, 0.1), (0.5, 0.5), (1, 1), and from (0.1, 0.1) to (0.3, 0.1)",
+        [62],
         _loss_grows_with_both,
+        caveat="This tests four points. Claim 27 tests the whole plane.",
     ),
-    (
+    Claim(
+        12,
         "itembased, optimal suppression: loss reaches 30%",
         "25 to 37% at sigma 1",
-        lambda evidence: _within(evidence.each("itembased", OSTA, _final), 25, 37),
+        [63, 64],
+        lambda evidence: within(evidence.each("itembased", OSTA, final), 25, 37),
+        caveat="The band reaches well past 30%, which the thesis gives as the most for both metrics.",
     ),
-    (
+    Claim(
+        13,
         "itembased, optimal suppression: 20% loss buys 65% risk reduction, with least-popular",
         "60 to 70%",
-        lambda evidence: _within(
+        [70],
+        lambda evidence: within(
             evidence.each("itembased", OSTA, lambda curve: curve.buys(20), "least-popular"), 60, 70
         ),
     ),
-    (
+    Claim(
+        14,
         "regsvd, random suppression: loss shoots up after sigma 0.9, to 300%",
         "RMSE loss 260 to 320% at 1, and under 100% at 0.9 with random",
+        [71, 72, 73],
         _regsvd_shoots_up,
+        caveat=IN_RMSE,
     ),
-    (
+    Claim(
+        15,
         "nmf, optimal suppression: loss shoots up to 250%",
         "RMSE loss 225 to 285% at sigma 1",
-        lambda evidence: _within(evidence.each("nmf", OSTA, _final_rmse), 225, 285),
+        [78, 79],
+        lambda evidence: within(evidence.each("nmf", OSTA, final_rmse), 225, 285),
+        caveat=IN_RMSE,
     ),
-    (
+    Claim(
+        16,
         "nmf, optimal suppression: under 10% loss buys 65% risk reduction",
         "58 to 70% at 10% loss, with random",
-        lambda evidence: _within(evidence.each("nmf", OSTA, lambda curve: curve.buys(10), "random"), 58, 70),
+        [80],
+        lambda evidence: within(evidence.each("nmf", OSTA, lambda curve: curve.buys(10), "random"), 58, 70),
+        caveat="The band starts below the thesis's 65%. The thesis speaks of all three selectors but draws only "
+        "random, and the other two buy less.",
     ),
-    (
+    Claim(
+        17,
         "pmf, optimal forgery: loss is at most 3%",
-        "5% or less, each selector",
-        lambda evidence: _within(evidence.each("pmf", OFTA, Curve.worst), most=5),
+        "5% or less at every rate, each selector",
+        [81, 82],
+        lambda evidence: peak_within(evidence.each("pmf", OFTA, Curve.worst), most=5),
+        WEAK_PMF,
     ),
-    (
+    Claim(
+        18,
         "optimal suppression: nearly all rounding errors are under 0.1",
         "90% of users or more",
+        [43, 68],
         _rounding_errors_are_small,
     ),
-    ("random suppression leaves the promised risk unchanged", "within 1e-12", _risk_is_unchanged),
-    (
+    Claim(19, "random suppression leaves the promised risk unchanged", "within 1e-12", [], _risk_is_unchanged),
+    Claim(
+        20,
         "pmf, optimal forgery: random is the best selector",
         "lowest at rho 1",
-        lambda evidence: _random_is_lowest(evidence.each("pmf", OFTA, _final)),
+        [81],
+        lambda evidence: random_is_lowest(evidence.each("pmf", OFTA, final)),
     ),
-    (
+    Claim(
+        21,
         "pmf, optimal forgery: 4% loss buys 100% risk reduction, with most-voted",
         "90% or more",
-        lambda evidence: _within(evidence.each("pmf", OFTA, lambda curve: curve.buys(4), "most-voted"), 90),
+        [83],
+        lambda evidence: within(evidence.each("pmf", OFTA, lambda curve: curve.buys(4), "most-voted"), 90),
+        "The promised risk does not depend on the algorithm, so this differs as claim 17 does: our pmf has lost 4% "
+        "at a rate that hides much less. The thesis's pmf probably stopped early, and had little to lose.",
+    ),
+    Claim(
+        22,
+        "optimal suppression: rounding and shortfall errors grow with sigma",
+        "each mean rises at every step up to 0.9",
+        [43, 44],
+        lambda evidence: errors_grow(evidence, "userbased", OSTA, up_to=0.9),
+        "A film is taken only if each of its genres still has quota. At middling rates only a few genres have any, so "
+        "much is left unfilled. At high rates nearly all do, and the shortfall falls again. Rounding moves a quota by "
+        "a half at most, so its error levels off. The thesis also calls both errors very small, but below sigma 1 "
+        "most users' shortfall is over 0.1.",
+    ),
+    Claim(
+        23,
+        "RMSE always suffers less than MAE",
+        "at every perturbed setting of the published experiments",
+        [40, 41, 42, 50, 51, 52, 58, 65, 66, 67, 73, 74, 75],
+        _rmse_always_suffers_less,
+        "The thesis shows this for forgery, where it is true. Under suppression alone it only calls the two curves "
+        "alike, and there RMSE suffers more at most rates.",
+    ),
+    Claim(
+        24,
+        "memory-based algorithms suffer less than model-based ones",
+        "at sigma 1, userbased and itembased lose less than regsvd and nmf",
+        [38, 63, 71, 78],
+        _memory_suffers_less,
+        caveat="At sigma 1 hardly any ratings are left, so this compares what each predicts when it knows nothing.",
+    ),
+    Claim(
+        25,
+        "random is the best selector",
+        "its mean loss over the rates above 0 is lower than the next best's, in every experiment",
+        [38, 48, 56, 63, 71, 78, 81],
+        _random_is_always_best,
+        caveat="It is not the best at every rate, as claim 3 says.",
+    ),
+    Claim(
+        26,
+        "optimised mechanisms lower the promised risk, and the others raise it",
+        "at every rate above 0",
+        [45, 53, 59],
+        _only_optimising_lowers_risk,
+        "Random suppression takes the same share of every genre, which leaves a profile as it was (claim 19). Random "
+        "forgery moves a profile towards a uniform one. A little of it fills the genres that a user lacks, and so "
+        "lowers the risk; only more of it raises the risk.",
+    ),
+    Claim(
+        27,
+        "userbased, optimal forgery and suppression: loss grows with both rates, over the whole plane",
+        "no step up in rho or sigma lowers the loss by over half a point",
+        [62],
+        _loss_grows_everywhere,
+        "Budget beyond zero risk is not spent. At a high rho, a little suppression reaches zero risk with far fewer "
+        "forgeries, so the loss falls. The thesis does not print its optimiser, and cutting forgery first is our "
+        "reading, so this difference may be ours.",
     ),
 ]
-
-
-def scorecard(summary: pd.DataFrame, users: Callable[[str], pd.DataFrame], judged: bool) -> pd.DataFrame:
-    """A row for each claim. The bands are for MovieLens 100K, so on other data nothing is judged."""
-    evidence = Evidence(summary, users)
-    rows = []
-    for number, (thesis, holds_if, judge) in enumerate(CLAIMS, 1):
-        measured, holds = judge(evidence)
-        rows.append((number, thesis, measured, bool(holds) if judged else None, holds_if))
-    return pd.DataFrame(rows, columns=["claim", "thesis", "measured", "holds", "holds_if"]).astype({"holds": "boolean"})

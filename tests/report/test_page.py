@@ -96,18 +96,6 @@ def test_a_stopped_run_has_a_page_that_says_so(tmp_path, undrawn, finished):
     assert "This run is unfinished" in Page(write_report(trade_off(tmp_path, finished=finished))).text
 
 
-def test_the_scorecard_comes_before_any_figure(tmp_path, undrawn):
-    results = trade_off(tmp_path)
-    claims = {"claim": [1, 2, 3], "thesis": "says", "holds_if": "if", "measured": "got", "holds": [True, False, True]}
-    results.claims = pd.DataFrame(claims)
-    shown = Page(write_report(results))
-    assert shown.values("section", "id")[:2] == ["findings", "scorecard"]
-    assert "2 of the thesis's 3 claims hold; claim 2 does not." in shown.text
-    assert [name for name in shown.values("span", "class") if "verdict" in name][1] == "verdict no"
-    results.claims = results.claims.assign(holds=None)
-    assert Page(write_report(results)).text.count("not judged") == 4
-
-
 def test_verification_shows_each_metrics_worst_cell(tmp_path, undrawn):
     check = {"cell": "none", "algorithm": "a", "metric": "mae", "ours": 1.0, "tolerance": 1e-4, "prea": "PREA 1.2"}
     checks = [
