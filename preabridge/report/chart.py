@@ -58,6 +58,7 @@ class Chart:
     key: dict[str, Style] = field(default_factory=dict)
     colour_bar: ColourBar | None = None
     columns: int | None = None  # by default as many as suit the number of panels
+    has_png: bool = True  # which takes twice as long to make as the SVG
 
     @property
     def caveat(self) -> str:
@@ -90,7 +91,8 @@ def render(chart: Chart, footer: str) -> Picture:
     png, svg = io.BytesIO(), io.BytesIO()
     with own_settings():
         figure = compose(chart, footer)
-        figure.savefig(png, format="png", dpi=DOTS_PER_INCH, pil_kwargs={"compress_level": 2})
+        if chart.has_png:
+            figure.savefig(png, format="png", dpi=DOTS_PER_INCH, pil_kwargs={"compress_level": 2})
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
     return Picture(png.getvalue(), _compact(svg.getvalue()), (figure.get_figwidth(), figure.get_figheight()))
 

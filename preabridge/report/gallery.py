@@ -47,8 +47,10 @@ def write_plates(plates: Sequence[Plate], folder: Path) -> None:
     for path in [*folder.glob("*.png"), *folder.glob("*.svg")]:
         if path.stem in stale:
             path.unlink()
-    rows = [(plate.name, plate.chart.title, plate.chart.full_caption) for plate in plates]
+    listed = [plate for plate in plates if plate.chart.has_png]  # scripts count on both files of a listed figure
+    rows = [(plate.name, plate.chart.title, plate.chart.full_caption) for plate in listed]
     write_csv(pd.DataFrame(rows, columns=["figure", "title", "caption"]), captions)
-    for plate in plates:
+    for plate in listed:
         write_whole(folder / f"{plate.name}.png", plate.picture.png)
+    for plate in plates:
         write_whole(folder / f"{plate.name}.svg", plate.picture.svg)

@@ -64,6 +64,7 @@ def thesis_chart(figure: Figure, evidence: Evidence, palette: Palette, engine: s
         engine=engine,
         panels=content.panels,
         key=content.key,
+        has_png=False,
     )
     return ThesisChart(chart, content.numbers, content.unit)
 

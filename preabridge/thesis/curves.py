@@ -1,7 +1,7 @@
 """Reading a summary the way the thesis reads its plots. Losses and reductions are percentages here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -39,15 +39,16 @@ class Curve:
         return float(reductions[-1])
 
 
-@dataclass(frozen=True)
 class Evidence:
     """A finished reproduction's results, from which claims are judged and figures drawn."""
 
-    summary: pd.DataFrame
-    users: Callable[[str, str], Floats]  # by cell and column: that figure of each user, over all repeats
+    def __init__(self, summary: pd.DataFrame, users: Callable[[str, str], Floats]) -> None:
+        """`users` takes a cell and a column, and gives that figure of each user over all repeats."""
+        self.summary = summary
+        self._users, self._curve = cache(users), cache(partial(Curve, summary))
 
     def curve(self, algorithm: str, mechanism: str, selector: str = "random") -> Curve:
-        return Curve(self.summary, algorithm, mechanism, selector)
+        return self._curve(algorithm, mechanism, selector)
 
     def curves(self, algorithm: str, mechanism: str) -> dict[str, Curve]:
         return {selector: self.curve(algorithm, mechanism, selector) for selector in selectors_of(mechanism)}
@@ -58,7 +59,7 @@ class Evidence:
 
     def along(self, curve: Curve, column: str) -> dict[float, Floats]:
         """One figure of each user, at each rate above 0."""
-        return {rate: self.users(curve.rows["cell"][rate], column) for rate in curve.rates[1:]}
+        return {rate: self._users(curve.rows["cell"][rate], column) for rate in curve.rates[1:]}
 
     def plane(self, column: str = "mae_loss") -> pd.DataFrame:
         """userbased under both rates, with both selectors random: a row for each rho, and a column for each sigma."""

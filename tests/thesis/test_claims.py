@@ -47,8 +47,12 @@ def fitting():
     return pd.DataFrame(rows)
 
 
+def undefined(_cell, _column):
+    return np.full(3, np.nan)
+
+
 def judged(number, summary, judged=True):
-    return scorecard([CLAIMS[number]], Evidence(summary, None), judged).iloc[0]
+    return scorecard([CLAIMS[number]], Evidence(summary, undefined), judged).iloc[0]
 
 
 def changed(summary, where, column, value):
@@ -106,8 +110,7 @@ def test_no_claim_holds_on_undefined_figures(fitting):
     summary = fitting.assign(
         **dict.fromkeys(["mae", "rmse", "mae_loss", "rmse_loss", "risk_reduction", *ERRORS], np.nan)
     )
-    evidence = Evidence(summary, lambda *_: np.full(3, np.nan))
-    assert not scorecard(CLAIMS.values(), evidence, judged=True)["holds"].any()
+    assert not scorecard(CLAIMS.values(), Evidence(summary, undefined), judged=True)["holds"].any()
 
 
 def test_a_claim_is_explained_only_where_it_was_judged_and_differs(fitting):
