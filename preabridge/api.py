@@ -18,11 +18,11 @@ from preabridge.evaluation.serving import LOCAL, SERVER
 from preabridge.evaluation.yardstick import FOR_RANKERS, Yardstick
 from preabridge.parallel import job_count
 from preabridge.privacy.attacks import attacks_in
+from preabridge.report.paper import Results
 from preabridge.study.definition import Definition, sweeps_of
 from preabridge.study.folder import writing
 from preabridge.study.lineup import ALGORITHMS, BENCHMARK, Lineup
 from preabridge.study.plan import Plan
-from preabridge.study.results import Results
 from preabridge.study.running import finished_study
 from preabridge.study.study_file import study_arguments
 from preabridge.study.sweep import as_list, varied_in
@@ -191,7 +191,9 @@ class Study:
         definition, runner, verification = self._definition, self._runner, None
         if whole_number("verify", verify, 0):
             verification = Verification(runner, definition.plan.cells(), verify, open_engine("prea", self._prea))
-        with finished_study(definition, runner, Path(out), jobs, scheduler, verification, progress) as results:
+        with finished_study(definition, runner, Path(out), jobs, scheduler, verification, progress):
+            results = Results(out)
+            results.write_tables()
             if report:
                 _draw(results, jobs)
         failed = results.table.loc[results.table["status"] == "failed", "reason"]

@@ -12,6 +12,7 @@ EXPORTED = {name: getattr(pb, name) for name in pb.__all__ if name != "policy"}
 EXPORTED |= {f"policy.{name}": getattr(pb.policy, name) for name in pb.policy.__all__}
 # What the manual lists. The other methods are steps of these, and have a line each.
 METHODS = "Dataset.split Dataset.folds Study.from_file Study.run Results.users Results.best Results.best_for_all"
+METHODS += " Results.compare Results.plot"
 METHODS += " FittedModel.predict FittedModel.recommend FittedModel.recommend_for FittedModel.save"
 METHODS += " policy.Advisor.suggest policy.Advisor.show policy.Advisor.draw policy.Advisor.save"
 PUBLIC = EXPORTED | {

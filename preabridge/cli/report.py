@@ -1,58 +1,111 @@
-"""`preabridge report`: draw a study's report again, or name its best setting."""
+"""`preabridge report`: draw a study's report again, name its best setting, or give a table or figure for a paper."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from preabridge.api import write_report
 from preabridge.cli.console import note, print_table
+from preabridge.cli.options import among, option, passed_to
 from preabridge.cli.studies import print_overview
 from preabridge.errors import InputError
+from preabridge.evaluation.tables import FORMATS, format_comparison
+from preabridge.files import written_whole
 from preabridge.report import wording
 from preabridge.report.best import best_rows, none_qualifies, settings_table, verdict_for_all
+from preabridge.report.paper import Results
+from preabridge.report.styles import COLUMN_WIDTH
 from preabridge.study.criterion import FACE_VALUE, Criterion
-from preabridge.study.results import Results, required_criterion, verdicts_of
+from preabridge.study.results import required_criterion, verdicts_of
 
 app = typer.Typer()
 
+Several = list[str] | None
+
+BEST, TABLE, FIGURE, BOTH = "The best setting", "A table for a paper", "A figure for a paper", "In a table or a figure"
+FIGURE_ENDINGS = (".pdf", ".svg", ".png")
+
+CHOOSING = {
+    "by": option(str | None, "--by", "What counts as privacy: a column, or attack.", "COLUMN", BEST),
+    "metric": option(str | None, "--metric", "The metric that may lose, such as ndcg@10. Default: rmse.", panel=BEST),
+}
+COMPARING = {
+    "columns": option(Several, "--column", "May repeat: a column of results.csv.", panel=TABLE),
+    "baseline": option(str | None, "--baseline", "The setting or algorithm to test the others against.", panel=TABLE),
+}
+NARROWING = {
+    "mechanisms": option(Several, "--mechanism", "May repeat: only this, as in pool or pool:size=3.", panel=BOTH),
+    "algorithms": option(Several, "--algorithm", "May repeat: only this.", panel=BOTH),
+}
+# The flags that mean nothing without one of some others.
+NEEDS = {
+    ("--max-loss",): ("--by", "--metric"),
+    ("--compare",): ("--column", "--baseline", "--format"),
+    ("--plot",): ("--x", "--y", "--width"),
+    ("--compare", "--plot"): ("--mechanism", "--algorithm"),
+    ("--x",): ("--plot",),
+    ("--y",): ("--plot",),
+}
+
+
+def _in(panel: str, flag: str, metavar: str, text: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel=panel)
+
 
 @app.command("report")
+@passed_to(Results.compare, COMPARING | NARROWING)
+@passed_to(Results.best, CHOOSING)
 def report(
+    context: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A study's folder.", show_default=False)],
+    overview: Annotated[bool, typer.Option("--overview", help="Print each setting's privacy and cost.")] = False,
     max_loss: Annotated[
-        float | None,
-        typer.Option(
-            "--max-loss",
-            metavar="PERCENT",
-            help="Draw nothing, and name the most private setting within this loss: 1 is 1%.",
-        ),
+        float | None, _in(BEST, "--max-loss", "PERCENT", "Name the most private setting within this loss: 1 is 1%.")
     ] = None,
-    by: Annotated[
-        str | None,
-        typer.Option("--by", metavar="COLUMN", help="With --max-loss: what counts as privacy. A column, or attack."),
+    compare: Annotated[
+        str | None, _in(TABLE, "--compare", "mechanism|algorithm", "Print these side by side, with paired tests.")
     ] = None,
-    metric: Annotated[
-        str | None, typer.Option("--metric", help="With --max-loss: the metric, such as ndcg@10. Default: rmse.")
-    ] = None,
-    overview: Annotated[
-        bool, typer.Option("--overview", help="Draw nothing, and print each setting's privacy and cost.")
-    ] = False,
+    form: Annotated[str, _in(TABLE, "--format", "|".join(FORMATS), "How to print it.")] = "table",
+    plot: Annotated[Path | None, _in(FIGURE, "--plot", "FILE", "Draw two columns, as a PDF, SVG or PNG.")] = None,
+    x: Annotated[str, _in(FIGURE, "--x", "COLUMN", "A column of results.csv, such as rmse_loss.")] = "",
+    y: Annotated[str, _in(FIGURE, "--y", "COLUMN", "Another, such as recover_hidden.")] = "",
+    width: Annotated[float, _in(FIGURE, "--width", "INCHES", "The default fits a journal's column.")] = COLUMN_WIDTH,
+    **given: Any,
 ) -> None:
-    """Write a study's tables, figures and report.html again, from its stored results."""
+    """Write a study's tables, figures and report.html again, from its stored results.
+
+    With --overview, --max-loss, --compare or --plot, it gives that instead, and leaves the folder as it is.
+    """
+    _check_flags(context)
+    if plot is not None and plot.suffix.lower() not in FIGURE_ENDINGS:
+        raise InputError(f"--plot takes a file's name that ends in {' or '.join(FIGURE_ENDINGS)}, not {plot}.")
     results = Results(folder)
     if results.missing_cells:
         note(
             f"Warning: the run is unfinished: {results.missing_cells:,} of {results.info['cells']:,} cells are missing."
         )
-    if max_loss is None and (by or metric):
-        raise InputError("--by and --metric say how to choose the best setting. Add --max-loss PERCENT.")
     if overview:
         print_overview(results)
     if max_loss is not None:
-        _print_best(results, required_criterion(results, by, metric), max_loss)
-    elif not overview:
+        _print_best(results, required_criterion(results, **among(given, CHOOSING)), max_loss)
+    if compare is not None:
+        print(format_comparison(results.compare(compare, **among(given, COMPARING | NARROWING)), form), end="")
+    if plot is not None:
+        figure = results.plot(x, y, width=width, **among(given, NARROWING))
+        with written_whole(plot.expanduser()) as (draft,):
+            figure.savefig(draft, format=plot.suffix[1:].lower())
+        note(f"Figure: {plot}")
+    if not overview and max_loss is None and compare is None and plot is None:
         print(f"Report: {write_report(results)}")
+
+
+def _check_flags(context: typer.Context) -> None:
+    sources = {one.opts[0]: context.get_parameter_source(one.name or "") for one in context.command.params}
+    typed = {flag for flag, source in sources.items() if source and source.name == "COMMANDLINE"}
+    for needed, flags in NEEDS.items():
+        for flag in (one for one in flags if one in typed and typed.isdisjoint(needed)):
+            raise InputError(f"{flag} needs {' or '.join(needed)}.")
 
 
 def _print_best(results: Results, criterion: Criterion, percent: float) -> None:

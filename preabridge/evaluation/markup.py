@@ -88,12 +88,12 @@ def markdown(page: Page) -> str:
 def _markdown_grid(grid: Grid) -> str:
     rule = [":--" if position < grid.text_columns else "--:" for position in range(len(grid.headings))]
     body = [[_markdown_text(f"{cell.text}{cell.mark} {cell.detail}") for cell in row] for row in grid.rows]
-    lines = [f"| {' | '.join(line)} |" for line in (grid.headings, rule, *body)]
+    lines = [f"| {' | '.join(line)} |" for line in (map(_markdown_text, grid.headings), rule, *body)]
     return "\n".join([f"Table: {_markdown_text(grid.title)}", "", *lines])
 
 
 def _markdown_text(text: str) -> str:
-    return _one_line(text).translate(MARKDOWN_ESCAPES)
+    return re.sub(r"(?<=\w)\\@(?=\d)", "@", _one_line(text).translate(MARKDOWN_ESCAPES))  # nDCG@10 mentions nobody
 
 
 def latex(page: Page) -> str:
@@ -123,7 +123,7 @@ def _latex_grid(grid: Grid) -> list[str]:
         for line in grid.lines()
     ]
     alignment = "l" * grid.text_columns + "r" * (len(grid.headings) - grid.text_columns)
-    heading = " & ".join(grid.headings) + r" \\"
+    heading = " & ".join(map(_latex_text, grid.headings)) + r" \\"
     return [
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",  # shrinks it only if it is too wide
         rf"\begin{{tabular}}{{{alignment}}}",

@@ -1,4 +1,4 @@
-"""`compare`'s result as a terminal table, JSON, CSV, Markdown or LaTeX. Each carries the engine and the notes."""
+"""A comparison as a terminal table, JSON, CSV, Markdown or LaTeX. Each carries the engine and the notes."""
 
 from __future__ import annotations
 
@@ -11,25 +11,28 @@ import pandas as pd
 
 from preabridge.errors import InputError, unknown_name
 from preabridge.evaluation.markup import BETTER, WORSE, Field, Grid, Page, latex, markdown, terminal
-from preabridge.evaluation.metrics import Metric, find_metric
+from preabridge.evaluation.measures import ENDINGS, Measure
 from preabridge.evaluation.scoring import RANKS_ONLY
 from preabridge.evaluation.statistics import CONFIDENCE
 from preabridge.tabular.spreadsheet import csv_text
 
 NEEDED = ("algorithm", "engine", "engine_details", "design", "reason", "notes")
 COUNTS = {"fallbacks": "Fallbacks", "cold_predictions": "Cold"}
+LABELS = ("mechanism", "algorithm")
+MEASURES = "measures"
+UNPRINTED = ("tested_users", "test_ratings", "relevant_users", "splits", "status", "baseline", MEASURES)
+KNOWN = {*NEEDED, *COUNTS, *LABELS, *UNPRINTED, "seconds"}  # beside measures, any other column is the user's
 LEVEL = round(1 - CONFIDENCE, 6)
 
 Row = dict[str, Any]
-Metrics = dict[str, Metric]
 
 
 def format_comparison(table: pd.DataFrame, format: str = "table") -> str:
     """Write a comparison as text, with its engine and its notes.
 
     Args:
-        table: What `compare` returned. Its rows may be sorted, dropped or relabelled first, and its columns of
-            metrics, counts and seconds dropped.
+        table: What `compare` or `Results.compare` returned. Its rows may be sorted, dropped or relabelled first, and
+            its columns of metrics, counts and seconds dropped. Columns that you add are printed last.
         format: "table" for a terminal, "json", "csv", "markdown" or "latex".
 
     Returns:
@@ -64,73 +67,104 @@ def _rows(table: pd.DataFrame) -> list[Row]:
 
 
 def _json(table: pd.DataFrame) -> str:
-    return json.dumps(_rows(table), indent=2, allow_nan=False) + "\n"
+    return (
+        json.dumps(_rows(table.drop(columns=MEASURES, errors="ignore")), indent=2, allow_nan=False, default=str) + "\n"
+    )
 
 
 def _csv(table: pd.DataFrame) -> str:
-    return csv_text(table.assign(notes=table["notes"].map(" ".join)))
+    return csv_text(table.drop(columns=MEASURES, errors="ignore").assign(notes=table["notes"].map(" ".join)))
 
 
 def _page(table: pd.DataFrame) -> Page:
     rows = _rows(table)
-    metrics = {name: metric for name in table.columns if (metric := find_metric(name))}
-    grids = [_scores(rows, metrics)]
-    if tested := [row for row in rows if any(row.get(f"{name}_p_holm") is not None for name in metrics)]:
-        grids.append(_tests(tested, metrics))
-    return Page(grids, [*_legend(rows, metrics, marked=bool(tested)), *_notes(rows)])
+    declared = {one.name: one for row in rows for one in row.get(MEASURES) or ()}
+
+    def measure_named(name: str) -> Measure | None:
+        return declared.get(name) or Measure.of_metric(name)
+
+    def is_ours(name: str) -> bool:
+        stems = (name.removesuffix(ending) for ending in ("", *ENDINGS))
+        return name in KNOWN or any(map(measure_named, stems))
+
+    measures = [one for name in rows[0] if (one := measure_named(name))]
+    grids = [_scores(rows, measures, [name for name in rows[0] if not is_ours(name)])]
+    if tested := [row for row in rows if any(_has_test(row, one) for one in measures)]:
+        grids.append(_tests(tested, [one for one in measures if f"{one.name}_p_holm" in table]))
+    return Page(grids, [*_legend(rows, measures, marked=bool(tested)), *_notes(rows)])
 
 
-def _scores(rows: list[Row], metrics: Metrics) -> Grid:
-    offered = {"seconds": "Seconds", **({} if _only_of_lists(metrics) else COUNTS)}
+def _labels(row: Row) -> dict[str, str]:
+    """What names a row, by heading."""
+    return {name.title(): str(row[name]) for name in LABELS if name in row}
+
+
+def _unit(row: Row) -> str:
+    """What the tests pair."""
+    return "repeat" if MEASURES in row else "user"
+
+
+def _scores(rows: list[Row], measures: list[Measure], added: list[str]) -> Grid:
+    offered = {"seconds": "Seconds", **({} if _only_of_lists(measures) else COUNTS)}
     extras = {name: heading for name, heading in offered.items() if name in rows[0]}
     cells = [
         [
-            Field(str(row["algorithm"])),
-            Field(row["engine"]),
-            *(_metric(row, name, metric) for name, metric in metrics.items()),
+            *map(Field, [*_labels(row).values(), row["engine"]]),
+            *(_result(row, one) for one in measures),
             *(Field("n/a" if row[name] is None else f"{row[name]:,.{0 if name in COUNTS else 2}f}") for name in extras),
+            *(Field(_as_given(row[name])) for name in added),
         ]
         for row in rows
     ]
-    title = "; ".join(dict.fromkeys(row["design"] for row in rows))
-    return Grid(
-        title, ["Algorithm", "Engine", *(metric.heading for metric in metrics.values()), *extras.values()], cells, 2
-    )
+    title, labels = "; ".join(dict.fromkeys(row["design"] for row in rows)), [*_labels(rows[0]), "Engine"]
+    return Grid(title, [*labels, *(one.heading for one in measures), *extras.values(), *added], cells, len(labels))
 
 
-def _only_of_lists(metrics: Metrics) -> bool:
+def _as_given(value: object) -> str:
+    """A value in a column that the user added."""
+    if isinstance(value, float):
+        return f"{value:.0f}" if abs(value) >= 1e5 else f"{value:.6g}"
+    return "" if value is None else str(value)
+
+
+def _only_of_lists(measures: list[Measure]) -> bool:
     """Counts of predictions then say nothing about the table."""
-    return bool(metrics) and all(metric.cut_off for metric in metrics.values())
+    return bool(measures) and all(one.of_lists for one in measures)
 
 
-def _metric(row: Row, name: str, metric: Metric) -> Field:
+def _has_test(row: Row, measure: Measure) -> bool:
+    return row.get(f"{measure.name}_p_holm") is not None
+
+
+def _result(row: Row, measure: Measure) -> Field:
+    name, mark = measure.name, ""
     if row[name] is None:
-        return Field("" if RANKS_ONLY in row["notes"] and not metric.cut_off else "undefined")
-    high, p_value = row.get(f"{name}_high"), row.get(f"{name}_p_holm")
-    mark = ""
-    if p_value is not None and p_value < LEVEL:
-        mark = BETTER if (row[f"{name}_difference"] > 0) == metric.higher_is_better else WORSE
-    return Field(f"{row[name]:.4f}", mark, "" if high is None else f"±{high - row[name]:.4f}")
+        return Field("" if RANKS_ONLY in row["notes"] and measure.of_predictions else "undefined")
+    if _has_test(row, measure) and row[f"{name}_p_holm"] < LEVEL and measure.higher_is_better is not None:
+        mark = BETTER if (row[f"{name}_difference"] > 0) == measure.higher_is_better else WORSE
+    high = row.get(f"{name}_high")
+    return Field(measure.text(row[name]), mark, "" if high is None else f"±{measure.text(high - row[name])}")
 
 
-def _tests(rows: list[Row], metrics: Metrics) -> Grid:
-    def cell(row: Row, name: str) -> Field:
-        if (p_value := row.get(f"{name}_p_holm")) is None:
+def _tests(rows: list[Row], measures: list[Measure]) -> Grid:
+    def cell(row: Row, measure: Measure) -> Field:
+        if not _has_test(row, measure):
             return Field("no test")
-        return Field(f"{row[f'{name}_difference']:+.4f}", detail="p<0.001" if p_value < 0.001 else f"p={p_value:.3f}")
+        gap, p_value = measure.text(row[f"{measure.name}_difference"], "+"), row[f"{measure.name}_p_holm"]
+        return Field(gap, detail="p<0.001" if p_value < 0.001 else f"p={p_value:.3f}")
 
-    baselines = ", ".join(dict.fromkeys(row["baseline"] for row in rows))
+    baselines, labels = ", ".join(dict.fromkeys(row["baseline"] for row in rows)), _labels(rows[0])
     return Grid(
-        f"Mean difference by user from {baselines}, with its corrected p-value",
-        ["Algorithm", *(metric.heading for metric in metrics.values())],
-        [[Field(str(row["algorithm"])), *(cell(row, name) for name in metrics)] for row in rows],
-        1,
+        f"Mean difference by {_unit(rows[0])} from {baselines}, with its corrected p-value",
+        [*labels, *(one.heading for one in measures)],
+        [[*map(Field, _labels(row).values()), *(cell(row, one) for one in measures)] for row in rows],
+        len(labels),
     )
 
 
-def _legend(rows: list[Row], metrics: Metrics, marked: bool) -> list[str]:
+def _legend(rows: list[Row], measures: list[Measure], marked: bool) -> list[str]:
     lines = [f"Engine {row['engine']}: {row['engine_details']}." for row in rows if row["engine_details"]]
-    if {"test_ratings", "tested_users", *COUNTS} <= rows[0].keys() and not _only_of_lists(metrics):
+    if {"test_ratings", "tested_users", *COUNTS} <= rows[0].keys() and not _only_of_lists(measures):
         each = "Each algorithm" + (" that predicts" if any(RANKS_ONLY in row["notes"] for row in rows) else "")
         lines += [
             f"{each} made {row['test_ratings']:,} predictions for {row['tested_users']:,} users. "
@@ -138,19 +172,27 @@ def _legend(rows: list[Row], metrics: Metrics, marked: bool) -> list[str]:
             for row in rows
         ]
     if marked:
-        lines.append(f"Marks: {BETTER} better and {WORSE} worse than the baseline by user, at corrected p < {LEVEL}.")
+        lines.append(
+            f"Marks: {BETTER} better and {WORSE} worse than the baseline by {_unit(rows[0])}, at corrected p < {LEVEL}."
+        )
     return list(dict.fromkeys(lines))
 
 
 def _notes(rows: list[Row]) -> list[str]:
-    """Each note once, with the algorithms that it concerns unless that is all of them."""
-    concerned: dict[str, list[str]] = {}
+    """Each note once, with the rows that it concerns unless that is all of them."""
+    concerned: dict[str, list[Row]] = {}
     for row in rows:
-        for text in filter(None, (*row["notes"], row["reason"])):
-            concerned.setdefault(text, []).append(str(row["algorithm"]))
-    return [
-        text if len(labels) == len(rows) else f"For {', '.join(labels)}: {text}" for text, labels in concerned.items()
-    ]
+        for text in dict.fromkeys(filter(None, (*row["notes"], row["reason"]))):
+            concerned.setdefault(text, []).append(row)
+    return [text if len(some) == len(rows) else f"For {_named(some, rows)}: {text}" for text, some in concerned.items()]
+
+
+def _named(some: list[Row], rows: list[Row]) -> str:
+    """By their algorithms alone, where that says enough."""
+    algorithms = list(dict.fromkeys(str(row["algorithm"]) for row in some))
+    if len(some) == sum(str(row["algorithm"]) in algorithms for row in rows):
+        return ", ".join(algorithms)
+    return ", ".join(" with ".join(_labels(row).values()) for row in some)
 
 
 FORMATS: dict[str, Callable[[pd.DataFrame], str]] = {

@@ -17,10 +17,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from preabridge.report.axes import tick_text
-from preabridge.report.styles import MATPLOTLIB_SETTINGS, Style
+from preabridge.report.styles import COLUMN_WIDTH, MATPLOTLIB_SETTINGS, PAGE_WIDTH, Style
 from preabridge.report.wording import AT_FACE_VALUE
 
-COLUMN_WIDTH, PAGE_WIDTH = 3.4, 6.9
 LEFT, RIGHT, BELOW, PLOT_HEIGHT = 0.56, 0.1, 0.44, 1.45
 LINE_HEIGHT, LETTER_WIDTH = 0.145, 0.062
 KEY_SAMPLE, KEY_ROW, COLOUR_BAR = 0.5, 0.16, 0.5
@@ -117,15 +116,13 @@ def compose(chart: Chart, footer: str) -> Figure:
     columns = chart.columns or (2 if count == 4 else min(count, 3))
     width = COLUMN_WIDTH if count == 1 and not chart.columns else PAGE_WIDTH
     slot = width / columns
-    heading = _wrapped(chart.title, (width - 0.2) / 1.3)
+    heading = wrapped(chart.title, (width - 0.2) / 1.3)
     footer = f"{chart.caveat} Engine: {chart.engine}. {footer}"
-    plain_footer, long_footer = (_wrapped(text, (width - 0.2) * 1.2) for text in (footer, f"{footer} {SHADING}"))
-    titles = [_wrapped(panel.title, slot - LEFT + 0.02) for panel in chart.panels]
-    labels = [_wrapped(label, width - KEY_SAMPLE, most_lines=1) for label in chart.key]
-    key_columns = max(1, int(width / (max(map(len, labels), default=0) * LETTER_WIDTH * 0.92 + KEY_SAMPLE)))
+    plain_footer, long_footer = (wrapped(text, (width - 0.2) * 1.2) for text in (footer, f"{footer} {SHADING}"))
+    titles = [wrapped(panel.title, slot - LEFT + 0.02) for panel in chart.panels]
 
     key_top = 0.1 + _height(heading) * 1.15
-    panels_top = key_top + math.ceil(len(labels) / key_columns) * KEY_ROW + 0.04
+    panels_top = key_top + key_layout(chart.key, width)[2] + 0.04
     above = 0.08 + max(map(_height, titles))
     plot_height = PLOT_HEIGHT * (1 if columns == 3 else 1.25 if slot < PAGE_WIDTH else 2)
     row_height = above + plot_height + BELOW
@@ -138,17 +135,7 @@ def compose(chart: Chart, footer: str) -> Figure:
         return figure.add_axes((left / width, 1 - (top + high) / height, wide / width, high / height))
 
     figure.text(0.08 / width, 1 - 0.06 / height, heading, va="top", fontsize=9, fontweight="bold")
-    if labels:
-        samples = [Line2D([], [], **style.line()) for style in chart.key.values()]
-        legend = figure.legend(
-            samples,
-            ["-"] * len(labels),
-            loc="upper left",
-            bbox_to_anchor=(0.08 / width, 1 - key_top / height),
-            ncols=key_columns,
-        )
-        for text, label in zip(legend.get_texts(), labels, strict=True):
-            text.set_text(label)  # set afterwards, since a legend would drop a label that starts with _
+    add_key(figure, chart.key, key_top)
     for position, (panel, title) in enumerate(zip(chart.panels, titles, strict=True)):
         row, column = divmod(position, columns)
         axes = add_axes(column * slot + LEFT, panels_top + row * row_height + above, slot - LEFT - RIGHT, plot_height)
@@ -161,6 +148,27 @@ def compose(chart: Chart, footer: str) -> Figure:
         figure.colorbar(bar.colours, axes, orientation="horizontal", ticks=bar.ticks, label=bar.label)
         axes.xaxis.set_major_formatter(tick_text)
     return figure
+
+
+def key_layout(key: dict[str, Style], width: float) -> tuple[list[str], int, float]:
+    """Its labels, its number of columns, and its height. A long label wraps, since its end may be what differs."""
+    labels = [wrapped(label, (width - KEY_SAMPLE) * 1.05) for label in key]
+    longest = max((len(line) for label in labels for line in label.splitlines()), default=0)
+    columns = max(1, int(width / (longest * LETTER_WIDTH * 0.92 + KEY_SAMPLE)))
+    further_lines = sum(label.count("\n") for label in labels)
+    return labels, columns, math.ceil(len(labels) / columns) * KEY_ROW + further_lines * LINE_HEIGHT
+
+
+def add_key(figure: Figure, key: dict[str, Style], top: float) -> None:
+    """`top` is in inches from the figure's."""
+    if key:
+        width, height = figure.get_size_inches()
+        labels, columns, _ = key_layout(key, width)
+        samples = [Line2D([], [], **style.line()) for style in key.values()]
+        corner = (0.08 / width, 1 - top / height)
+        legend = figure.legend(samples, ["-"] * len(labels), loc="upper left", bbox_to_anchor=corner, ncols=columns)
+        for text, label in zip(legend.get_texts(), labels, strict=True):
+            text.set_text(label)  # set afterwards, since a legend would drop a label that starts with _
 
 
 def _fill(axes: Axes, panel: Panel, title: str, wide: float, high: float) -> None:
@@ -176,7 +184,7 @@ def _fill(axes: Axes, panel: Panel, title: str, wide: float, high: float) -> Non
         panel.draw(axes)
 
 
-def _wrapped(text: str, inches: float, most_lines: int = 4) -> str:
+def wrapped(text: str, inches: float, most_lines: int = 4) -> str:
     """Lines that fit the width, with none of the control characters that an SVG file may not hold."""
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
     letters = int(inches / LETTER_WIDTH)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from preabridge.report.curve_sets import variant
 
+COLUMN_WIDTH, PAGE_WIDTH = 3.4, 6.9  # a journal's, in inches
 BLACK, GREY = "#000000", "#777777"
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
 COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, GREY)
@@ -91,7 +92,7 @@ class Style:
         return replace(self, dashes="none")
 
 
-def _nth(colour: int, marker: int, dashes: int) -> Style:
+def nth_style(colour: int, marker: int, dashes: int) -> Style:
     return Style(COLOURS[colour % len(COLOURS)], MARKERS[marker % len(MARKERS)], DASHES[dashes % len(DASHES)])
 
 
@@ -112,9 +113,9 @@ class Palette:
         """In a pair, suppression sets the colour and the mark, and forgery the dashes."""
         suppress_by, forge_by = pair
         first = self._selectors.index(suppress_by or forge_by)
-        return _nth(first, first, self._selectors.index(forge_by or suppress_by))
+        return nth_style(first, first, self._selectors.index(forge_by or suppress_by))
 
     def mechanism(self, mechanism: str, forged_values: str, *, in_thesis: bool) -> Style:
         place = self._places[variant(mechanism, forged_values)]
-        style = _nth(place, place, place // len(COLOURS))
+        style = nth_style(place, place, place // len(COLOURS))
         return replace(style, hollow=in_thesis, width=0.7, band_opacity=0.08)

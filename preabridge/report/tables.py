@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from preabridge.data.splitters import USUAL_SPLITTER, splitter_in
 from preabridge.report import wording
 from preabridge.report.best import best_rows, none_qualifies, settings_table
 from preabridge.report.findings import SMALL_LOSS
@@ -121,15 +120,13 @@ def verification(results: Results) -> Iterator[Table]:
 def provenance(results: Results) -> Iterator[Table]:
     info = results.info
     data, definition = info["data"], info["definition"]
-    ratio = definition["train_ratio"]
-    splitter, values = splitter_in(definition.get("split_by", USUAL_SPLITTER))
     facts = [
         ("Data", data["name"]),
         ("Size", f"{data['users']:,} users, {data['items']:,} items, {data['ratings']:,} ratings"),
         ("Rating scale", data["scale"]),
         (f"Categories ({len(data['categories']):,})", _text(data["categories"][:MOST_ROWS])),
         ("Hash of the data", data["hash"]),
-        ("Split", "given with the data" if ratio is None else splitter.describe(ratio, values)),
+        ("Split", wording.split(results)),
         *(
             (name.replace("_", " ").capitalize(), _text(value))
             for name, value in definition.items()

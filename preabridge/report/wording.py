@@ -6,12 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from preabridge.data.splitters import USUAL_SPLITTER, splitter_in
 from preabridge.evaluation.metrics import METRICS
 from preabridge.evaluation.serving import LOCAL
 from preabridge.privacy.attacks.interface import Gauge
 from preabridge.privacy.mechanisms.quotas import NONE
 from preabridge.study.criterion import FACE_VALUE
 from preabridge.study.results import LOSSES, SETTING, Results, own_parameters
+from preabridge.wording import counted
 
 MISSING = "n/a"
 UNPERTURBED = "unperturbed"
@@ -89,6 +91,19 @@ def serving(results: Results) -> str:
     if results.info["definition"].get("serve") == LOCAL:
         return "Each user's device makes their list from their real ratings, and offers none of those items."
     return "The server makes each list from the published ratings, and offers neither those items nor the real ones."
+
+
+def split(results: Results) -> str:
+    definition = results.info["definition"]
+    splitter, values = splitter_in(definition.get("split_by", USUAL_SPLITTER))
+    ratio = definition["train_ratio"]
+    return "given with the data" if ratio is None else splitter.describe(ratio, values)
+
+
+def design(results: Results) -> str:
+    definition = results.info["definition"]
+    blind = "; blind" * bool(definition.get("blind"))
+    return f"split: {split(results)}{blind}; {counted(definition['repeats'], 'repeat')}; seed {definition['seed']}"
 
 
 def change_in_risk(reduction: float) -> str:

@@ -45,26 +45,7 @@ OUTPUTS = (*TABLES, "report.html", "figures", "cells")
 
 
 class Results:
-    """What a study's folder holds. `Study.run` returns one, and `Results(folder)` opens one, finished or not.
-
-    Args:
-        folder: A study's folder.
-
-    Attributes:
-        folder: The same, as a Path.
-        info: The definition, the data's description and hash, the engine, the versions and any warnings.
-
-    Raises:
-        InputError: If the folder holds no study, or one from a later release.
-
-    Example:
-        >>> import preabridge as pb
-        >>> study = pb.Study("demo", "optimal-suppression", sigma=[0.5], repeats=1)
-        >>> study.run("out", report=False, progress=False)
-        <Results in out: 2 of 2 cells>
-        >>> pb.Results("out").summary["sigma"].tolist()
-        [0.0, 0.5]
-    """
+    """What a study's folder holds. Users get its subclass in `report.paper`, which can also draw."""
 
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder)
@@ -257,6 +238,22 @@ def perturbed_users(folder: Path, cell: str, column: str) -> Floats:
 
 def evidence_of(results: Results) -> Evidence:
     return Evidence(results.summary, partial(perturbed_users, results.folder))
+
+
+def by_repeat(results: Results, rows: pd.DataFrame, column: str) -> Floats:
+    """For rows of the summary, a figure in each repeat. A loss is scaled so that its mean is the summary's."""
+    runs = results._rows.drop_duplicates(["repeat", "cell", "algorithm"])
+    wanted, repeats = pd.MultiIndex.from_frame(rows[["cell", "algorithm"]]), results.info["definition"]["repeats"]
+
+    def spread(name: str) -> Floats:
+        wide = runs.set_index(["cell", "algorithm", "repeat"])[name].astype(float).unstack()
+        return wide.reindex(index=wanted, columns=range(1, repeats + 1)).to_numpy()
+
+    if column not in results._losses:
+        return spread(column)
+    baselines = spread(f"baseline_{results._losses[column]}")
+    with np.errstate(invalid="ignore"):
+        return np.asarray(spread(column) * baselines / baselines.mean(axis=1, keepdims=True))
 
 
 def list_metrics(results: Results) -> dict[str, Metric]:

@@ -18,7 +18,6 @@ from preabridge.progress import progress_bar
 from preabridge.study.cells import Cell, CellRunner
 from preabridge.study.definition import Definition
 from preabridge.study.folder import claim
-from preabridge.study.results import Results
 from preabridge.study.store import Store
 from preabridge.study.verify import Verification
 
@@ -37,8 +36,8 @@ def finished_study(
     scheduler: Any,
     verification: Verification | None,
     progress: bool,
-) -> Iterator[Results]:
-    """Gives the results, with their tables written, while the folder is still locked."""
+) -> Iterator[None]:
+    """The block runs once every cell is stored, while the folder is still locked."""
     if scheduler is not None and jobs is not None:
         raise InputError("--jobs is for this machine's cores. On a cluster, each worker's --nthreads decides.")
     cells, threads, versions = definition.plan.cells(), job_count(jobs), _versions()
@@ -63,9 +62,7 @@ def finished_study(
             _consume(compared, rows.extend, bar("runs of the original", len(verification.tasks)))
             rows.sort(key=lambda row: (row["repeat"], row["cell"], row["algorithm"]))
             store.set_facts({"verification": rows})
-        results = Results(folder)
-        results.write_tables()
-        yield results
+        yield
 
 
 def _consume(items: Generator[Item, None, None], take: Callable[[Item], object], bar: Bar) -> None:

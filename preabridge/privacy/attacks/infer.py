@@ -35,7 +35,10 @@ class Infer(Attack):
     @property
     def gauges(self) -> list[Gauge]:
         return [
-            Gauge.of_auc(f"infer_{self.argument}_{data}", f"inferring {self.argument} (trained on {data} data)")
+            replace(
+                Gauge.of_auc(f"infer_{self.argument}_{data}", f"inferring {self.argument} (trained on {data} data)"),
+                heading=f"Leak of {self.argument}, trained on {data}",
+            )
             for data in ("clean", "perturbed")
         ]
 
