@@ -27,5 +27,8 @@ class Measure:
         of_lists = metric.cut_off > 0
         return cls(name, metric.heading, metric.higher_is_better, of_lists=of_lists, of_predictions=not of_lists)
 
-    def text(self, value: float, sign: str = "") -> str:
-        return f"{value:{sign}z,.2%}" if self.is_share else f"{value:{sign}.4f}"
+    def text(self, value: float) -> str:
+        return f"{value:z,.2%}" if self.is_share else f"{value:.4f}"
+
+    def difference(self, value: float) -> str:
+        return f"{value * 100:+z,.2f} points" if self.is_share else f"{value:+.4f}"

@@ -150,7 +150,7 @@ def _tests(rows: list[Row], measures: list[Measure]) -> Grid:
     def cell(row: Row, measure: Measure) -> Field:
         if not _has_test(row, measure):
             return Field("no test")
-        gap, p_value = measure.text(row[f"{measure.name}_difference"], "+"), row[f"{measure.name}_p_holm"]
+        gap, p_value = measure.difference(row[f"{measure.name}_difference"]), row[f"{measure.name}_p_holm"]
         return Field(gap, detail="p<0.001" if p_value < 0.001 else f"p={p_value:.3f}")
 
     baselines, labels = ", ".join(dict.fromkeys(row["baseline"] for row in rows)), _labels(rows[0])

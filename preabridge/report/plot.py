@@ -25,7 +25,7 @@ NARROWEST, WIDEST = 2, 20  # inches
 NARROWEST_PANEL = 1.6
 MOST_PANELS = 12
 FOOTER_HEIGHT = 0.16
-SAVING = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.fonttype": "none"}
+SAVING: Any = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.fonttype": "none"}
 
 Series = tuple[Style, pd.DataFrame]
 
@@ -124,5 +124,14 @@ def _compose(
 def _draw(axes: Axes, series: list[Series]) -> None:
     for style, path in series:
         axes.plot(path["_x"], path["_y"], **replace(style, width=0.9).line())
-        if (reaches := path[["_y_reach", "_x_reach"]].to_numpy().T).any():
-            axes.errorbar(path["_x"], path["_y"], *reaches, fmt="none", color=style.colour, elinewidth=0.5, alpha=0.6)
+        if path[["_y_reach", "_x_reach"]].any(axis=None):
+            axes.errorbar(
+                path["_x"],
+                path["_y"],
+                path["_y_reach"],
+                path["_x_reach"],
+                fmt="none",
+                color=style.colour,
+                elinewidth=0.5,
+                alpha=0.6,
+            )

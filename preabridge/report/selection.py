@@ -47,8 +47,8 @@ def rows_of(results: Results, given: object) -> pd.DataFrame:
     rows = results.summary
     if given in (NONE.name, wording.UNPERTURBED):
         return rows[rows["cell"] == results.info["baseline"]]
-    if len(written := rows[[wording.setting(row) == given for _, row in rows.iterrows()]]) and " (" in str(given):
-        return written
+    if " (" in str(given) and (is_written := rows.apply(wording.setting, axis=1) == given).any():
+        return rows[is_written]
     name, values = split_text(str(given))
     name = ABBREVIATIONS[name.upper()].name if name.upper() in ABBREVIATIONS else name
     if name not in set(rows["mechanism"].str.lower()):

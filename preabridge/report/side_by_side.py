@@ -30,6 +30,8 @@ def side_by_side(
     varying, shared = PAIRINGS[by]
     names = _usual_columns(results, by) if columns is None else dict.fromkeys(as_list(columns))
     measures = [measure_of(results, name) for name in names]
+    if not measures:
+        raise InputError("A comparison needs at least one column with a result.")
     for name in set(names) & set(wording.setting_columns(results.summary.columns)):
         raise InputError(f"{name} is part of a setting, not a result. Choose its values as in mechanism:{name}=0.3.")
 
@@ -41,7 +43,8 @@ def side_by_side(
     label = wording.setting(base.iloc[0]) if by == "mechanism" else base["algorithm"].iloc[0]
 
     table = rows[["algorithm", "engine"]].assign(mechanism=[wording.setting(row) for _, row in rows.iterrows()])
-    figures, tests = {}, {}
+    figures: dict[str, Floats] = {}
+    tests = {}
     for measure in measures:
         name, values = measure.name, by_repeat(results, rows, measure.name)
         low, high = np.transpose([statistics.interval(own) for own in values])
@@ -53,7 +56,7 @@ def side_by_side(
     tested, count = _tested(tests)
     notes = list(_notes(results, measures, label, count))
     return table[["mechanism", "algorithm", "engine"]].assign(
-        **figures, **tested, baseline=label, **_facts(results, rows, notes), measures=[tuple(measures)] * len(rows)
+        **figures, **tested, baseline=label, **_facts(results, rows, notes, measures)
     )
 
 
@@ -84,17 +87,20 @@ def _baseline_rows(results: Results, by: str, baseline: str | None, chosen: pd.D
 def _tested(gaps: dict[str, Floats]) -> tuple[dict[str, Floats], int]:
     """The columns of the tests, from each measure's differences by row and repeat; and how many tests there are."""
     raw = np.array([[_p_value(row) for row in own] for own in gaps.values()])
-    columns = {}
+    columns: dict[str, Floats] = {}
     for (name, own), p_values, adjusted in zip(gaps.items(), raw, statistics.holm(raw), strict=True):
         columns |= {f"{name}_difference": own.mean(axis=1), f"{name}_p": p_values, f"{name}_p_holm": adjusted}
     return columns, int(np.count_nonzero(~np.isnan(raw)))
 
 
 def _p_value(gaps: Floats) -> float:
-    return np.nan if np.isnan(gaps).any() else statistics.paired_p_value(gaps)
+    """Repeats that all give one difference, as on a fixed split, are one observation, and prove nothing."""
+    if np.isnan(gaps).any() or (gaps.any() and np.ptp(gaps) <= statistics.ROUNDING_NOISE):
+        return np.nan
+    return statistics.paired_p_value(gaps)
 
 
-def _facts(results: Results, rows: pd.DataFrame, notes: list[str]) -> dict[str, Any]:
+def _facts(results: Results, rows: pd.DataFrame, notes: list[str], measures: list[Measure]) -> dict[str, Any]:
     """What `format_comparison` prints around the numbers."""
     info, runs = results.info, dict(iter(results.table.groupby(["cell", "algorithm"])))
     repeats, engine = info["definition"]["repeats"], dict(info["engine"])
@@ -115,6 +121,7 @@ def _facts(results: Results, rows: pd.DataFrame, notes: list[str]) -> dict[str, 
         "engine_details": rows["engine"].map(details).fillna(""),
         "design": f"{info['data']['name']}; {wording.design(results)}",
         "notes": own_notes,
+        "measures": [tuple(measures)] * len(rows),
     }
 
 
@@ -136,8 +143,7 @@ def _notes(results: Results, measures: list[Measure], baseline: str, tests: int)
     if results.info["definition"]["train_ratio"] is not None:
         covered = "The repeats share ratings, so the intervals and tests are optimistic about other data."
     yield f"Means of {repeats} repeats, with {statistics.CONFIDENCE:.0%} confidence intervals (Student's t). {covered}"
-    if tests:
-        yield (
-            f"Paired t-tests against {baseline}, with one value for each repeat; Holm's correction is over "
-            f"{counted(tests, 'test')}."
-        )
+    yield (
+        f"Paired t-tests against {baseline}, with one value for each repeat; Holm's correction is over "
+        f"{counted(tests, 'test')}. A test needs both results in every repeat, and a difference that varies."
+    )

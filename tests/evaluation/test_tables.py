@@ -106,3 +106,13 @@ def test_mistakes_are_refused(table):
         format_comparison(table, "latx")
     with pytest.raises(InputError, match="the table that compare returns"):
         format_comparison(table[["mae"]])
+
+
+@pytest.mark.parametrize(
+    ("form", "heading", "cell"),
+    [("table", "a|b_c", "<x>"), ("markdown", r"a\|b\_c", "&lt;x&gt;"), ("latex", r"a\textbar{}b\_c", r"\textless{}x")],
+)
+def test_a_column_that_the_user_added_is_kept_as_text(table, form, heading, cell):
+    text = format_comparison(table.drop(columns="mae").assign(**{"a|b_c": "<x>", "weights": 1234567}), form)
+    assert all(part in text for part in (heading, cell, "1234567"))
+    assert "low" not in text.replace("lowers", "")  # the dropped metric's interval is not the user's
