@@ -25,7 +25,7 @@ NARROWEST, WIDEST = 2, 20  # inches
 NARROWEST_PANEL = 1.6
 MOST_PANELS = 12
 FOOTER_HEIGHT = 0.16
-SAVING: Any = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.fonttype": "none"}
+SAVING: Any = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.fonttype": "none", "savefig.dpi": DOTS_PER_INCH}
 
 Series = tuple[Style, pd.DataFrame]
 
@@ -34,7 +34,7 @@ class PaperFigure(Figure):
     def savefig(self, *arguments: Any, **options: Any) -> None:
         """Publishers refuse matplotlib's usual Type 3 fonts, and the choice is made only when saving."""
         with matplotlib.rc_context(SAVING):
-            super().savefig(*arguments, **{"dpi": DOTS_PER_INCH} | options)
+            super().savefig(*arguments, **options)
 
 
 def plot(results: Results, rows: pd.DataFrame, x: str, y: str, width: float) -> Figure:

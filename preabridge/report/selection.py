@@ -48,7 +48,7 @@ def rows_of(results: Results, given: object) -> pd.DataFrame:
     if given in (NONE.name, wording.UNPERTURBED):
         return rows[rows["cell"] == results.info["baseline"]]
     if " (" in str(given) and (is_written := rows.apply(wording.setting, axis=1) == given).any():
-        return rows[is_written]
+        return pd.DataFrame(rows[is_written])
     name, values = split_text(str(given))
     name = ABBREVIATIONS[name.upper()].name if name.upper() in ABBREVIATIONS else name
     if name not in set(rows["mechanism"].str.lower()):
