@@ -31,6 +31,8 @@ class ThesisPage:
     claims: list[dict[Any, Any]]
     experiments: dict[str, list[Exhibit]]  # by heading
 
+    aliases = ALIASES
+
     @property
     def charts(self) -> list[Chart]:
         return [exhibit.chart for exhibits in self.experiments.values() for exhibit in exhibits]

@@ -42,7 +42,7 @@ NOISE = 1e-9  # points: any smaller change in a risk is the arithmetic's
 WEAK_PMF = (
     "The thesis does not give pmf's parameters. With PREA's defaults, a pmf that trains to its end loses far more, "
     "on the original too. One that stops early has learnt little, and loses about what the thesis reports, so the "
-    "thesis's probably did. Against that, random is not the best selector for such a model, as claim 20 has it."
+    "thesis's probably did. Against that, claim 20 fails for such a model."
 )
 IN_RMSE = "The thesis does not name the metric. The band is for RMSE, which fits it; the loss in MAE is larger."
 
@@ -322,7 +322,7 @@ CLAIMS = [
         "each mean rises at every step up to 0.9",
         [43, 44],
         lambda evidence: errors_grow(evidence, "userbased", OSTA, up_to=0.9),
-        "A film is taken only if each of its genres still has quota. At middling rates only a few genres have any, so "
+        "A film is taken only if each of its genres still has quota. At middling rates only some genres have any, so "
         "much is left unfilled. At high rates nearly all do, and the shortfall falls again. Rounding moves a quota by "
         "a half at most, so its error levels off. The thesis also calls both errors very small, but below sigma 1 "
         "most users' shortfall is over 0.1.",

@@ -85,9 +85,17 @@ def errors_grow(evidence: Evidence, algorithm: str, mechanism: str, up_to: float
     verdicts = []
     for name, (error, selector) in errors.items():
         means = evidence.curve(algorithm, mechanism, selector).rows[error_column(error, mechanism)].loc[:up_to]
-        if means.isna().any():
-            verdicts.append((f"{name}: undefined", False))
-        else:
-            course = f"peaks at {means.idxmax():g} with {means.max():.3f}, and is {means.iloc[-1]:.3f} at {up_to:g}"
-            verdicts.append((f"{name}: {course}", bool((np.diff(means) > 0).all())))
+        verdicts.append(labelled(name, _rises(means)))
     return all_of(*verdicts)
+
+
+def _rises(by_rate: "pd.Series[float]") -> Verdict:
+    if by_rate.isna().any():
+        return "undefined", False
+    stalls = by_rate.index[1:][np.diff(by_rate) <= 0]
+    end = f"{by_rate.iloc[-1]:.3f} at {by_rate.index[-1]:g}"
+    if stalls.empty:
+        return f"rises to {end}", True
+    if by_rate.max() > by_rate.iloc[-1]:
+        return f"peaks at {by_rate.idxmax():g} with {by_rate.max():.3f}, and is {end}", False
+    return f"fails to rise at {stalls[0]:g}, and is {end}", False

@@ -20,7 +20,12 @@ from preabridge.thesis.judging import (
 BANDS = (
     "The thesis does not say which 356 users it kept, and its numbers are read off plots, so each claim has a band. "
     "All were set by one rule, without the data: a quarter of the thesis's number either way, or only upwards where "
-    "it says at most. A statement without a number is taken literally."
+    "it says at most. A statement without a number is taken literally. The data is recognised by its layout and size "
+    "alone."
+)
+OTHER_GENRES = (
+    'No cause is confirmed. Here a song of the genre "Unknown" has none, and is never forged or suppressed. The '
+    "thesis may have counted that as a genre, and does not say at which level it took the others."
 )
 
 
@@ -43,6 +48,7 @@ CLAIMS = [
         "1.875% or less at every rate",
         [84],
         lambda evidence: peak_within(evidence.each("userbased", RFTA, Curve.worst, "random"), most=1.875),
+        OTHER_GENRES,
     ),
     Claim(
         29,
@@ -50,6 +56,7 @@ CLAIMS = [
         "1.5 to 2.5%",
         [84],
         lambda evidence: peak_within(evidence.each("userbased", RFTA, Curve.worst, *RANKED), 1.5, 2.5),
+        OTHER_GENRES,
     ),
     Claim(
         30,
@@ -64,6 +71,7 @@ CLAIMS = [
         "750 to 1,250%, most-popular and most-voted",
         [89],
         lambda evidence: within(evidence.each("userbased", RFTA, lambda curve: -curve.buys(0.5), *RANKED), 750, 1250),
+        OTHER_GENRES,
     ),
     Claim(
         32,
@@ -71,6 +79,8 @@ CLAIMS = [
         "each mean rises at every step",
         [90, 91],
         lambda evidence: errors_grow(evidence, "userbased", RFTA, up_to=1),
+        "With one genre a song, there is no shortfall until a genre runs out of songs. Rounding moves a quota by a "
+        "half at most, so its error levels off.",
     ),
     Claim(
         33,
@@ -85,6 +95,7 @@ CLAIMS = [
         "56.25 to 93.75%, and 41.25 to 68.75%",
         [95],
         _regsvd_peaks,
+        OTHER_GENRES,
     ),
     Claim(
         35,
@@ -92,5 +103,6 @@ CLAIMS = [
         "33.75 to 56.25%",
         [96],
         lambda evidence: within(evidence.each("regsvd", OSTA, lambda curve: curve.buys(10), "random"), 33.75, 56.25),
+        OTHER_GENRES,
     ),
 ]

@@ -79,7 +79,7 @@ def test_a_loss_buys_what_the_curve_shows_where_it_first_gets_there():
     [
         (17, "algorithm == 'pmf' and rho == 0.4", "mae_loss", 0.07, "the maximum over rates: random 7.0%"),
         (22, "suppress_by == 'least-voted' and sigma == 0.3", ERRORS[2], 2, "least-voted: peaks at 0.3 with 2.000"),
-        (22, "sigma == 0.9", ERRORS[0], 0.8, "rounding: peaks at 0.8"),
+        (22, "sigma == 0.9", ERRORS[0], 0.8, "rounding: fails to rise at 0.9"),
         (23, "algorithm == 'nmf' and sigma == 0.1", "rmse_loss", 1, "3 of 310 settings: OSTA 3 of 90"),
         (23, "rho == 0.2 and sigma == 0.7", "rmse_loss", 1, "OFSTA 1 of 100"),
         (24, "algorithm == 'nmf' and suppress_by == 'least-voted'", "mae_loss", 0.4, "nmf 40.0%"),
