@@ -7,7 +7,7 @@ import numpy as np
 from preabridge.arrays import Counts, Floats, Mask
 from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
-from preabridge.privacy.profiles import NO_RISK
+from preabridge.privacy.profiles import NO_RISK, category_counts
 
 GUARANTEED = "guaranteed_hidden"
 
@@ -37,9 +37,7 @@ def guaranteed_hidden(real: Split, published: Matrix, judged: Mask) -> float:
 
     if real.data.categories is None:
         return math.nan
-    train = real.train_matrix
-    rated = csr_array((np.ones(len(train)), train.items, train.starts), train.shape)
-    counts = rated @ csr_array(real.data.categories.flags)
+    counts = category_counts(real.train_matrix, real.data.categories)
     totals: Floats = counts.sum(axis=1)
     users = np.flatnonzero(judged & (totals > 0))
     if not len(users):

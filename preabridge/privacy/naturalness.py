@@ -10,48 +10,49 @@ from preabridge.arrays import Counts, Floats
 from preabridge.cache import kept_with_first_argument
 from preabridge.data.matrix import Matrix
 from preabridge.privacy.factors import RANKS, Factors, who_rates_what
+from preabridge.privacy.layout import Odds
 from preabridge.seeds import stream
 
 ACTIVITY_BINS, POPULARITY_BINS, FIT_BINS = 5, 8, 12
 DRAWS = 250_000
 PRIOR_RATINGS = 3  # pulls thinly filled cells of the table towards no correction
 UNRATED_POPULARITY = 0.1
+ROUNDING = 1e-9
 
 
-class Naturalness:
-    def __init__(self, train: Matrix) -> None:
-        entries = who_rates_what(train)
-        factors = Factors.of(entries)
-        activity, popularity = np.maximum(train.user_counts, 1), np.maximum(train.item_counts, UNRATED_POPULARITY)
-        # The fit is the sum of the estimates at each rank, in units of what popularity alone would give.
-        uses = (np.arange(len(factors.strengths))[:, None] < RANKS).sum(axis=1)
-        self._of_users = np.ascontiguousarray((factors.users / np.sqrt(activity)).T * uses * factors.strengths)
-        self._of_items = factors.items / np.sqrt(popularity)
-        self._log_popularity = np.log(popularity)
+@kept_with_first_argument
+def odds_of(train: Matrix) -> Odds:
+    entries = who_rates_what(train)
+    factors = Factors.of(entries)
+    activity, popularity = np.maximum(train.user_counts, 1), np.maximum(train.item_counts, UNRATED_POPULARITY)
+    activity_bin = _bins(activity, activity[train.users], ACTIVITY_BINS)
+    popularity_bin = _bins(popularity, popularity[train.items], POPULARITY_BINS)
 
-        def fit(pairs: Matrix) -> Floats:
-            total = np.sum(list(factors.estimates(pairs)), axis=0)
-            return np.asarray(total / np.sqrt(activity[pairs.users] * popularity[pairs.items]))
+    def fit(pairs: Matrix) -> Floats:
+        """The sum of the estimates at each rank, in units of what popularity alone would give."""
+        total = np.sum(list(factors.estimates(pairs)), axis=0)
+        return np.asarray(total / np.sqrt(activity[pairs.users] * popularity[pairs.items]))
 
-        drawn = _drawn_by_popularity(train)
-        real_fit = fit(entries)
-        self._fit_edges = _edges(real_fit, FIT_BINS)
-        self._user_cell = _bins(activity, activity[train.users], ACTIVITY_BINS) * POPULARITY_BINS * FIT_BINS
-        self._item_cell = _bins(popularity, popularity[train.items], POPULARITY_BINS) * FIT_BINS
+    def tally(pairs: Matrix, fits: Floats) -> Floats:
+        table = np.zeros((ACTIVITY_BINS, POPULARITY_BINS, FIT_BINS))
+        np.add.at(table, (activity_bin[pairs.users], popularity_bin[pairs.items], np.digitize(fits, fit_edges)), 1)
+        return table
 
-        def tally(pairs: Matrix, fits: Floats) -> Counts:
-            cells = self._user_cell[pairs.users] + self._item_cell[pairs.items] + np.digitize(fits, self._fit_edges)
-            return np.bincount(cells, minlength=ACTIVITY_BINS * POPULARITY_BINS * FIT_BINS)
-
-        expected = tally(drawn, fit(drawn)) * len(train) / max(len(drawn), 1)
-        self._corrections = np.log((tally(train, real_fit) + PRIOR_RATINGS) / (expected + PRIOR_RATINGS))
-
-    def log_odds(self, first: int, last: int) -> Floats:
-        """A row over all items for each user from `first` up to `last`."""
-        # einsum, unlike BLAS, adds in one order whatever the number of threads.
-        fits = np.einsum("uf,fi->ui", self._of_users[first:last], self._of_items)
-        cells = self._user_cell[first:last, None] + self._item_cell + np.digitize(fits, self._fit_edges)
-        return np.asarray(self._log_popularity + self._corrections[cells])
+    drawn, real_fit = _drawn_by_popularity(train), fit(entries)
+    fit_edges = _edges(real_fit, FIT_BINS)
+    expected = tally(drawn, fit(drawn)) * len(train) / max(len(drawn), 1)
+    corrections = np.log((tally(train, real_fit) + PRIOR_RATINGS) / (expected + PRIOR_RATINGS))
+    uses = (np.arange(len(factors.strengths))[:, None] < RANKS).sum(axis=1)
+    return Odds(
+        of_users=np.ascontiguousarray((factors.users / np.sqrt(activity)).T * uses * factors.strengths),
+        of_items=np.ascontiguousarray((factors.items / np.sqrt(popularity)).T),
+        fit_edges=fit_edges,
+        activity_bin=activity_bin,
+        popularity_bin=popularity_bin,
+        corrections=corrections,
+        log_popularity=np.log(popularity),
+        ceilings=np.ascontiguousarray(popularity * np.exp(corrections.max(axis=2) + ROUNDING)[:, popularity_bin]),
+    )
 
 
 def _drawn_by_popularity(train: Matrix) -> Matrix:
@@ -67,8 +68,3 @@ def _edges(sample: Floats | Counts, bins: int) -> Floats:
 
 def _bins(values: Floats | Counts, sample: Floats | Counts, bins: int) -> Counts:
     return np.digitize(values, _edges(sample, bins))
-
-
-@kept_with_first_argument
-def naturalness_of(train: Matrix) -> Naturalness:
-    return Naturalness(train)

@@ -19,7 +19,7 @@ from preabridge.data.published import PublishedSplit
 from preabridge.errors import InputError, true_or_false, whole_number
 from preabridge.privacy.mechanisms.interface import ERRORS, Changes
 from preabridge.privacy.options import Strength
-from preabridge.privacy.profiles import NO_RISK, category_counts, profiles_of, risk
+from preabridge.privacy.profiles import NO_RISK, check_size, profiles_of, risk_of
 from preabridge.privacy.setting import Setting
 from preabridge.privacy.values import FORGED_VALUES
 from preabridge.seeds import stream
@@ -99,6 +99,7 @@ def apply(split: Split, setting: Setting, seed: int, blind: bool = False) -> Per
     data, train, effective = split.data, split.train_matrix, setting.effective()
     values = effective.values
     seen = _without_test(split) if blind else split
+    check_size(data)
     effective.mechanism.check(data, values)
     users = int(round_half_away(values["percentage"] * train.shape[0]))
     changes = effective.mechanism.changes(seen, values, users, seed)
@@ -131,7 +132,7 @@ def _risks(split: Split, published: Matrix, changes: Changes, target: str, pertu
     if split.data.categories is None:
         return {name: np.full(len(perturbed), np.nan) for name in ("risk_before", "promised_risk", "realised_risk")}
     profiles = profiles_of(split, target)
-    realised = risk(category_counts(published, split.data.categories), profiles.target)
+    realised = risk_of(published, split.data.categories, profiles.target)
     promised = realised if changes.promised_risk is None else changes.promised_risk
     return {
         "risk_before": profiles.risk.copy(),

@@ -1,19 +1,25 @@
 """Users' profiles over item categories, and the risk of a profile: its divergence from a target, in bits."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from preabridge.arrays import Floats
 from preabridge.cache import kept_with_first_argument
 from preabridge.data.categories import Categories
-from preabridge.data.dataset import Split
+from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
+from preabridge.errors import InputError
+from preabridge.privacy.blocks import user_blocks
 
 UNRATED_SHARE = 1e-9  # the population's share of a category that nobody rated
 NO_RISK = 1e-12  # below this, a risk or a change of risk is rounding noise
+MOST_SHARES = 1_000_000_000  # users x categories
 
 
 def population(counts: Floats) -> Floats:
@@ -29,15 +35,27 @@ def uniform(counts: Floats) -> Floats:
 TARGETS: dict[str, Callable[[Floats], Floats]] = {"population": population, "uniform": uniform}
 
 
-def category_counts(ratings: Matrix, categories: Categories) -> Floats:
-    """Users x categories: how many of each user's items have each category."""
+def category_counts(ratings: Matrix, categories: Categories) -> Any:
+    """A sparse table of users x categories: how many of each user's items have each category."""
     from scipy.sparse import csr_array
 
-    rows, row_of_item = categories.distinct
-    by_row = csr_array(
-        (np.ones(len(ratings)), row_of_item[ratings.items], ratings.starts), (ratings.shape[0], len(rows))
-    )
-    return np.asarray(by_row @ rows.astype(np.float64))
+    return csr_array((np.ones(len(ratings)), ratings.items, ratings.starts), ratings.shape) @ _sparse_flags(categories)
+
+
+@kept_with_first_argument
+def _sparse_flags(categories: Categories) -> Any:
+    from scipy.sparse import csr_array
+
+    return csr_array(categories.flags)
+
+
+def check_size(data: Dataset) -> None:
+    users, categories = len(data.user_ids), len(data.categories or ())
+    if users * categories > MOST_SHARES:
+        raise InputError(
+            f"{data.name} has {users:,} users and {categories:,} categories, and the limit for profiles is "
+            f"{MOST_SHARES:,} users x categories. Use broader categories, or --first-users."
+        )
 
 
 def normalise(weights: Floats) -> Floats:
@@ -55,6 +73,8 @@ def risk(weights: Floats, target: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
+    """Of a block of users."""
+
     counts: Floats  # users x categories
     target: Floats  # p
 
@@ -73,7 +93,36 @@ class Profiles:
         return risk(self.counts, self.target)
 
 
+@dataclass(frozen=True, eq=False)
+class Census:
+    """Every user's profile. The counts are sparse, and only a block of them is ever dense."""
+
+    counts: Any
+    target: Floats
+
+    def blocks(self) -> Iterator[Profiles]:
+        """The first is kept, so that on small data all cells share what is worked out from it."""
+        yield self._first_block
+        yield from map(self._block, list(user_blocks(*self.counts.shape))[1:])
+
+    @cached_property
+    def risk(self) -> Floats:
+        return np.concatenate([block.risk for block in self.blocks()])
+
+    @cached_property
+    def _first_block(self) -> Profiles:
+        return self._block(next(user_blocks(*self.counts.shape)))
+
+    def _block(self, bounds: tuple[int, int]) -> Profiles:
+        return Profiles(self.counts[slice(*bounds)].toarray(), self.target)
+
+
 @kept_with_first_argument
-def profiles_of(split: Split, target: str) -> Profiles:
+def profiles_of(split: Split, target: str) -> Census:
     counts = category_counts(split.train_matrix, split.data.require_categories())
-    return Profiles(counts, TARGETS[target](counts))
+    return Census(counts, TARGETS[target](counts.sum(axis=0)[None]))
+
+
+def risk_of(ratings: Matrix, categories: Categories, target: Floats) -> Floats:
+    """Each user's."""
+    return Census(category_counts(ratings, categories), target).risk

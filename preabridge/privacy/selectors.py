@@ -2,29 +2,29 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol, cast
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats, Indices
+from preabridge.arrays import Counts, Floats, Indices, Mask
 from preabridge.cache import kept_with_first_argument
 from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import DECIMALS
-from preabridge.privacy.naturalness import naturalness_of
+from preabridge.privacy.blocks import user_blocks
+from preabridge.privacy.layout import Draws
+from preabridge.privacy.naturalness import odds_of
 
-BLOCK_CELLS = 1 << 18  # users' own orders are made this many places at a time
+NO_ORDER = np.empty((1, 0), np.int32)
 
 
-@dataclass(frozen=True, eq=False)
-class Orders:
+class Orders(NamedTuple):
     """Every item, in the order of each user from `first` up to `last`."""
 
     first: int
     last: int
     orders: Indices  # a row for each of these users, or one row for them all
-    # How natural the item at each place is, in log-odds, from a selector that has a say in a direct search.
-    merits: Floats | None = None
+    draws: Draws | None = None  # in place of the orders, where too few items are taken to be worth sorting them all
 
 
 class Selector(Protocol):
@@ -35,13 +35,8 @@ class Selector(Protocol):
     def suppression_order(self, split: Split, rank_on: str, random: np.random.Generator) -> Counts:
         """The training ratings' positions, reordered within each user's stretch."""
 
-    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, users: int) -> Iterator[Orders]:
-        """The orders of the first `users` users. None depends on how many are asked for."""
-
-
-def user_blocks(users: int, items: int) -> Iterator[tuple[int, int]]:
-    size = max(BLOCK_CELLS // items, 1)
-    return ((first, min(first + size, users)) for first in range(0, users, size))
+    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, forges: Mask) -> Iterator[Orders]:
+        """For the first users, of whom only those marked get an order. None depends on who else is marked."""
 
 
 class Shuffled(Selector):
@@ -51,13 +46,13 @@ class Shuffled(Selector):
         train = split.train_matrix
         return np.argsort(train.users.astype(np.int64) * len(train) + random.permutation(len(train)))
 
-    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, users: int) -> Iterator[Orders]:
+    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, forges: Mask) -> Iterator[Orders]:
         from preabridge.privacy.kernels import shuffles
 
         items = split.train_matrix.shape[1]
-        seeds = random.integers(2**64, size=users, dtype=np.uint64)
-        for first, last in user_blocks(users, items):
-            yield Orders(first, last, shuffles(seeds[first:last], items))
+        seeds = random.integers(2**64, size=len(forges), dtype=np.uint64)
+        for first, last in user_blocks(len(forges), items):
+            yield Orders(first, last, shuffles(seeds[first:last], items, forges[first:last]))
 
 
 @dataclass(frozen=True)
@@ -71,13 +66,16 @@ class Natural(Shuffled):
     suppresses_as = "random"
     unweighed = "plausible"
 
-    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, users: int) -> Iterator[Orders]:
-        train = split.train_matrix
-        for first, last in user_blocks(users if len(train) else 0, train.shape[1]):
-            # Sorting log-odds plus Gumbel noise is a weighted draw without replacement.
-            keys = naturalness_of(train).log_odds(first, last) + random.gumbel(size=(last - first, train.shape[1]))
-            orders = np.argsort(-keys, axis=1).astype(np.int32)
-            yield Orders(first, last, orders, np.take_along_axis(keys, orders, axis=1) if self.weighs else None)
+    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, forges: Mask) -> Iterator[Orders]:
+        train, items = split.train_matrix, split.train_matrix.shape[1]
+        for first, last in user_blocks(len(forges), items):
+            marks = np.empty((last - first, items))
+            for own, wanted in zip(marks, forges[first:last], strict=True):
+                if wanted:
+                    random.random(out=own)
+                else:
+                    cast(np.random.PCG64, random.bit_generator).advance(items)
+            yield Orders(first, last, NO_ORDER, Draws(odds_of(train), marks, self.weighs))
 
 
 @dataclass(frozen=True)
@@ -91,8 +89,8 @@ class Ranked(Selector):
     def suppression_order(self, split: Split, rank_on: str, random: np.random.Generator) -> Counts:
         return _ranked_ratings(split, self, rank_on)
 
-    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, users: int) -> Iterator[Orders]:
-        yield Orders(0, users, _ranked_items(split, self, rank_on)[None, :])
+    def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, forges: Mask) -> Iterator[Orders]:
+        yield Orders(0, len(forges), _ranked_items(split, self, rank_on)[None, :])
 
 
 @kept_with_first_argument

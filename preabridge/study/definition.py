@@ -16,6 +16,7 @@ from preabridge.evaluation.serving import SERVER
 from preabridge.evaluation.yardstick import Yardstick
 from preabridge.parameters import Values
 from preabridge.privacy.attacks.interface import Attack
+from preabridge.privacy.profiles import check_size
 from preabridge.study.cells import CellRunner
 from preabridge.study.plan import Plan
 from preabridge.study.results import DETAILS, MEASURED
@@ -76,6 +77,7 @@ class Definition:
 
     def runner_on(self, data: Dataset) -> CellRunner:
         """Refuses data that cannot support this study."""
+        check_size(data)
         for sweep in self.plan.sweeps:
             sweep.check(data)
         ratio = self.train_ratio

@@ -6,6 +6,9 @@ import math
 import numpy as np
 from scipy.stats import entropy
 
+from preabridge.privacy.naturalness import odds_of
+from preabridge.seeds import stream
+
 
 def rated(matrix, user):
     return matrix.items[matrix.users == user].tolist()
@@ -33,6 +36,14 @@ def ranking(split, selector, rank_on):
         scores[item] += value if selector.endswith("popular") else 1
     sign = -1 if selector.startswith("most") else 1
     return sorted(range(len(scores)), key=lambda item: (sign * scores[item], item))
+
+
+def natural_keys(split, seed):
+    """Users x items: every item's log-odds, plus NumPy's own Gumbel noise."""
+    odds = odds_of(split.train_matrix)
+    fit_bins = np.digitize(np.einsum("uf,fi->ui", odds.of_users, odds.of_items.T.copy()), odds.fit_edges)
+    log_odds = odds.log_popularity + odds.corrections[odds.activity_bin[:, None], odds.popularity_bin, fit_bins]
+    return log_odds + stream(seed, "forgery").gumbel(size=log_odds.shape)
 
 
 def fill(categories_of, order, quota):

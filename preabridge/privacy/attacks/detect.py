@@ -11,7 +11,7 @@ from preabridge.data.dataset import Split
 from preabridge.privacy.attacks.interface import Attack, Gauge
 from preabridge.privacy.identical import first_alike
 from preabridge.privacy.perturb import Perturbation
-from preabridge.privacy.profiles import category_counts, profiles_of, risk
+from preabridge.privacy.profiles import profiles_of, risk_of
 from preabridge.threads import one_openmp_thread
 
 FOLDS = 4
@@ -56,9 +56,9 @@ class Detect(Attack):
             return figures | {RISK_LEFT.column: math.nan}
         kept = np.ones(len(published), np.bool_)
         kept[np.argsort(-suspicion, kind="stable")[: is_forged.sum()]] = False
-        counts = category_counts(published.where(kept), split.data.categories)
         target = profiles_of(perturbation.original, perturbation.setting.values["target"]).target
-        return figures | {RISK_LEFT.column: perturbation.reduction_to(risk(counts, target))}
+        risks = risk_of(published.where(kept), split.data.categories, target)
+        return figures | {RISK_LEFT.column: perturbation.reduction_to(risks)}
 
 
 def suspicions(split: Split, is_forged: Mask, random: np.random.Generator) -> Floats | None:

@@ -13,7 +13,7 @@ from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.privacy.biases import fit_biases
 from preabridge.privacy.factors import RANKS, Factors, who_rates_what
-from preabridge.privacy.profiles import TARGETS, category_counts
+from preabridge.privacy.profiles import TARGETS, Census, category_counts
 
 PRIOR_RATINGS = 5
 
@@ -87,15 +87,17 @@ def _fit_with_categories(ratings: Matrix, categories: Categories) -> dict[str, F
     row = row_of_item[ratings.items]
     tags = csr_array(rows)[row].tocoo()
     rating, category = tags.coords
-    own, totals, size = counts[ratings.users[rating], category], counts.sum(axis=1)[ratings.users], rows.sum(1)[row]
+    own = counts[ratings.users[rating], category] if len(rating) else np.empty(0)
+    totals, size = counts.sum(axis=1)[ratings.users], rows.sum(1)[row]
     features = {
         "categories of the item": size.astype(np.float64),
         "categories against the user's others": size - _mean_of_others(ratings.users, size),
         "categories new to the user": np.bincount(rating, own == 1, len(ratings)),
     }
     for name, target_of in TARGETS.items():
-        target = target_of(counts)
-        whole = xlogy(counts, counts / target).sum(axis=1)[ratings.users]
+        target = target_of(counts.sum(axis=0)[None])
+        terms = [xlogy(block.counts, block.counts / target).sum(axis=1) for block in Census(counts, target).blocks()]
+        whole = np.concatenate(terms)[ratings.users]
         part = xlogy(own, own / target[category]) - xlogy(own - 1, (own - 1) / target[category])
         with_it = _divergence(whole, totals)
         without_it = _divergence(whole - np.bincount(rating, part, len(ratings)), totals - size)

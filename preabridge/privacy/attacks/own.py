@@ -59,7 +59,8 @@ class Truth:
     @cached_property
     def profiles(self) -> pd.DataFrame:
         found = self._real.data.require_categories()
-        return pd.DataFrame(normalise(category_counts(self._real.train_matrix, found)), self._users, list(found.names))
+        counts = category_counts(self._real.train_matrix, found).toarray()
+        return pd.DataFrame(normalise(counts), self._users, list(found.names))
 
 
 @dataclass(frozen=True)

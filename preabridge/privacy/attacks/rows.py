@@ -15,7 +15,7 @@ from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.privacy.identical import identical_rows
-from preabridge.privacy.profiles import population
+from preabridge.privacy.profiles import category_counts, population
 
 MOST_ROWS = 10_000
 MOST_SHARES = 1_000_000  # rows x categories
@@ -43,7 +43,7 @@ class Rows:
     def of(cls, real: Split, published: Matrix, judged: Mask, random: np.random.Generator) -> Rows:
         """Of the judged users who have a profile. Past the limits, the rows are a sample."""
         train, categories = real.train_matrix, real.data.require_categories()
-        counts = sparse(train) @ csr_array(categories.flags)
+        counts = category_counts(train, categories)
         totals: Floats = counts.sum(axis=1)
         users, row_of = np.flatnonzero(judged & (totals > 0)), identical_rows(published)
         chosen = random.permutation(np.unique(row_of[users]))[: min(MOST_ROWS, MOST_SHARES // len(categories))]

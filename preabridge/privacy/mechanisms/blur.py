@@ -12,6 +12,7 @@ from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.errors import InputError
 from preabridge.parameters import Parameter, Values
+from preabridge.privacy.blocks import user_blocks
 from preabridge.privacy.mechanisms.interface import Changes
 from preabridge.privacy.mechanisms.two_groups import (
     ATTRIBUTE,
@@ -22,7 +23,6 @@ from preabridge.privacy.mechanisms.two_groups import (
     groups_of,
 )
 from preabridge.privacy.options import RHO, Choice
-from preabridge.privacy.selectors import user_blocks
 from preabridge.seeds import stream
 from preabridge.threads import one_blas_thread, one_openmp_thread
 

@@ -7,11 +7,11 @@ import numpy as np
 from preabridge.arrays import Counts
 from preabridge.data.dataset import Split
 from preabridge.parameters import Values
-from preabridge.privacy.layout import Search, layout_of
+from preabridge.privacy.layout import Search, Tags, layout_of
 from preabridge.privacy.mechanisms.interface import Changes, unvalued
 from preabridge.privacy.mechanisms.selecting import FORGERY, SUPPRESSION, Selecting
 from preabridge.privacy.profiles import profiles_of
-from preabridge.privacy.selectors import SELECTORS, Orders
+from preabridge.privacy.selectors import NO_ORDER, SELECTORS, Orders
 from preabridge.seeds import stream
 
 MERIT_WEIGHT = 0.3  # more makes `discreet` harder to detect, and less effective
@@ -31,26 +31,24 @@ class Direct(Selecting):
 
         train, profiles = split.train_matrix, profiles_of(split, values["target"])
         search = Search(
-            counts=profiles.counts,
+            counts=Tags.of(profiles.counts),
             log_target=np.log(profiles.target),
             forgery_budgets=budgets(values["rho"], train.user_counts),
             suppression_budgets=budgets(values["sigma"], train.user_counts),
             suppression_order=SELECTORS[values["suppress_by"]].suppression_order(
                 split, "train", stream(seed, "suppression")
             ),
+            # A user's risk in nats over their ratings is about what one step gains, so it is the unit of merit.
+            worths=MERIT_WEIGHT * np.log(2) * np.nan_to_num(profiles.risk) / np.maximum(train.user_counts, 1),
         )
+        forging = search.forgery_budgets[:users] > 0
         blocks = (
-            SELECTORS[values["forge_by"]].forgery_orders(split, "train", stream(seed, "forgery"), users)
-            if values["rho"]
-            else [Orders(0, users, np.empty((1, 0), np.int32))]
+            SELECTORS[values["forge_by"]].forgery_orders(split, "train", stream(seed, "forgery"), forging)
+            if forging.any()
+            else [Orders(0, users, NO_ORDER)]
         )
         suppressed, forged = np.zeros(len(train), np.bool_), [np.empty(0, np.int64)]
-        # A user's risk in nats over their ratings is about what one step gains, so it is the unit of merit.
-        worth = MERIT_WEIGHT * np.log(2) * np.nan_to_num(profiles.risk) / np.maximum(train.user_counts, 1)
-        for block in blocks:
-            first, last = block.first, block.last
-            merits = np.empty((0, 0)) if block.merits is None else block.merits * worth[first:last, None]
-            forged.append(lower_risk(layout_of(split), search, first, last, block.orders, merits, suppressed))
+        forged += [lower_risk(layout_of(split), search, *block, suppressed) for block in blocks]
         return Changes(suppressed, unvalued(np.concatenate(forged), train.shape))
 
 

@@ -21,7 +21,7 @@ FLIPS_AT_ONCE = 1 << 16
 class Laplace(Mechanism):
     """Laplace noise of scale (maximum - minimum) / epsilon on each value, given that the result is on the scale.
 
-    Dwork, McSherry, Nissim and Smith, 2006. Holohan, Antonatos, Braghin and Mac Aonghusa, 2020, show that the bounds
+    Dwork, McSherry, Nissim and Smith, 2006. Holohan, Antonatos, Braghin and Mac Aonghusa, 2018, show that the bounds
     cost no privacy where, as here, a value may move over the whole scale.
     """
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats, round_half_away
+from preabridge.arrays import round_half_away
 from preabridge.data.dataset import Split
 from preabridge.parameters import Values
-from preabridge.privacy.layout import layout_of
+from preabridge.privacy.layout import Tags, layout_of
 from preabridge.privacy.mechanisms.interface import ERRORS, Changes, Mechanism, unvalued
 from preabridge.privacy.mechanisms.selecting import FORGERY, SUPPRESSION, Selecting
 from preabridge.privacy.mechanisms.tuples import Tuples, optimal_tuples, random_tuples
@@ -28,10 +29,12 @@ class ByQuotas(Selecting):
         return super().simplest({**values, "forge_by": forger.unweighed or values["forge_by"], "rank_on": rank_on})
 
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
-        profiles, train = profiles_of(split, values["target"]), split.train_matrix
-        tuples = self.tuples(profiles, values["rho"], values["sigma"])
-        to_suppress, suppression_rounding = rounded_quotas(tuples.suppression * profiles.totals)
-        to_forge, forgery_rounding = rounded_quotas(tuples.forgery * profiles.totals)
+        from scipy.sparse import vstack
+
+        train, census = split.train_matrix, profiles_of(split, values["target"])
+        planned = [_planned(block, self.tuples(block, values["rho"], values["sigma"])) for block in census.blocks()]
+        *quotas, suppression_rounding, forgery_rounding, promised = zip(*planned, strict=True)
+        to_suppress, to_forge = (vstack(blocks, format="csr") for blocks in quotas)
 
         suppressed, forged = np.zeros(len(train), np.bool_), [np.empty(0, np.int64)]
         if values["sigma"]:
@@ -39,19 +42,22 @@ class ByQuotas(Selecting):
 
             selector, random = SELECTORS[values["suppress_by"]], stream(seed, "suppression")
             order = selector.suppression_order(split, values["rank_on"], random)
-            suppressed = suppress_within_quotas(layout_of(split), order, to_suppress[:users])
-        if values["rho"]:
+            suppressed = suppress_within_quotas(layout_of(split), order, Tags.of(to_suppress), users)
+        if (forging := np.diff(to_forge.indptr)[:users] > 0).any():
             from preabridge.privacy.kernels import forge_within_quotas
 
             selector, random = SELECTORS[values["forge_by"]], stream(seed, "forgery")
+            left = Tags.of(to_forge)
             forged += [
-                forge_within_quotas(layout_of(split), block.first, block.last, block.orders, to_forge)
-                for block in selector.forgery_orders(split, values["rank_on"], random, users)
+                forge_within_quotas(layout_of(split), *block, left)
+                for block in selector.forgery_orders(split, values["rank_on"], random, forging)
             ]
         # By now the quotas hold what could not be filled.
-        shortfalls = (np.square(left).mean(axis=1) for left in (to_suppress, to_forge))
-        errors = dict(zip(ERRORS, (suppression_rounding, forgery_rounding, *shortfalls), strict=True))
-        return Changes(suppressed, unvalued(np.concatenate(forged), train.shape), None, tuples.promised_risk, errors)
+        shortfalls = ((quota * quota).sum(axis=1) / quota.shape[1] for quota in (to_suppress, to_forge))
+        roundings = map(np.concatenate, (suppression_rounding, forgery_rounding))
+        errors = dict(zip(ERRORS, (*roundings, *shortfalls), strict=True))
+        changes = suppressed, unvalued(np.concatenate(forged), train.shape)
+        return Changes(*changes, promised_risk=np.concatenate(promised), errors=errors)
 
 
 class Unperturbed(ByQuotas):
@@ -65,10 +71,14 @@ class Unperturbed(ByQuotas):
         return super().changes(split, values, users, seed)
 
 
-def rounded_quotas(wanted: Floats) -> tuple[Counts, Floats]:
-    """Whole quotas, and each user's rounding error."""
-    quotas = round_half_away(wanted)
-    return quotas, np.square(quotas - wanted).mean(axis=1)
+def _planned(profiles: Profiles, tuples: Tuples) -> tuple[Any, ...]:
+    """For suppression and forgery, sparse whole quotas and then each user's rounding errors; and the promised risk."""
+    from scipy.sparse import csr_array
+
+    wanted = [shares * profiles.totals for shares in (tuples.suppression, tuples.forgery)]
+    quotas = [round_half_away(amounts) for amounts in wanted]
+    errors = (np.square(whole - amounts).mean(axis=1) for whole, amounts in zip(quotas, wanted, strict=True))
+    return *(csr_array(whole, dtype=np.float64) for whole in quotas), *errors, tuples.promised_risk
 
 
 NONE = Unperturbed("none", (), random_tuples)

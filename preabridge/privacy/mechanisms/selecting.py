@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from preabridge.data.dataset import Dataset
+from preabridge.errors import InputError
 from preabridge.parameters import Parameter, Values
 from preabridge.privacy.mechanisms.interface import Mechanism
 from preabridge.privacy.options import FORGE_BY, RHO, SIGMA, SUPPRESS_BY, VALUE_RULE
 from preabridge.privacy.selectors import SELECTORS
 
 FORGERY, SUPPRESSION = (RHO, FORGE_BY, VALUE_RULE), (SIGMA, SUPPRESS_BY)
+MOST_CANDIDATES = 100_000_000_000
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,15 @@ class Selecting(Mechanism):
     # Of one that does both steps: what it comes to at a rate of 0, by that rate.
     without: dict[str, Mechanism] = field(default_factory=dict, compare=False, repr=False, kw_only=True)
     needs_categories = True
+
+    def check(self, data: Dataset, values: Values) -> None:
+        super().check(data, values)
+        users, items = data.matrix.shape
+        if values["rho"] and values["percentage"] * users * items > MOST_CANDIDATES:
+            raise InputError(
+                f"Each user who forges may go through every item, so the limit is {MOST_CANDIDATES:,} users x items. "
+                f"{data.name} has {users:,} x {items:,}. Use --first-users or --percentage."
+            )
 
     def simplest(self, values: Values) -> tuple[Mechanism, Values]:
         mechanism = next((rest for rate, rest in self.without.items() if not values[rate]), self)

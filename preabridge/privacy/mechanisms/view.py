@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from preabridge.data.dataset import Split
 from preabridge.errors import InputError
-from preabridge.privacy.profiles import profiles_of
+from preabridge.privacy.profiles import normalise, profiles_of
 
 
 class TrainingView:
@@ -47,7 +47,8 @@ class TrainingView:
 
     @cached_property
     def profiles(self) -> pd.DataFrame:
-        return pd.DataFrame(profiles_of(self._split, self._target).shares, self._users, self._names, copy=True)
+        counts = profiles_of(self._split, self._target).counts.toarray()
+        return pd.DataFrame(normalise(counts), self._users, self._names)
 
     @cached_property
     def target(self) -> "pd.Series[float]":

@@ -34,7 +34,7 @@ def test_the_figure_is_the_definition_worked_out_user_by_user(small, monkeypatch
     monkeypatch.setattr(guessing, "guessed_profiles", lambda *given: made.append(guess(*given)) or made[0])
     result, users = in_groups(split, np.arange(60) % 25), round(60 * percentage)
     result.by_user["perturbed"][users:] = False
-    found, counts = hidden(result), category_counts(split.train_matrix, small.categories)
+    found, counts = hidden(result), category_counts(split.train_matrix, small.categories).toarray()
     guesses = made[0][identical_rows(result.split.train_matrix)]
     missed, told = (entropy(counts, other, axis=1)[:users].sum() for other in (guesses, counts.sum(axis=0)[None]))
     assert found == pytest.approx(missed / told)

@@ -33,6 +33,23 @@ def test_the_search_is_that_of_the_plain_loop(seed, rho, sigma, selector, target
         assert plain.rated(result.suppressed_matrix, user) == sorted(suppressed)
 
 
+@pytest.mark.parametrize(("selector", "weight"), [("plausible", 1e-7), ("discreet", 0.3)])
+def test_a_natural_search_is_that_of_the_loop_that_scores_every_item(small, selector, weight):
+    split = small.split()
+    result = perturb(split, "direct-forgery", rho=0.15, forge_by=selector, seed=4)
+    flags, target, keys = small.categories.flags, plain.population(split), plain.natural_keys(split, 4)
+    for user in range(60):
+        own, unrated = plain.rated(split.train_matrix, user), plain.candidates(split, user)
+        counts, forged = flags[own].sum(axis=0), []
+        merits = weight * keys[user] * entropy(counts, target) / len(own)
+        for _ in range(len(own) * 15 // 100):
+            gains = entropy(counts, target) - entropy(counts + flags, target, axis=1)
+            if helpful := [item for item in unrated if item not in forged and gains[item] > 1e-12]:
+                forged.append(max(helpful, key=(gains + merits).__getitem__))
+                counts = counts + flags[forged[-1]]
+        assert plain.rated(result.forged_matrix, user) == sorted(forged)
+
+
 @given(st.integers(0, 10**6), RATES, RATES, st.sampled_from([*SELECTORS]), st.sampled_from([*TARGETS]))
 def test_no_risk_rises_and_no_rate_is_exceeded(seed, rho, sigma, selector, target):
     split = random_split(seed, items=30)

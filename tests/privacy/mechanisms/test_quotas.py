@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from preabridge.privacy import selectors
+import preabridge as pb
+from preabridge.privacy import blocks
 from preabridge.privacy.kernels import shuffles
 from preabridge.privacy.perturb import perturb
 from preabridge.privacy.profiles import profiles_of
@@ -36,13 +37,15 @@ def test_random_suppression_of_the_worked_example():
 
 
 def orders(split, user, selector, rank_on, seed):
-    """The user's own items and candidates. A drawn order is the product's; a ranked one is worked out anew."""
+    """The user's own items and candidates. A shuffled order is the product's; any other is worked out anew."""
     train = split.train_matrix
     if selector in ("random", "plausible", "discreet"):
         positions = SELECTORS[selector].suppression_order(split, rank_on, stream(seed, "suppression"))
         own = train.items[positions[train.users == user]].tolist()
-        (block,) = SELECTORS[selector].forgery_orders(split, rank_on, stream(seed, "forgery"), train.shape[0])
-        everything = block.orders[user].tolist()
+        everybody = np.ones(train.shape[0], bool)
+        (block,) = SELECTORS["random"].forgery_orders(split, rank_on, stream(seed, "forgery"), everybody)
+        drawn = block.orders if selector == "random" else np.argsort(-plain.natural_keys(split, seed))
+        everything = drawn[user].tolist()
     else:
         everything = plain.ranking(split, selector, rank_on)
         own = [item for item in everything if item in plain.rated(train, user)]
@@ -64,7 +67,7 @@ def test_selection_is_that_of_the_plain_loop(selector, seed, mechanism, rate, ra
     options = {"suppress_by": selector, "forge_by": selector, "rank_on": rank_on, "seed": seed}
     result = perturb(split, mechanism, rho=rho, sigma=sigma, **options)
 
-    flags, profiles = split.data.categories.flags, profiles_of(split, "population")
+    flags, (profiles,) = split.data.categories.flags, profiles_of(split, "population").blocks()
     categories_of = [np.flatnonzero(row).tolist() for row in flags]
     tuples = setting.mechanism.tuples(profiles, rho, sigma)
     expected = {"suppression": set(), "forgery": set()}
@@ -91,7 +94,7 @@ def test_equal_sums_of_tenths_tie():
 
 
 def test_every_shuffle_is_equally_likely():
-    drawn = shuffles(np.random.default_rng(0).integers(2**64, size=24_000, dtype=np.uint64), 4)
+    drawn = shuffles(np.random.default_rng(0).integers(2**64, size=24_000, dtype=np.uint64), 4, np.ones(24_000, bool))
     permutations, counts = np.unique(drawn, axis=0, return_counts=True)
     assert (np.sort(permutations) == np.arange(4)).all()
     assert len(counts) == 24
@@ -99,9 +102,20 @@ def test_every_shuffle_is_equally_likely():
 
 
 @pytest.mark.parametrize("selector", ["random", "discreet"])
-@pytest.mark.parametrize("mechanism", ["optimal-forgery", "direct-forgery"])
+@pytest.mark.parametrize("mechanism", ["optimal-both", "direct-both"])
 def test_the_size_of_blocks_changes_nothing(small, monkeypatch, mechanism, selector):
-    split = small.split()
-    whole = perturb(split, mechanism, rho=0.4, forge_by=selector)
-    monkeypatch.setattr(selectors, "BLOCK_CELLS", 7 * split.train_matrix.shape[1])
-    assert_same(whole, perturb(split, mechanism, rho=0.4, forge_by=selector))
+    whole = perturb(small.split(), mechanism, rho=0.4, sigma=0.2, forge_by=selector)
+    monkeypatch.setattr(blocks, "BLOCK_CELLS", 2 * len(small.item_ids))  # which cuts the profiles in three
+    assert_same(whole, perturb(small.split(), mechanism, rho=0.4, sigma=0.2, forge_by=selector))
+
+
+@pytest.mark.parametrize(
+    ("limit", "message"),
+    [("profiles.MOST_SHARES", "users x categories"), ("mechanisms.selecting.MOST_CANDIDATES", "users x items")],
+)
+def test_data_past_a_limit_is_refused_before_any_work(small, monkeypatch, limit, message):
+    monkeypatch.setattr(f"preabridge.privacy.{limit}", 100)
+    with pytest.raises(pb.InputError, match=f"is 100 {message}"):
+        perturb(small, "OFTA", rho=0.1)
+    with pytest.raises(pb.InputError, match=f"is 100 {message}"):
+        pb.Study(small, "OFTA")

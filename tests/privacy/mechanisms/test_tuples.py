@@ -24,7 +24,7 @@ def random_profile(random):
 
 
 def test_profiles_of_the_worked_example():
-    profiles = profiles_of(thesis_example(), "population")
+    (profiles,) = profiles_of(thesis_example(), "population").blocks()
     assert profiles.counts.tolist() == [[0, 1, 2, 1, 2], [0, 1, 1, 0, 0], [0, 0, 1, 1, 0]]
     assert profiles.target.tolist() == [1e-9, 0.2, 0.4, 0.2, 0.2]
 
@@ -105,5 +105,5 @@ def test_optimal_tuples_keep_within_the_rates_and_keep_their_promise(seed, rho, 
 
 @pytest.mark.parametrize(("tuples", "rho"), [(optimal_tuples, 0), (optimal_tuples, 0.2), (random_tuples, 0)])
 def test_the_promise_at_full_suppression_is_its_limit_from_below(tuples, rho):
-    profiles = profiles_of(thesis_example(), "population")
+    (profiles,) = profiles_of(thesis_example(), "population").blocks()
     assert tuples(profiles, rho, 1).promised_risk == pytest.approx(tuples(profiles, rho, 1 - 1e-7).promised_risk)
