@@ -48,8 +48,10 @@ class OwnMechanism(Mechanism):
         function = given
         if isinstance(given, str):
             function = import_named(given.strip(), "mechanism", inspect.isfunction, SPELLING)
+        if inspect.isclass(function):
+            with blamed_on(f"The mechanism {function.__name__} could not be made", InputError):
+                function = function()
         try:
-            function = function() if inspect.isclass(function) else function
             signature = inspect.signature(function)  # type: ignore[arg-type]
             rates = tuple(rate for rate in PARAMETERS_OF_RATE if rate in signature.parameters)
             keywords = _keywords(signature, named)
@@ -101,7 +103,7 @@ class OwnMechanism(Mechanism):
         faults = [
             (real, np.isnan(real.values), "returned a real rating with no value; to drop it, leave it out"),
             (forged, tested, "forged a pair of the test set; choose from view.candidates(user), or run it blind"),
-            (published, off_scale, f"returned a value that is off the scale, {scale}"),
+            (published, off_scale, f"returned a value that is off the scale, {scale}; clip it to view.scale"),
             (forged, np.full(len(forged), not self._may("rho", values)), "forged a rating without a rho above 0"),
             (train, changes.suppressed & (not self._may("sigma", values)), "left out a rating without a sigma above 0"),
         ]

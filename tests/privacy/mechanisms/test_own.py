@@ -75,6 +75,8 @@ def test_a_mechanism_cannot_spoil_the_split():
         (lambda view, rho: view.train.assign(rating=0.5), "off the scale"),
         (lambda view, rho: view.train.assign(rating=np.nan), "a real rating with no value"),
         (lambda view, rho: view.train["stars"], r"<lambda> failed \(test_own.py, line \d+\): KeyError: 'stars'"),
+        (lambda view, rho: next(iter([])), "<lambda> failed .* StopIteration"),
+        (type("Unmade", (), {"__init__": lambda self: {}["key"]}), "Unmade could not be made .* KeyError"),
         (lambda view, rho: view.attributes, "--user-attributes"),
         (lambda view, rho, extra: None, "needs a value of extra"),
         (lambda view, rho: view.train[1:], "without a sigma"),
