@@ -147,7 +147,7 @@ def _draw_quota(layout: Layout, draws: Draws, marks: Floats, user: int, quota: F
     starts, categories = layout.row_starts, layout.row_categories
     heads, keys = _start_draw(layout, marks, user)
     taken, count = np.empty(int(quota.sum()), np.int32), 0
-    is_open, some_ran_out = (starts[1:] > starts[:-1]) * 1.0, True
+    is_open, some_ran_out = (starts[1:] > starts[:-1]).astype(np.float64), True
     while True:
         for row in range(len(is_open) if some_ran_out else 0):
             for entry in range(starts[row], starts[row + 1] if is_open[row] else 0):
