@@ -12,6 +12,7 @@ import typer
 
 from preabridge.cli.console import note
 from preabridge.errors import PreabridgeError
+from preabridge.invocation import invoked_with
 
 # Each is the module of that name in this package, with a Typer called `app`.
 COMMANDS = (
@@ -73,7 +74,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # users' text may not fit the terminal's encoding
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), invoked_with(arguments):
             warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
             _application(arguments)(arguments, prog_name="preabridge")
     except (PreabridgeError, OSError) as error:

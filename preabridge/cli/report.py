@@ -13,7 +13,7 @@ from preabridge.errors import InputError
 from preabridge.evaluation.tables import FORMATS, format_comparison
 from preabridge.files import written_whole
 from preabridge.report import wording
-from preabridge.report.best import best_rows, none_qualifies, settings_table, verdict_for_all
+from preabridge.report.best import best_rows, best_table, not_run, verdict_for_all
 from preabridge.report.paper import Results
 from preabridge.report.styles import COLUMN_WIDTH
 from preabridge.study.criterion import FACE_VALUE, Criterion
@@ -113,8 +113,8 @@ def _print_best(results: Results, criterion: Criterion, percent: float) -> None:
     if len(best):
         limit = f"{percent:g}% loss of {criterion.metric_name}"
         print(f"The best settings within a {limit} (engine: {wording.engines(best)}):")
-        print_table(settings_table(results, best, criterion), text_columns=2)
-        for sentence in none_qualifies(results, criterion, best):
+        print_table(best_table(results, best, criterion), text_columns=2)
+        for sentence in not_run(results, criterion):
             print(sentence)
     print(*verdict_for_all(results, criterion, percent / 100), sep="\n")
     if criterion.gauge == FACE_VALUE and verdicts_of(results):

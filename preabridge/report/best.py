@@ -19,7 +19,7 @@ def settings_table(results: Results, rows: pd.DataFrame, criterion: Criterion) -
     """Rows of the summary as text, with the algorithm and the setting first."""
     cells: dict[str, Any] = {
         "Algorithm": rows["algorithm"],
-        "Setting": [wording.setting(row) for _, row in rows.iterrows()],
+        "Setting": wording.settings(rows),
     }
     has_risk = results.summary[RISK].notna().any()
     for gauge in [criterion.gauge, *[FACE_VALUE] * int(has_risk)]:
@@ -33,11 +33,26 @@ def settings_table(results: Results, rows: pd.DataFrame, criterion: Criterion) -
     return pd.DataFrame(cells)
 
 
-def none_qualifies(results: Results, criterion: Criterion, best: pd.DataFrame) -> list[str]:
-    """A sentence on the algorithms that a table of the best settings lacks, if there are any."""
-    algorithms = measuring(results, criterion.metric)["algorithm"].unique()
-    left_out = [name for name in algorithms if name not in set(best["algorithm"])]
-    return [f"No setting qualifies for {joined_by_and(left_out)}."] if left_out else []
+def best_table(results: Results, best: pd.DataFrame, criterion: Criterion) -> pd.DataFrame:
+    """`settings_table`, in which every algorithm has a row."""
+    judged = set(measuring(results, criterion.metric)["algorithm"])
+    lacking = [
+        {"Algorithm": name, "Setting": "none qualifies" if name in judged else "it only ranks"}
+        for name in results.summary["algorithm"].unique()
+        if name not in set(best["algorithm"])
+    ]
+    return pd.concat([settings_table(results, best, criterion).astype(object), pd.DataFrame(lacking)]).fillna("")
+
+
+def not_run(results: Results, criterion: Criterion) -> list[str]:
+    """Sentences on the pairings of algorithm and mechanism that the study lacks."""
+    rows = measuring(results, criterion.metric)
+    rows = rows[rows["cell"] != results.info["baseline"]]
+    algorithms: dict[str, list[object]] = {}
+    for algorithm, own in rows.groupby("algorithm", sort=False):
+        if lacking := [name for name in rows["mechanism"].unique() if name not in set(own["mechanism"])]:
+            algorithms.setdefault(joined_by_and(lacking), []).append(algorithm)
+    return [f"Not run: {joined_by_and(names)} with {mechanisms}." for mechanisms, names in algorithms.items()]
 
 
 def verdict_for_all(results: Results, criterion: Criterion, max_loss: float) -> list[str]:

@@ -1,22 +1,26 @@
 """A figure as a description, and its rendering. Layout is worked out in inches: measuring text would be slow."""
 
 import io
+import itertools
 import math
 import re
 import textwrap
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.transforms import Bbox
 
 from preabridge.report.axes import tick_text
+from preabridge.report.numbers import Table
 from preabridge.report.styles import COLUMN_WIDTH, MATPLOTLIB_SETTINGS, PAGE_WIDTH, Style
 from preabridge.report.wording import AT_FACE_VALUE
 
@@ -24,7 +28,7 @@ LEFT, RIGHT, BELOW, PLOT_HEIGHT = 0.56, 0.1, 0.44, 1.45
 LINE_HEIGHT, LETTER_WIDTH = 0.145, 0.062
 KEY_SAMPLE, KEY_ROW, COLOUR_BAR = 0.5, 0.16, 0.5
 MOST_PANELS = 12
-DOTS_PER_INCH = 300
+DOTS_PER_INCH, POINTS_PER_INCH = 300, 72
 SHADING = "Axes are logarithmic where shaded."
 
 _SETTINGS_LOCK = threading.RLock()
@@ -57,6 +61,7 @@ class Chart:
     key: dict[str, Style] = field(default_factory=dict)
     colour_bar: ColourBar | None = None
     columns: int | None = None  # by default as many as suit the number of panels
+    numbers: Sequence[Table] = ()  # all that it shows
     has_png: bool = True  # which takes twice as long to make as the SVG
 
     @property
@@ -74,9 +79,24 @@ class Chart:
         if len(groups) == 1:
             return [self]
         return [
-            replace(self, name=f"{self.name}-{part}", title=f"{self.title} ({part} of {len(groups)})", panels=panels)
+            replace(
+                self,
+                name=f"{self.name}-{part}",
+                title=f"{self.title} ({part} of {len(groups)})",
+                panels=panels,
+                numbers=self.numbers if part == len(groups) else (),
+            )
             for part, panels in enumerate(groups, 1)
         ]
+
+
+class Piece(NamedTuple):
+    """In inches from a figure's top left."""
+
+    left: float
+    top: float
+    width: float
+    height: float
 
 
 @dataclass(frozen=True)
@@ -84,6 +104,7 @@ class Picture:
     png: bytes
     svg: bytes
     inches: tuple[float, float]
+    pieces: Sequence[Piece] = ()  # of a wide one, for a phone to set one under another
 
 
 def render(chart: Chart, footer: str) -> Picture:
@@ -93,7 +114,24 @@ def render(chart: Chart, footer: str) -> Picture:
         if chart.has_png:
             figure.savefig(png, format="png", dpi=DOTS_PER_INCH, pil_kwargs={"compress_level": 2})
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
-    return Picture(png.getvalue(), _compact(svg.getvalue()), (figure.get_figwidth(), figure.get_figheight()))
+        pieces = list(_pieces(figure, len(chart.panels))) if figure.get_figwidth() > COLUMN_WIDTH else []
+    return Picture(png.getvalue(), _compact(svg.getvalue()), (figure.get_figwidth(), figure.get_figheight()), pieces)
+
+
+def _pieces(figure: Figure, panels: int) -> Iterator[Piece]:
+    """Each column of the key, each panel, and any colour bar. The key is placed by the drawing that came last."""
+
+    def around(box: Bbox, left: float, above: float, right: float, below: float) -> Piece:
+        x0, y0, x1, y1 = box.extents / POINTS_PER_INCH
+        return Piece(x0 - left, figure.get_figheight() - y1 - above, x1 - x0 + left + right, y1 - y0 + above + below)
+
+    labels = (text.get_window_extent() for legend in figure.legends for text in legend.get_texts())
+    for _, column in itertools.groupby(labels, lambda box: round(box.x0)):
+        yield around(Bbox.union(list(column)), KEY_SAMPLE - 0.11, 0.025, 0.08, 0.025)
+    for axes in figure.axes[:panels]:
+        yield around(axes.bbox, LEFT, 0.08 + _height(axes.get_title("left")), RIGHT, BELOW)
+    for axes in figure.axes[panels:]:
+        yield around(axes.bbox, 0.2, 0.02, 0.2, COLOUR_BAR - 0.11)
 
 
 def _compact(svg: bytes) -> bytes:
@@ -114,7 +152,7 @@ def compose(chart: Chart, footer: str) -> Figure:
     """From the top: the title, the key, the panels, any colour bar, and a footer that names the engine."""
     count = len(chart.panels)
     columns = chart.columns or (2 if count == 4 else min(count, 3))
-    width = COLUMN_WIDTH if count == 1 and not chart.columns else PAGE_WIDTH
+    width = COLUMN_WIDTH if count == 1 else PAGE_WIDTH
     slot = width / columns
     heading = wrapped(chart.title, (width - 0.2) / 1.3)
     footer = f"{chart.caveat} Engine: {chart.engine}. {footer}"
@@ -124,12 +162,12 @@ def compose(chart: Chart, footer: str) -> Figure:
     key_top = 0.1 + _height(heading) * 1.15
     panels_top = key_top + key_layout(chart.key, width)[2] + 0.04
     above = 0.08 + max(map(_height, titles))
-    plot_height = PLOT_HEIGHT * (1 if columns == 3 else 1.25 if slot < PAGE_WIDTH else 2)
+    plot_height = PLOT_HEIGHT * (1 if columns == 3 else 1.25)
     row_height = above + plot_height + BELOW
     panels_bottom = panels_top + math.ceil(count / columns) * row_height
     height = panels_bottom + (COLOUR_BAR if chart.colour_bar else 0) + _height(long_footer) + 0.04
 
-    figure = Figure(figsize=(width, height))
+    figure = Figure(figsize=(width, height), dpi=POINTS_PER_INCH)
 
     def add_axes(left: float, top: float, wide: float, high: float) -> Axes:
         return figure.add_axes((left / width, 1 - (top + high) / height, wide / width, high / height))

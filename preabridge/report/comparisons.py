@@ -12,7 +12,8 @@ from preabridge.privacy.attacks.interface import Gauge
 from preabridge.report import wording
 from preabridge.report.axes import crosses, curve, loss_scale, make_room, risk_scale, set_scale
 from preabridge.report.chart import Chart, Panel
-from preabridge.report.lines import Line, families, key_of, lines_of
+from preabridge.report.lines import Line, families, key_of, lines_of, series_of
+from preabridge.report.numbers import by_setting, gauged, losses_by_algorithm, spanned
 from preabridge.report.overview import loss_notes, overview_rows
 from preabridge.report.styles import BLACK, GREY, Palette, Style
 from preabridge.study.criterion import FACE_VALUE, RISK, Criterion, with_readings
@@ -83,11 +84,9 @@ def overview_charts(results: Results, palette: Palette) -> Iterator[Chart]:
 
 def _draw_trade(axes: Axes, rows: pd.DataFrame, criterion: Criterion, palette: Palette) -> None:
     loss, column, unit = criterion.loss, criterion.gauge.column, _unit(criterion.gauge)
-    for _, style, family in families(rows, palette):  # a plane has settings that are on no line
-        axes.plot(family[loss] * 100, family[column] * unit, **style.points().line(marker_size=2))
-    for line in lines_of(rows, palette):
-        path, look = line.through(rows), replace(line.style, width=0.9).line(marker_size=4.2)
-        axes.plot(path[loss] * 100, path[column] * unit, **look)
+    for style, path in series_of(rows, palette):
+        size = 2 if style == style.points() else 4.2  # a plane has hundreds of settings that are on no line
+        axes.plot(path[loss] * 100, path[column] * unit, **replace(style, width=0.9).line(size))
     _set_trade_scales(axes, rows, criterion)
 
 
@@ -106,6 +105,9 @@ def frontier_charts(summary: pd.DataFrame, palette: Palette, criterion: Criterio
             wording.engines(rows),
             panels,
             {label: style.points() for label, style, _ in families(rows, palette)} | {"frontier": FRONTIER},
+            numbers=by_setting(
+                rows, gauged(rows, criterion.gauge) | losses_by_algorithm(rows, criterion.loss, criterion.metric_name)
+            ),
         )
 
 
@@ -130,7 +132,9 @@ def changed_charts(summary: pd.DataFrame, with_rmse: pd.DataFrame, palette: Pale
     for who, rows in _by_percentage(summary):
         lines = lines_of(rows, palette)
         panels = [_gauge_panel(rows, FACE_VALUE, lines)] if rows[RISK].notna().any() else []
-        for algorithm, scored in rows[rows.index.isin(with_rmse.index)].groupby("algorithm", sort=False):
+        columns = _changed(rows) | (gauged(rows, FACE_VALUE) if panels else {})
+        rated = rows[rows.index.isin(with_rmse.index)]
+        for algorithm, scored in rated.groupby("algorithm", sort=False):
             panels.append(_changed_panel(f"Cost to {algorithm}", "RMSE loss (%)", scored, "rmse_loss", lines))
         yield Chart(
             f"ratings-changed {who}",
@@ -139,12 +143,25 @@ def changed_charts(summary: pd.DataFrame, with_rmse: pd.DataFrame, palette: Pale
             wording.engines(rows),
             panels,
             key_of(rows, palette),
+            numbers=by_setting(_on(lines, rows), columns | losses_by_algorithm(rated, "rmse_loss", "RMSE")),
         )
+
+
+def _changed(rows: pd.DataFrame) -> dict[str, "pd.Series[str]"]:
+    return {"Ratings changed": spanned(rows, "changed_share")}
+
+
+def _on(lines: list[Line], rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows["cell"].isin(pd.concat(line.cells for line in lines)["cell"])]
 
 
 def attack_charts(summary: pd.DataFrame, palette: Palette, gauges: list[Gauge]) -> Iterator[Chart]:
     for who, rows in _by_percentage(summary) if gauges else ():
-        lines = lines_of(rows, palette)
+        lines, columns = lines_of(rows, palette), _changed(rows)
+        for gauge in gauges:
+            columns |= gauged(rows, gauge)
+            if gauge.auc:
+                columns[f"{gauge.heading}: the AUC itself"] = spanned(rows, gauge.auc, partial(wording.reading, gauge))
         yield Chart(
             f"attacks {who}",
             wording.joined("Attacks on the published ratings", who),
@@ -152,6 +169,7 @@ def attack_charts(summary: pd.DataFrame, palette: Palette, gauges: list[Gauge]) 
             wording.engines(summary),
             [_gauge_panel(rows, gauge, lines) for gauge in gauges],
             key_of(rows, palette),
+            numbers=by_setting(rows, columns),
         )
 
 

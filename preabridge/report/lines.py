@@ -6,10 +6,20 @@ from dataclasses import dataclass
 import pandas as pd
 
 from preabridge.report import wording
-from preabridge.report.curve_sets import by_selector, curve_sets, in_thesis, perturbing, selector_name, settings
+from preabridge.report.curve_sets import (
+    by_selector,
+    curve_sets,
+    in_thesis,
+    perturbing,
+    selector_name,
+    settings,
+    variant,
+)
 from preabridge.report.styles import Palette, Style
 
 MOST_NAMED = 30  # past this, a key would fill the figure, and names only the mechanisms
+
+Series = tuple[Style, pd.DataFrame]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +38,7 @@ def families(rows: pd.DataFrame, palette: Palette) -> Iterator[tuple[str, Style,
     rows = perturbing(rows)
     groups = rows.assign(thesis=in_thesis(rows)).groupby(["mechanism", "forged_values", "thesis"], sort=False)
     for (mechanism, values, thesis), group in groups:
-        label = f"{mechanism} (thesis)" if thesis else f"{mechanism}, {values} values" if values else str(mechanism)
+        label = f"{mechanism} (thesis)" if thesis else variant(str(mechanism), str(values))
         yield label, palette.mechanism(str(mechanism), str(values), in_thesis=bool(thesis)), group
 
 
@@ -47,3 +57,13 @@ def lines_of(summary: pd.DataFrame, palette: Palette) -> list[Line]:
 def key_of(summary: pd.DataFrame, palette: Palette) -> dict[str, Style]:
     named = {line.name: line.style for line in lines_of(summary, palette)}
     return named if len(named) <= MOST_NAMED else {name: style for name, style, _ in families(summary, palette)}
+
+
+def series_of(rows: pd.DataFrame, palette: Palette) -> Iterator[Series]:
+    """The lines, and then as marks alone the settings of a plane that are on none."""
+    lines = lines_of(rows, palette)
+    yield from ((line.style, line.through(rows)) for line in lines)
+    on_a_line = pd.concat(line.cells for line in lines)["cell"]
+    for _, style, family in families(rows, palette):
+        if len(others := family[~family["cell"].isin(on_a_line)].drop_duplicates("cell")):
+            yield style.points(), others

@@ -14,6 +14,7 @@ from preabridge.report import wording
 from preabridge.report.axes import LEAST_SPAN, crosses, curve, loss_scale, make_room, risk_scale, set_scale, tick_text
 from preabridge.report.chart import Chart, ColourBar, Panel
 from preabridge.report.curve_sets import SELECTORS, CurveSet, by_selector, curve_sets, selector_name
+from preabridge.report.numbers import Table, by_setting, spanned
 from preabridge.report.risks import selector_key
 from preabridge.report.styles import BLACK, GREY, Palette, Style
 from preabridge.study.criterion import RISK
@@ -47,7 +48,12 @@ def list_charts(summary: pd.DataFrame, metrics: Mapping[str, Metric], palette: P
                     for name, metric in metrics.items()
                 ],
                 selector_key(rows, palette),
+                numbers=by_setting(rows, _losses(rows, {name: metric.heading for name, metric in metrics.items()})),
             )
+
+
+def _losses(rows: pd.DataFrame, headings: Mapping[str, str]) -> dict[str, "pd.Series[str]"]:
+    return {f"{heading} loss": spanned(rows, f"{name}_loss", wording.loss) for name, heading in headings.items()}
 
 
 def plane_charts(summary: pd.DataFrame) -> Iterator[Chart]:
@@ -71,14 +77,18 @@ def _curves(title: str, name: str, curves: CurveSet, palette: Palette) -> Chart:
         selector_key(rows, palette),
         f"The loss in each metric against the mechanism's strength{_by_selector(rows)}.",
     )
+    columns = _losses(rows, wording.METRIC_NAMES)
     if rows[[RISK, "risk_reduction"]].notna().any(axis=None):
-        panels.append(_trade_panel(rows, palette, promised=curves.has_tuples))
+        # As in the thesis, the risk is the promised one, where the mechanism makes a promise.
+        risk, kind = ("risk_reduction", "Promised") if curves.has_tuples else (RISK, "Realised")
+        panels.append(_trade_panel(rows, palette, risk, kind))
+        columns[f"{kind} risk reduction, at face value"] = spanned(rows, risk)
         caption += " Then the risk reduction that a loss buys."
     if sum(map(bool, lines[0][0])) == 1:  # pairs of selectors have their planes instead
         panels += [_both_metrics_panel(rows, line, rate_label, selector_name(pair)) for pair, line in lines]
         key |= {wording.METRIC_NAMES[metric]: style for metric, style in METRIC_STYLES.items()}
         caption += " Then both metrics together, for each selector."
-    return Chart(f"loss {name}", title, caption, wording.engines(curves.rows), panels, key)
+    return Chart(f"loss {name}", title, caption, wording.engines(rows), panels, key, numbers=by_setting(rows, columns))
 
 
 def _by_selector(rows: pd.DataFrame) -> str:
@@ -114,10 +124,7 @@ def _both_metrics_panel(rows: pd.DataFrame, line: pd.DataFrame, rate_label: str,
     )
 
 
-def _trade_panel(rows: pd.DataFrame, palette: Palette, *, promised: bool) -> Panel:
-    """As in the thesis, the risk is the promised one, where the mechanism makes a promise."""
-    risk, kind = ("risk_reduction", "Promised") if promised else (RISK, "Realised")
-
+def _trade_panel(rows: pd.DataFrame, palette: Palette, risk: str, kind: str) -> Panel:
     def draw(axes: Axes) -> None:
         for pair, line in by_selector(rows):
             style = palette.selector(pair)
@@ -138,25 +145,33 @@ def _planes(algorithm: str, curves: CurveSet, metrics: list[str]) -> Chart:
     high = float(np.nanmax(np.append(losses, low + LEAST_SPAN)))
     squeeze = loss_scale(losses)
     norm = FuncNorm((squeeze.forward, squeeze.inverse), low, high) if squeeze else Normalize(low, high)
-    panels = [
-        _plane_panel(rows, metric, selector_name(pair), norm)
+    grids = {
+        f"{wording.METRIC_NAMES[metric]}: {selector_name(pair)}": _grid(rows, f"{metric}_loss")
         for metric in metrics
         for pair, rows in by_selector(curves.rows)
-    ]
+    }
     label = f"Loss (%), logarithmic past {squeeze.limit:g}" if squeeze else "Loss (%)"
     return Chart(
         f"plane {algorithm} {curves.name} {' '.join(metrics)}",
         f"{algorithm} under {curves.name}: loss in {names} over both rates",
         "The mean over repeats at each pair of rates. A white cell has no defined result.",
         wording.engines(curves.rows),
-        panels,
+        [_plane_panel(title, grid, norm) for title, grid in grids.items()],
         colour_bar=ColourBar(ScalarMappable(norm, COLOUR_MAP), label, squeeze.ticks(low, high) if squeeze else None),
+        numbers=[_plane_table(title, grid, wording.engines(curves.rows)) for title, grid in grids.items()],
     )
 
 
-def _plane_panel(rows: pd.DataFrame, metric: str, selectors: str, norm: Normalize) -> Panel:
-    grid = rows.pivot_table(f"{metric}_loss", "sigma", "rho", aggfunc="first", dropna=False) * 100
+def _grid(rows: pd.DataFrame, loss: str) -> pd.DataFrame:
+    return rows.pivot_table(loss, "sigma", "rho", aggfunc="first", dropna=False) * 100
 
+
+def _plane_table(title: str, grid: pd.DataFrame, engine: str) -> Table:
+    cells = {f"rho {rho:g}": [wording.loss(loss / 100) for loss in losses] for rho, losses in grid.items()}
+    return Table(f"Loss in {title}", pd.DataFrame({"sigma": [f"{one:g}" for one in grid.index], **cells}), engine, 1)
+
+
+def _plane_panel(title: str, grid: pd.DataFrame, norm: Normalize) -> Panel:
     def draw(axes: Axes) -> None:
         axes.imshow(grid, COLOUR_MAP, norm, origin="lower", aspect="auto", interpolation="none")
         axes.grid(visible=False)
@@ -168,5 +183,4 @@ def _plane_panel(rows: pd.DataFrame, metric: str, selectors: str, norm: Normaliz
                 ink = "white" if norm(float(loss)) < 0.5 else "black"
                 axes.text(column, row, tick_text(round(loss, 1)), ha="center", va="center", color=ink, fontsize=7)
 
-    title = f"{wording.METRIC_NAMES[metric]}: {selectors}"
     return Panel(title, "Forgery rate (rho)", "Suppression rate (sigma)", draw, bool(grid.isna().all(axis=None)))

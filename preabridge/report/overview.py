@@ -47,7 +47,7 @@ def overview_numbers(results: Results) -> pd.DataFrame:
     rows = rows.sort_values("cell", key=lambda cells: cells != results.info["baseline"], kind="stable")
     rows = rows.drop_duplicates("cell")
     figures = [*(gauge.column for gauge in _gauges(results)), *(f"{name}_loss" for name in judged_metrics(results))]
-    return rows.assign(setting=[wording.setting(row) for _, row in rows.iterrows()])[["setting", *figures, "cell"]]
+    return rows.assign(setting=wording.settings(rows))[["setting", *figures, "cell"]]
 
 
 def overview_table(results: Results) -> pd.DataFrame:

@@ -16,10 +16,11 @@ from preabridge.report.findings import findings
 from preabridge.report.gallery import FOLDER, draw_plates, write_plates
 from preabridge.report.histograms import error_charts
 from preabridge.report.losses import list_charts, loss_charts, plane_charts
+from preabridge.report.numbers import Table
+from preabridge.report.origins import recipe_of, source_of
 from preabridge.report.overview import has_overview, overview_numbers
 from preabridge.report.risks import risk_charts, user_charts
 from preabridge.report.styles import Palette
-from preabridge.report.tables import Table
 from preabridge.report.thesis_page import thesis_page
 from preabridge.study.criterion import Criterion
 from preabridge.study.lineup import BENCHMARK
@@ -37,9 +38,8 @@ from preabridge.wording import counted
 
 MOST_FIGURES = 40  # in a section; the thesis's whole grid has 25 in its longest
 READING = (
-    "Loss is how much worse a metric is on the untouched test ratings than with nothing perturbed. In every figure, "
-    "marks are means over repeats, bands and bars span the repeats, a gap is an undefined result, and a shaded part "
-    "of an axis is logarithmic."
+    "In every figure, marks are means over repeats, bands and bars span the repeats, a gap is an undefined result, and "
+    "a shaded part of an axis is logarithmic."
 )
 
 
@@ -77,6 +77,8 @@ def write_report(results: Results, jobs: int = 1) -> Path:
     templates.filters |= {"base64": lambda content: b64encode(content).decode(), "counted": counted}
     page = templates.get_template("report.html").render(
         info=results.info,
+        source=source_of(results),
+        recipe=recipe_of(results),
         findings=findings(results),
         unfinished=results.missing_cells > 0,
         sections=drawn,
@@ -100,17 +102,9 @@ def _sections(results: Results) -> Iterator[Section]:
     yield Section("provenance", "Provenance", tables=tables.provenance(results))
 
 
-def _definitions(results: Results, criteria: list[Criterion]) -> str:
-    target = "the population's" if results.info["definition"]["target"] == "population" else "a uniform one"
-    risk = (
-        f"Risk is the KL divergence of a user's profile of categories from {target}; its reduction is a mean over "
-        "the users who perturb."
-    )
-    sentences = [risk] if results.info["data"]["categories"] else []
-    if criteria:
-        gauge = criteria[0].gauge
-        sentences.append(wording.joined(f'Settings are ranked by "{gauge.heading}"', gauge.meaning) + ".")
-    return " ".join(sentences)
+def _ranking(criteria: list[Criterion]) -> str:
+    gauges = (one.gauge for one in criteria)
+    return next((wording.joined(f'Settings are ranked by "{one.heading}"', one.meaning) + "." for one in gauges), "")
 
 
 def _figure_sections(results: Results) -> Iterator[Section]:
@@ -125,7 +119,7 @@ def _figure_sections(results: Results) -> Iterator[Section]:
     yield Section(
         "frontier",
         "Privacy against accuracy",
-        f"{_definitions(results, criteria)} {READING * (not has_overview(results))}",
+        f"{_ranking(criteria)} {READING * (not has_overview(results))}",
         (chart for one in criteria for chart in frontier_charts(measuring(results, one.metric), palette, one)),
         tables.trade_offs(results, criteria),
     )
@@ -140,8 +134,8 @@ def _figure_sections(results: Results) -> Iterator[Section]:
         yield Section(
             "risk",
             "Promised and realised risk",
-            "The thesis reports the risk that its tuples promise. Whole items are then forged or suppressed, and what "
-            "an observer sees is the risk of the ratings that result.",
+            "The thesis reports the risk promised by its tuples, which say how much to change in each category. "
+            "Whole items are then forged or suppressed, and an observer sees the risk of the ratings that result.",
             risk_charts(summary, palette),
         )
         yield Section("users", "Individual users", charts=user_charts(summary, palette, users))
@@ -150,7 +144,6 @@ def _figure_sections(results: Results) -> Iterator[Section]:
         "Attacks",
         "Of the users whom it judges, an attacker sees only the published ratings. link also knows a few real ones.",
         attack_charts(summary, palette, gauges_of(results)),
-        tables.attacks(results),
     )
     yield Section("loss", "Loss against rate", charts=loss_charts(rated, palette))
     yield Section(

@@ -1,7 +1,6 @@
 """Any two columns of a study against each other, as a figure for a paper."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +15,7 @@ from preabridge.evaluation import statistics
 from preabridge.evaluation.measures import Measure
 from preabridge.report import wording
 from preabridge.report.chart import DOTS_PER_INCH, add_key, key_layout, own_settings, wrapped
-from preabridge.report.lines import families, key_of, lines_of
+from preabridge.report.lines import Series, key_of, series_of
 from preabridge.report.selection import measure_of
 from preabridge.report.styles import Palette, Style, nth_style
 from preabridge.study.results import Results, by_repeat
@@ -26,8 +25,6 @@ NARROWEST_PANEL = 1.6
 MOST_PANELS = 12
 FOOTER_HEIGHT = 0.16
 SAVING: Any = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.fonttype": "none", "savefig.dpi": DOTS_PER_INCH}
-
-Series = tuple[Style, pd.DataFrame]
 
 
 class PaperFigure(Figure):
@@ -73,26 +70,16 @@ def _panels(
     """What each panel draws, by its title; and the key."""
     key, groups = key_of(rows, palette), {str(name): own for name, own in rows.groupby("algorithm", sort=False)}
     if not by_algorithm or len(groups) == 1:
-        return {"": list(_series(rows, palette))}, key
+        return {"": list(series_of(rows, palette))}, key
     if len(key) > 1:
-        return {name: list(_series(own, palette)) for name, own in groups.items()}, key
+        return {name: list(series_of(own, palette)) for name, own in groups.items()}, key
     key = {name: nth_style(place, place, place) for place, name in enumerate(groups)}
     series = [
         (key[name].points() if style == style.points() else key[name], path)
         for name, own in groups.items()
-        for style, path in _series(own, palette)
+        for style, path in series_of(own, palette)
     ]
     return {"": series}, key
-
-
-def _series(rows: pd.DataFrame, palette: Palette) -> Iterator[Series]:
-    """The lines, and then as marks alone the settings of a plane that are on none."""
-    lines = lines_of(rows, palette)
-    yield from ((line.style, line.through(rows)) for line in lines)
-    on_a_line = pd.concat(line.cells for line in lines)["cell"]
-    for _, style, family in families(rows, palette):
-        if len(others := family[~family["cell"].isin(on_a_line)].drop_duplicates("cell")):
-            yield style.points(), others
 
 
 def _compose(

@@ -11,8 +11,9 @@ from preabridge.report import wording
 from preabridge.report.axes import curve, make_room, risk_scale, set_scale
 from preabridge.report.chart import Chart, Panel
 from preabridge.report.curve_sets import CurveSet, by_selector, privacy_curve_sets, selector_name
+from preabridge.report.numbers import by_setting, gauged, spanned
 from preabridge.report.styles import BLACK, Palette, Style
-from preabridge.study.criterion import RISK
+from preabridge.study.criterion import FACE_VALUE, RISK
 
 PROMISED = Style(BLACK, dashes=(0, (3, 1.5)), width=1.4)
 PERCENTILES = (5, 25, 50, 75, 95)
@@ -31,6 +32,8 @@ def selector_key(rows: pd.DataFrame, palette: Palette) -> dict[str, Style]:
 def risk_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
     sets = privacy_curve_sets(summary)
     promised = {"promised": PROMISED} if any(curves.has_tuples for curves in sets) else {}
+    rows = pd.concat(curves.path()[0] for curves in sets)
+    promises = {"Promised risk reduction": spanned(rows, "risk_reduction")} if promised else {}
     yield Chart(
         "promised-and-realised",
         "Promised and realised risk",
@@ -40,11 +43,16 @@ def risk_charts(summary: pd.DataFrame, palette: Palette) -> Iterator[Chart]:
         wording.engines(summary),
         [_promise_panel(curves, palette) for curves in sets],
         promised | selector_key(summary, palette),
+        numbers=by_setting(rows, promises | gauged(rows, FACE_VALUE)),
     )
 
 
 def user_charts(summary: pd.DataFrame, palette: Palette, users: Users) -> Iterator[Chart]:
     sets = privacy_curve_sets(summary)
+    rows, spread_rows = pd.concat(curves.path()[0] for curves in sets), pd.concat(map(_spread_rows, sets))
+    cells = spread_rows["cell"].unique()
+    figures = [_percentiles(users(cell, "risk_before"), users(cell, "realised_risk")) for cell in cells]
+    spread = pd.DataFrame(figures, cells, [f"{one}th percentile" for one in PERCENTILES])
     yield Chart(
         "spread-over-users",
         "The spread of realised risk over users",
@@ -52,7 +60,8 @@ def user_charts(summary: pd.DataFrame, palette: Palette, users: Users) -> Iterat
         "of them and its mark is the median; whiskers reach the 5th and 95th percentiles. Users who had no risk, "
         "or have no ratings left, are not counted.",
         wording.engines(summary),
-        [_spread_panel(curves, palette, users) for curves in sets],
+        [_spread_panel(curves, palette, spread) for curves in sets],
+        numbers=by_setting(spread_rows, {name: spread[name].map(wording.percent) for name in spread.columns}),
     )
     yield Chart(
         "users-worse-off",
@@ -61,6 +70,7 @@ def user_charts(summary: pd.DataFrame, palette: Palette, users: Users) -> Iterat
         wording.engines(summary),
         [_worse_off_panel(curves, palette) for curves in sets],
         selector_key(summary, palette),
+        numbers=by_setting(rows, {"Users worse off": spanned(rows, "users_worse_off")}),
     )
 
 
@@ -96,19 +106,19 @@ def _worse_off_panel(curves: CurveSet, palette: Palette) -> Panel:
 
 def _percentiles(before: Floats, after: Floats) -> Floats:
     known = (before > 0) & ~np.isnan(after)
-    reductions = 100 * (1 - after[known] / before[known])
+    reductions = 1 - after[known] / before[known]
     return np.percentile(reductions, PERCENTILES) if len(reductions) else np.full(len(PERCENTILES), np.nan)
 
 
-def _spread_panel(curves: CurveSet, palette: Palette, users: Users) -> Panel:
-    rows, rate_label = curves.path()
-    pair, line = next(by_selector(rows))
-    known = line.dropna(subset=RISK)
+def _spread_rows(curves: CurveSet) -> pd.DataFrame:
+    return next(by_selector(curves.path()[0]))[1].dropna(subset=RISK)
+
+
+def _spread_panel(curves: CurveSet, palette: Palette, percentiles: pd.DataFrame) -> Panel:
+    (rows, rate_label), known = curves.path(), _spread_rows(curves)
+    pair, spread = next(by_selector(rows))[0], 100 * percentiles.loc[known["cell"]].to_numpy(float)
 
     def draw(axes: Axes) -> None:
-        spread = np.array(
-            [_percentiles(users(cell, "risk_before"), users(cell, "realised_risk")) for cell in known["cell"]]
-        )
         lowest, low, median, high, highest = spread.T
         rates, style = known["rate"].to_numpy(), palette.selector(pair)
         axes.vlines(rates, lowest, highest, color=style.colour, linewidth=0.7)

@@ -47,8 +47,8 @@ def rows_of(results: Results, given: object) -> pd.DataFrame:
     rows = results.summary
     if given in (NONE.name, wording.UNPERTURBED):
         return rows[rows["cell"] == results.info["baseline"]]
-    if " (" in str(given) and (is_written := rows.apply(wording.setting, axis=1) == given).any():
-        return pd.DataFrame(rows[is_written])
+    if " (" in str(given) and given in (written := wording.settings(rows)):
+        return rows.loc[[one == given for one in written]]
     name, values = split_text(str(given))
     name = ABBREVIATIONS[name.upper()].name if name.upper() in ABBREVIATIONS else name
     if name not in set(rows["mechanism"].str.lower()):

@@ -42,7 +42,7 @@ def side_by_side(
     partners = rows.assign(**{varying: base[varying].iloc[0]})
     label = wording.setting(base.iloc[0]) if by == "mechanism" else base["algorithm"].iloc[0]
 
-    table = rows[["algorithm", "engine"]].assign(mechanism=[wording.setting(row) for _, row in rows.iterrows()])
+    table = rows[["algorithm", "engine"]].assign(mechanism=wording.settings(rows))
     figures: dict[str, Floats] = {}
     tests = {}
     for measure in measures:

@@ -13,7 +13,8 @@ BLACK, GREY = "#000000", "#777777"
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
 COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, GREY)
 MARKERS = ("o", "s", "^", "v", "D", "P", "X", "*", "<", ">", "p", "d")
-DASHES: tuple[Any, ...] = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2, 2)), (0, (6, 1, 1, 1, 1, 1)))
+PATTERNS = ((4, 1.5), (1, 1), (5, 1, 1, 1), (2, 2), (6, 1, 1, 1, 1, 1), (9, 2), (1, 3))
+DASHES: tuple[Any, ...] = ("-", *((0, pattern) for pattern in PATTERNS))
 
 # A name's place fixes its look, so that it is the same in every study.
 SELECTORS = ("random", "least-popular", "least-voted", "most-popular", "most-voted", "plausible")
@@ -84,8 +85,8 @@ class Style:
         }
 
     def varied(self, step: int) -> "Style":
-        """For a later line of the same mechanism: other dashes and, once those run out, another mark."""
-        marker = MARKERS[(MARKERS.index(self.marker) + step // len(DASHES)) % len(MARKERS)]
+        """For a later line of the same mechanism: other dashes and another mark, as dashes alone are hard to tell."""
+        marker = MARKERS[(MARKERS.index(self.marker) + step) % len(MARKERS)]
         return replace(self, marker=marker, dashes=DASHES[(DASHES.index(self.dashes) + step) % len(DASHES)])
 
     def points(self) -> "Style":

@@ -1,29 +1,20 @@
 """The page's tables, as text."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import pandas as pd
 
 from preabridge.report import wording
-from preabridge.report.best import best_rows, none_qualifies, settings_table
+from preabridge.report.best import best_rows, best_table, not_run, settings_table
 from preabridge.report.findings import SMALL_LOSS
+from preabridge.report.numbers import Table
 from preabridge.report.overview import TITLE, overview_notes, overview_table
-from preabridge.study.criterion import FACE_VALUE, RISK, Criterion, with_readings
-from preabridge.study.results import Results, criterion_of, gauges_of, list_metrics
+from preabridge.study.criterion import Criterion, with_readings
+from preabridge.study.results import Results, criterion_of, list_metrics
 
-MOST_ROWS = 300
+MOST_ROWS = 2_000  # the thesis's whole grid has about 1,100 settings
+MOST_CATEGORIES = 300
 MOST_NAMES = 4
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    title: str
-    cells: pd.DataFrame
-    engine: str
-    text_columns: int  # the rest are numbers, set to the right
-    folded: bool = False
-    notes: Sequence[str] = ()
 
 
 def overview(results: Results) -> Iterator[Table]:
@@ -33,39 +24,21 @@ def overview(results: Results) -> Iterator[Table]:
 def trade_offs(results: Results, criteria: Sequence[Criterion]) -> Iterator[Table]:
     for criterion in criteria:
         name, best = criterion.metric_name, best_rows(results, criterion, SMALL_LOSS)
-        if len(best):
-            title = f"Each algorithm's best setting within a {SMALL_LOSS:.0%} loss of {name}"
-            notes = none_qualifies(results, criterion, best)
-            yield Table(title, settings_table(results, best, criterion), wording.engines(best), 2, notes=notes)
+        title = f"Each algorithm's best setting within a {SMALL_LOSS:.0%} loss of {name}"
+        cells, engine = best_table(results, best, criterion), wording.engines(results.summary)
+        yield Table(title, cells, engine, 2, notes=not_run(results, criterion))
         groups = with_readings(results.summary, criterion.gauge).groupby(["percentage", "algorithm"], sort=False)
         rows = pd.concat(criterion.frontier(group) for _, group in groups)
         if len(rows):
             cells = settings_table(results, rows, criterion)
-            yield Table(f"The settings on the frontier of {name}", cells, wording.engines(rows), 2, folded=True)
-
-
-def attacks(results: Results) -> Iterator[Table]:
-    rows = results.summary.drop_duplicates("cell").dropna(subset=results.attack_columns, how="all")
-    if results.attack_columns and len(rows):
-        cells = {"Setting": [wording.setting(row) for _, row in rows.iterrows()]}
-        if rows[RISK].notna().any():
-            cells[FACE_VALUE.heading] = [wording.percent(share) for share in rows[RISK]]
-        for gauge in gauges_of(results):
-            cells[gauge.heading] = [
-                wording.reading(gauge, row[gauge.column])
-                + (f" ({row[gauge.auc]:.3f})" if gauge.auc and pd.notna(row[gauge.auc]) else "")
-                for _, row in rows.iterrows()
-            ]
-        on_aucs = ": the mean distance from 0.5, and the mean AUC in brackets"
-        title = f"Attacks by setting{on_aucs * any(gauge.auc for gauge in gauges_of(results))}"
-        yield Table(title, pd.DataFrame(cells), wording.engines(results.summary), 1, folded=True)
+            yield Table(f"The settings on the frontier of {name}", cells, wording.engines(rows), 2)
 
 
 def lists(results: Results) -> Iterator[Table]:
     if metrics := list_metrics(results):
         rows = results.summary.drop_duplicates(["cell", "algorithm"])
         cells = rows[["algorithm"]].rename(columns=str.title)
-        cells["Setting"] = [wording.setting(row) for _, row in rows.iterrows()]
+        cells["Setting"] = wording.settings(rows)
         if criterion := criterion_of(results):
             gauge = criterion.gauge
             cells[gauge.heading] = [wording.reading(gauge, one) for one in with_readings(rows, gauge)[gauge.column]]
@@ -124,7 +97,7 @@ def provenance(results: Results) -> Iterator[Table]:
         ("Data", data["name"]),
         ("Size", f"{data['users']:,} users, {data['items']:,} items, {data['ratings']:,} ratings"),
         ("Rating scale", data["scale"]),
-        (f"Categories ({len(data['categories']):,})", _text(data["categories"][:MOST_ROWS])),
+        (f"Categories ({len(data['categories']):,})", _text(data["categories"][:MOST_CATEGORIES])),
         ("Hash of the data", data["hash"]),
         ("Split", wording.split(results)),
         *(

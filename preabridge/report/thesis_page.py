@@ -7,8 +7,8 @@ import pandas as pd
 
 from preabridge.report import wording
 from preabridge.report.chart import Chart
+from preabridge.report.numbers import Table
 from preabridge.report.styles import Palette
-from preabridge.report.tables import Table
 from preabridge.report.thesis_charts import ThesisChart, thesis_chart
 from preabridge.study.results import Results, evidence_of
 from preabridge.thesis.experiments import ALIASES

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -16,9 +16,12 @@ from preabridge.study.results import LOSSES, SETTING, Results, own_parameters
 from preabridge.wording import counted
 
 MISSING = "n/a"
+NOT_RUN = "not run"
 UNPERTURBED = "unperturbed"
 AT_FACE_VALUE = "Risk takes the published ratings at face value."
 METRIC_NAMES = {name: METRICS[name].heading for name in LOSSES.values()}
+
+Row: TypeAlias = "pd.Series[Any] | dict[Any, Any]"
 
 
 def percent(share: float, *, signed: bool = False, digits: int = 1) -> str:
@@ -51,7 +54,7 @@ def joined(*parts: str) -> str:
     return ", ".join(part for part in parts if part)
 
 
-def valued(row: "pd.Series[Any]", parameter: str) -> str:
+def valued(row: Row, parameter: str) -> str:
     return f"{parameter} {str(row[parameter]).removesuffix('.0')}"
 
 
@@ -59,11 +62,15 @@ def setting_columns(columns: Iterable[Any]) -> list[str]:
     return [*SETTING, *own_parameters(columns)]
 
 
-def setting(row: "pd.Series[Any]") -> str:
+def settings(rows: pd.DataFrame) -> list[str]:
+    return [setting(row) for row in rows[[*setting_columns(rows.columns), "algorithm", "cell"]].to_dict("records")]
+
+
+def setting(row: Row) -> str:
     """A row's setting in full, without the choices that have no effect at its rates."""
     if row["cell"].partition(" ")[0] == NONE.name:
         return UNPERTURBED
-    details = [valued(row, name) for name in own_parameters(row.index) if pd.notna(row[name])]
+    details = [valued(row, name) for name in own_parameters(row.keys()) if pd.notna(row[name])]
     if row["rho"]:
         details.append(f"rho {row['rho']:g}")
         details.append(row["forge_by"] and f"forge by {row['forge_by']}")

@@ -51,6 +51,7 @@ class Results:
         self.folder = Path(folder)
         with Store.open(self.folder) as store:
             self.info: dict[str, Any] = store.fact("info") | {"versions": store.fact("versions")}
+            self.info["command"] = store.fact("command")
             self._points: list[dict[str, Any]] = store.fact("points")
             self._user_ids = store.fact("user_ids")
             self._verification = store.fact("verification")
@@ -254,6 +255,11 @@ def by_repeat(results: Results, rows: pd.DataFrame, column: str) -> Floats:
     baselines = spread(f"baseline_{results._losses[column]}")
     with np.errstate(invalid="ignore"):
         return np.asarray(spread(column) * baselines / baselines.mean(axis=1, keepdims=True))
+
+
+def points_of(results: Results) -> list[dict[str, Any]]:
+    """Every setting that was asked for, finished or not, with its cell and its algorithms."""
+    return results._points
 
 
 def list_metrics(results: Results) -> dict[str, Metric]:

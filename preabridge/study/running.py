@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from preabridge.data.export import export
 from preabridge.engines import jvm
 from preabridge.errors import InputError
+from preabridge.invocation import COMMAND
 from preabridge.parallel import in_threads, job_count
 from preabridge.progress import progress_bar
 from preabridge.study.cells import Cell, CellRunner
@@ -52,6 +53,7 @@ def finished_study(
         finished = store.finished()
         if waiting := [cell for cell in cells if (cell.repeat, cell.key) not in finished]:
             _record_versions(store, versions)
+            store.set_facts({"command": COMMAND.get()})
             _consume(compute(waiting), store.add, bar("cells", len(cells), len(cells) - len(waiting)))
         if definition.keep_files:
             written = in_threads(lambda cell, _: _write_files(runner, cell, folder), cells, threads)

@@ -24,7 +24,9 @@ def test_max_loss_is_a_percentage_and_draws_nothing(cli, tmp_path):
 
 def test_max_loss_says_where_nothing_qualifies(cli, tmp_path):
     trade_off(tmp_path)
-    assert "No setting qualifies for a.\nNo single setting" in cli("report", tmp_path, "--max-loss", 0).out
+    *_, row, verdict = cli("report", tmp_path, "--max-loss", 0).out.splitlines()
+    assert row.split() == ["a", "none", "qualifies"]
+    assert verdict.startswith("No single setting")
     assert cli("report", tmp_path, "--max-loss", -5).out.startswith("No setting lowers")
 
 

@@ -17,7 +17,7 @@ from preabridge.threads import one_openmp_thread
 FOLDS = 4
 MOST_EXAMPLES = 200_000
 
-AUC = Gauge.of_auc("detect", "detecting forgeries")
+AUC = replace(Gauge.of_auc("detect", "detecting forgeries"), heading="Leak of forgeries")
 RISK_LEFT = Gauge(
     "detect_risk_reduction",
     "Risk reduction after detection",

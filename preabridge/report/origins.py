@@ -1,0 +1,75 @@
+"""Where a study came from: its data's source, and how to repeat it."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from preabridge.study.plan import OPTION_COLUMNS
+from preabridge.study.results import Results, own_parameters, points_of
+from preabridge.thesis.parts import PARTS, part_of
+
+GROUPLENS = "by GroupLens Research (Harper and Konstan, 2015, doi:10.1145/2827872)"
+UNLISTED = ("algorithms", "sweeps", "times", "other_engines")  # in a stored definition, but not atop a study file
+
+
+@dataclass(frozen=True)
+class Recipe:
+    command: str
+    is_recorded: bool = False  # otherwise it has SOURCE for the data
+    study_file: str = ""  # that it needs
+
+
+def source_of(results: Results) -> str:
+    data = results.info["data"]
+    if data["is_movielens_100k"]:
+        return f"MovieLens 100K, {GROUPLENS}"
+    if re.match(r"ml-(\d+[km]|latest)\b", data["name"]):
+        return f"from MovieLens's {data['name']}, {GROUPLENS}"
+    return f"{data['name']}, whose hash begins {data['hash'][:12]}"
+
+
+def recipe_of(results: Results) -> Recipe:
+    """The command that was typed or, for a study from Python or an earlier release, one that gives the same."""
+    info, definition = results.info, results.info["definition"]
+    if info["command"]:
+        return Recipe(info["command"], is_recorded=True)
+    engine = "" if info["engine"]["name"] == "builtin" else f" --engine {info['engine']['name']}"
+    if part := part_of(info):
+        name = next(name for name, one in PARTS.items() if one is part)
+        full = " --full" * (len(definition["sweeps"]) != len(part.sweeps))
+        return Recipe(f"preabridge reproduce --data SOURCE --part {name}{full} --seed {definition['seed']}{engine}")
+    common = _lines({key: value for key, value in definition.items() if key not in UNLISTED})
+    text = "\n\n[[sweeps]]\n".join([common, *map(_lines, _sweeps(results))])
+    return Recipe(f"preabridge run study.toml --data SOURCE{engine}", study_file=text + "\n")
+
+
+def _sweeps(results: Results) -> Iterator[dict[str, Any]]:
+    """From the settings themselves, since the stored sweeps do not say which mechanism took which values."""
+    points = pd.DataFrame(
+        [one | {"algorithms": json.dumps(one["algorithms"])} for one in points_of(results)], dtype=object
+    )
+    own = own_parameters(results.summary.columns)
+    given = {name for sweep in results.info["definition"]["sweeps"] for name in sweep}
+    axes = [*(name for name in OPTION_COLUMNS if name in given), *own]
+    for (mechanism, algorithms), rows in points.groupby(["mechanism", "algorithms"], sort=False):
+        distinct = rows.drop_duplicates(["mechanism", *axes])
+        is_crossing = len(distinct) == math.prod(len(distinct[name].unique()) for name in axes)
+        for part in [distinct] if is_crossing else (distinct.loc[[row]] for row in distinct.index):
+            values = {f"vary.{name}" if name in own else name: _taken(part[name]) for name in axes}
+            yield {"mechanisms": mechanism, "algorithms": json.loads(str(algorithms)), **values}
+
+
+def _taken(values: "pd.Series[Any]") -> list[Any] | None:
+    """Without the infinite epsilon that changes nothing, which a study adds itself."""
+    return [one for one in values.dropna().unique() if one not in ("", math.inf)] or None
+
+
+def _lines(table: dict[str, Any]) -> str:
+    """As TOML, which writes these values as JSON does."""
+    given = ((key, value) for key, value in table.items() if value is not None)
+    return "\n".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in given)

@@ -1,0 +1,111 @@
+"""What the page says in words and tables."""
+
+import itertools
+import re
+from functools import partial
+
+import pandas as pd
+import pytest
+
+import preabridge as pb
+from preabridge.privacy.selectors import SELECTORS
+from preabridge.report import chart, gallery, page
+from preabridge.report.histograms import error_charts
+from preabridge.report.lines import key_of
+from preabridge.report.losses import loss_charts, plane_charts
+from preabridge.report.origins import recipe_of
+from preabridge.report.risks import user_charts
+from preabridge.report.styles import Palette
+from preabridge.report.tables import trade_offs
+from preabridge.study.results import criterion_of, perturbed_users
+from tests.report.stores import SUPPRESSION, USERS, attacked, point, stored, trade_off
+
+
+@pytest.fixture
+def text_of(monkeypatch):
+    monkeypatch.setattr(gallery, "render", lambda *_, **__: chart.Picture(b"png", b"svg", (1, 1)))
+    return lambda results: page.write_report(results).read_text(encoding="utf-8").partition("<body>")[2]
+
+
+def test_terms_are_explained_before_they_are_used(tmp_path, text_of):
+    text = text_of(trade_off(tmp_path)).lower()
+    for term in ("rho", "sigma", "selector", "realised risk"):
+        assert re.search(rf"\b{term}\b", text).start() == text.index(f"<dt>{term}</dt>") + len("<dt>")
+    assert all(part in text for part in ("gil mayo", "made up, whose hash begins abc123", "summary.csv", "fractions"))
+
+
+def test_every_figure_is_followed_by_its_numbers(tmp_path, text_of):
+    text = text_of(attacked(tmp_path))
+    after = [part.lstrip() for part in text.split("</figure>")[1:]]
+    assert len(after) > 10
+    assert after[0].startswith('<div class="scroll"')  # the overview's table is not folded
+    assert all(part.startswith("<details><summary>The numbers of figure") for part in after[1:])
+
+
+def test_a_curves_table_has_each_mean_and_its_range(tmp_path):
+    summary = trade_off(tmp_path, repeats=3, wobble=0.01).summary
+    (table,) = next(
+        one for one in loss_charts(summary, Palette(summary)) if "a under optimal-supp" in one.title
+    ).numbers
+    row = table.cells.set_index("Setting").loc["optimal-suppression (sigma 0.5, suppress by random)"]
+    assert row.tolist() == ["+6.00%\n+4.00 to +8.00", "+3.00%\n+2.00 to +4.00", "60.0%"]
+
+
+def test_a_planes_table_has_rho_across_and_sigma_down(tmp_path):
+    both = {"mechanism": "optimal-both", "suppress_by": "random"}
+    grid = [point({"a": rho / 10 + sigma}, rho=rho, sigma=sigma, **both) for rho in (0, 0.1) for sigma in (0, 0.5)]
+    _, rmse = next(plane_charts(stored(tmp_path, grid).summary)).numbers
+    assert rmse.cells.to_numpy().tolist() == [["0", "+0.00%", "+1.00%"], ["0.5", "+50.00%", "+51.00%"]]
+
+
+def test_the_tables_over_users_have_their_percentiles_and_counts(tmp_path):
+    summary, users = trade_off(tmp_path).summary, partial(perturbed_users, tmp_path)
+    (spread,) = next(user_charts(summary, Palette(summary), users)).numbers
+    assert spread.cells.iloc[1, 1:].tolist() == ["22.0%", "30.0%", "40.0%", "50.0%", "58.0%"]
+    rounding, shortfall = next(error_charts(summary, Palette(summary), users)).numbers
+    assert rounding.cells.to_numpy().tolist() == [["0.05 to 0.06", *[str(USERS)] * 3]]
+    assert shortfall.cells["Error"].tolist() == ["0.0464 to 0.1"]
+
+
+def test_the_best_settings_leave_out_no_algorithm_and_say_what_was_not_run(tmp_path):
+    points = [
+        point({"a": 0.0, "b": 0.0, "c": 0.0}),
+        point({"a": 0.001, "b": 0.5}, realised=0.4, rho=0.1),
+        point({"a": 0.2, "c": 0.2}, realised=0.5, sigma=0.5, **SUPPRESSION),
+    ]
+    results = stored(tmp_path, points)
+    best = next(trade_offs(results, [criterion_of(results)]))
+    assert best.cells["Algorithm"].tolist() == ["a", "b", "c"]
+    assert best.cells["Setting"].tolist()[1:] == ["none qualifies"] * 2
+    assert best.notes == ["Not run: b with optimal-suppression.", "Not run: c with optimal-forgery."]
+
+
+def test_lines_that_differ_look_different_even_in_grey(tmp_path):
+    mechanisms = ["optimal-forgery", "direct-forgery"]
+    choices = itertools.product(mechanisms, SELECTORS)
+    summary = stored(tmp_path, [point({"a": 0.0}, rho=0.1, mechanism=m, forge_by=s) for m, s in choices]).summary
+    palette = Palette(summary)
+    for styles in (key_of(summary, palette).values(), map(palette.selector, itertools.product(SELECTORS, SELECTORS))):
+        looks = [(style.marker, style.hollow, style.dashes) for style in styles]
+        assert len(set(looks)) == len(looks) >= 14
+
+
+def test_the_page_has_the_command_as_typed_without_what_belongs_to_the_machine(cli, tmp_path, text_of):
+    flags = ["--data", "demo", "--first-users", "20", "--mechanism", "OSTA", "--sigma", "0.5", "--algorithm", "avg"]
+    assert cli("run", "--out", tmp_path, *flags, "--jobs=1", "--repeats", "1").status == 0
+    assert f"<pre>preabridge run {' '.join(flags)} --repeats 1</pre>" in text_of(pb.Results(tmp_path))
+
+
+def test_a_study_from_python_gets_a_study_file_that_gives_the_same_numbers(small, tmp_path):
+    sweeps = [
+        {"mechanisms": ["optimal-both", "laplace"], "rho": 0.3, "sigma": 0.2, "vary": {"epsilon": [1, 2]}},
+        {"mechanisms": ["pool:size=3", "direct-forgery"], "rho": 0.1, "forge_by": "most-voted", "algorithms": "avg"},
+    ]
+    options = {"algorithms": "itemavg", "repeats": 1, "seed": 7, "train_ratio": 0.7, "blind": True, "attacks": "link"}
+    first = pb.Study(small, sweeps=sweeps, **options).run(tmp_path / "first", report=False, progress=False)
+    (tmp_path / "study.toml").write_text(recipe_of(first).study_file, encoding="utf-8")
+    again = pb.Study.from_file(tmp_path / "study.toml", data=small).run(
+        tmp_path / "again", report=False, progress=False
+    )
+    figures = (one.summary.groupby(["cell", "algorithm"])[["rmse", "link_rate"]].first() for one in (first, again))
+    pd.testing.assert_frame_equal(*figures)
