@@ -16,7 +16,7 @@ from preabridge.report.styles import Style
 
 OUTLIER_RATIO = 6  # how far past the linear part the values must reach for a logarithmic part to be worth it
 LEAST_SPAN = 0.01  # of an axis, so that rounding noise is not drawn as an effect
-TICK_GAP = 0.12  # of an axis
+TICK_GAP, LETTER_GAP = 0.12, 0.045  # of an axis; the second for each letter of a label that lies along it
 MOST_LETTERS = 20  # in the labels along a narrow panel
 SHADE = "#F1F1F1"
 
@@ -41,13 +41,14 @@ class Squeeze:
         decades = np.minimum(np.abs(values) / self.limit - 1, 100)
         return np.where(self._beyond(values), np.sign(values) * self.limit * 10**decades, values)
 
-    def ticks(self, low: float, high: float) -> list[float]:
+    def ticks(self, low: float, high: float, letter_gap: float = 0) -> list[float]:
         """Round numbers from `low` to `high`, the roundest first, for as long as there is room between them."""
         decades = range(math.ceil(math.log10(max(abs(low), abs(high), 1))) + 1)
         sizes = [0, self.limit, *(lead * 10.0**power for lead in (1, 5, 2, 3) for power in reversed(decades))]
-        room = TICK_GAP * np.ptp(self.forward([low, high]))
+        span = np.ptp(self.forward([low, high]))
         ticks: list[float] = []
         for tick in (sign * size for size in sizes for sign in (1, -1) if low <= sign * size <= high):
+            room = span * max(TICK_GAP, letter_gap * len(tick_text(tick)))
             if (np.abs(self.forward(ticks) - self.forward(tick)) > room).all():
                 ticks.append(tick)
         return sorted(ticks)
@@ -90,7 +91,7 @@ def set_scale(axes: Axes, which: Literal["x", "y"], squeeze: Squeeze | None = No
             if start < end:
                 shade(start, end, color=SHADE, linewidth=0, zorder=0)
     axes.set(**{f"{which}lim": (low, high)})
-    ticks = squeeze.ticks(low, high) if squeeze else _even_ticks(low, high, 6)
+    ticks = squeeze.ticks(low, high, LETTER_GAP * (which == "x")) if squeeze else _even_ticks(low, high, 6)
     if which == "x" and not squeeze and sum(len(tick_text(tick)) for tick in ticks) > MOST_LETTERS:
         ticks = _even_ticks(low, high, 3)
     axis.set_major_locator(FixedLocator(ticks))

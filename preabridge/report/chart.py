@@ -111,6 +111,7 @@ def render(chart: Chart, footer: str) -> Picture:
     png, svg = io.BytesIO(), io.BytesIO()
     with own_settings():
         figure = compose(chart, footer)
+        figure.set_dpi(POINTS_PER_INCH)  # as an SVG has, so that its drawing can be measured
         if chart.has_png:
             figure.savefig(png, format="png", dpi=DOTS_PER_INCH, pil_kwargs={"compress_level": 2})
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
@@ -119,10 +120,10 @@ def render(chart: Chart, footer: str) -> Picture:
 
 
 def _pieces(figure: Figure, panels: int) -> Iterator[Piece]:
-    """Each column of the key, each panel, and any colour bar. The key is placed by the drawing that came last."""
+    """Each column of the key, each panel, and any colour bar."""
 
     def around(box: Bbox, left: float, above: float, right: float, below: float) -> Piece:
-        x0, y0, x1, y1 = box.extents / POINTS_PER_INCH
+        x0, y0, x1, y1 = (edge / POINTS_PER_INCH for edge in box.extents)
         return Piece(x0 - left, figure.get_figheight() - y1 - above, x1 - x0 + left + right, y1 - y0 + above + below)
 
     labels = (text.get_window_extent() for legend in figure.legends for text in legend.get_texts())
@@ -167,7 +168,7 @@ def compose(chart: Chart, footer: str) -> Figure:
     panels_bottom = panels_top + math.ceil(count / columns) * row_height
     height = panels_bottom + (COLOUR_BAR if chart.colour_bar else 0) + _height(long_footer) + 0.04
 
-    figure = Figure(figsize=(width, height), dpi=POINTS_PER_INCH)
+    figure = Figure(figsize=(width, height))
 
     def add_axes(left: float, top: float, wide: float, high: float) -> Axes:
         return figure.add_axes((left / width, 1 - (top + high) / height, wide / width, high / height))

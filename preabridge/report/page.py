@@ -50,6 +50,7 @@ class Section:
     introduction: str = ""
     charts: Iterable[Chart] = ()
     tables: Iterable[Table] = ()
+    leads_with_tables: bool = False  # before the figures' own numbers, which fill pages in print
 
 
 def write_report(results: Results, jobs: int = 1) -> Path:
@@ -122,6 +123,7 @@ def _figure_sections(results: Results) -> Iterator[Section]:
         f"{_ranking(criteria)} {READING * (not has_overview(results))}",
         (chart for one in criteria for chart in frontier_charts(measuring(results, one.metric), palette, one)),
         tables.trade_offs(results, criteria),
+        leads_with_tables=True,
     )
     yield Section(
         "changed",

@@ -48,7 +48,7 @@ def rows_of(results: Results, given: object) -> pd.DataFrame:
     if given in (NONE.name, wording.UNPERTURBED):
         return rows[rows["cell"] == results.info["baseline"]]
     if " (" in str(given) and given in (written := wording.settings(rows)):
-        return rows.loc[[one == given for one in written]]
+        return rows[pd.Series(written, rows.index) == str(given)]
     name, values = split_text(str(given))
     name = ABBREVIATIONS[name.upper()].name if name.upper() in ABBREVIATIONS else name
     if name not in set(rows["mechanism"].str.lower()):

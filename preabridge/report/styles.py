@@ -101,7 +101,7 @@ class Palette:
     """Gives each selector and mechanism of a study one look for all its figures."""
 
     def __init__(self, summary: pd.DataFrame) -> None:
-        self._selectors = list(dict.fromkeys([*SELECTORS, *summary["suppress_by"], *summary["forge_by"], ""]))
+        self._selectors = list(dict.fromkeys(filter(None, [*SELECTORS, *summary["suppress_by"], *summary["forge_by"]])))
         used = dict.fromkeys(map(variant, summary["mechanism"], summary["forged_values"]))
         self._places = {name: place for place, name in enumerate(MECHANISMS) if name in used}
         # Other forged values, and users' own mechanisms, take the looks that this study leaves free.
@@ -112,6 +112,8 @@ class Palette:
 
     def selector(self, pair: tuple[str, str]) -> Style:
         """In a pair, suppression sets the colour and the mark, and forgery the dashes."""
+        if not any(pair):
+            return Style(GREY, "o")
         suppress_by, forge_by = pair
         first = self._selectors.index(suppress_by or forge_by)
         return nth_style(first, first, self._selectors.index(forge_by or suppress_by))

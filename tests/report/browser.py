@@ -35,6 +35,8 @@ LAYOUT = """page => {
   };
 }"""
 
+RIGHT_MARGIN = 554  # of A4, in points from its left
+
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler's pdftotext and pdftoppm")
 

@@ -10,12 +10,11 @@ from PIL import Image
 
 from preabridge.report import page
 from preabridge.report.numbers import Table
-from tests.report.browser import LAYOUT, measured, needs_chromium, needs_poppler, printed
+from tests.report.browser import LAYOUT, RIGHT_MARGIN, measured, needs_chromium, needs_poppler, printed
 from tests.report.stores import attacked
 
 pytestmark = needs_chromium
 
-A4_WIDTH, MARGIN = 595, 42  # in points
 WIDE = pd.DataFrame(
     {"Setting": ["a setting " * 8], **{f"puresvd:factors={n} loss": [f"+1,0{n}.00%"] for n in range(10, 24)}}
 )
@@ -66,7 +65,7 @@ def test_paper_has_the_folded_tables_and_every_column(paper):
     _, words = paper
     assert pages_with(words, "The settings on the frontier of RMSE.")
     assert all(pages_with(words, cell) for cell in WIDE.iloc[0, 1:])
-    assert max(word.box[2] for word in words) < A4_WIDTH - MARGIN + 1
+    assert max(word.box[2] for word in words) < RIGHT_MARGIN
     heights = [word.box[3] - word.box[1] for word in words if word.text == WIDE.iloc[0, 1]]
     assert min(heights) > 7.4  # Chromium would shrink the whole page to fit one that overflowed
 

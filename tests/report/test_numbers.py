@@ -34,12 +34,12 @@ def test_terms_are_explained_before_they_are_used(tmp_path, text_of):
     assert all(part in text for part in ("gil mayo", "made up, whose hash begins abc123", "summary.csv", "fractions"))
 
 
-def test_every_figure_is_followed_by_its_numbers(tmp_path, text_of):
+def test_every_figure_has_its_numbers(tmp_path, text_of):
     text = text_of(attacked(tmp_path))
-    after = [part.lstrip() for part in text.split("</figure>")[1:]]
-    assert len(after) > 10
-    assert after[0].startswith('<div class="scroll"')  # the overview's table is not folded
-    assert all(part.startswith("<details><summary>The numbers of figure") for part in after[1:])
+    overview, *others = re.findall(r"<b>Figure (R\d+)", text)
+    assert len(others) > 10
+    assert re.findall(r"The numbers of figure (R\d+)</summary>\s*<div[^>]*>\s*<table", text) == others
+    assert "What survives each attack" in text.partition(f"Figure {overview}.")[2].partition("</section>")[0]
 
 
 def test_a_curves_table_has_each_mean_and_its_range(tmp_path):

@@ -1,6 +1,7 @@
 """Both parts, run on small synthetic data: their figures, and their place on the page."""
 
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,6 +13,7 @@ from preabridge.data.synthetic import synthetic
 from preabridge.report import chart, gallery, page
 from preabridge.report.thesis_page import thesis_page
 from tests.data.layouts import lines, write
+from tests.report.browser import LAYOUT, RIGHT_MARGIN, measured, needs_chromium, needs_poppler, printed
 from tests.report.test_page import Page
 
 # From the thesis's captions.
@@ -133,6 +135,23 @@ def test_the_page_links_claims_and_figures_and_explains_what_differs(elsewhere, 
         claim = source.partition(f'id="claim-{number}"')[2].partition("</tbody>")[0]
         assert "href=" in claim
         assert ("Why it differs" in claim) == ("verdict no" in claim) == (not holds)
+
+
+@needs_chromium
+@needs_poppler
+def test_the_scorecard_and_the_figures_fit_a_phone_and_a4(elsewhere, tmp_path, monkeypatch):
+    """With a figure of each shape, and none of the report's own."""
+    whole = thesis_page(elsewhere)
+    some = [one for group in whole.experiments.values() for one in group if one.number in (38, 43, 44, 62)]
+    monkeypatch.setattr(page, "thesis_page", lambda _: replace(whole, experiments={"Some": some}))
+    monkeypatch.setattr(page, "_figure_sections", lambda _: ())
+    path = page.write_report(elsewhere)
+    phone = measured(path, [390], LAYOUT, tmp_path)[390]
+    assert phone["hidden"] == []
+    assert [figure["scale"] > 0.75 for figure in phone["figures"]] == [True] * 4
+    _, words = printed(path, tmp_path)
+    assert max(word.box[2] for word in words) < RIGHT_MARGIN
+    assert "--part movielens --seed 0" in " ".join(word.text for word in words)
 
 
 def test_the_yahoo_part_runs_on_other_data_and_says_so(cli, tmp_path, undrawn):
