@@ -51,7 +51,7 @@ def pooled(split: Split, size: int, users: int, random: np.random.Generator) -> 
     real, tested, scale = _first(split.train_matrix, users), _first(split.test_matrix, users), split.data.scale
     habits = Habits.of(real)  # which holds BLAS to one thread by itself
     with one_blas_thread():
-        tastes = Tastes.of(real, scale, random)
+        tastes = Tastes.of(real, random)
         counts = _by_category(real, split.data)
         groups = find_groups(counts, habits.users, tastes.users, real.user_counts, size, random)
         # What one member may not publish, none does, so that their rows stay the same.

@@ -10,7 +10,10 @@ from preabridge.privacy.profiles import normalise
 
 BLOCK_USERS = 1000  # partners are sought among at most this many, so that the time follows the number of users
 LARGER_SHARE = 0.25  # of the groups have one more member. The search gives those seats to the users who tell most
-HABIT_WEIGHT, TASTE_WEIGHT = 0.2, 1.0  # beside 1 for profiles
+HABIT_WEIGHT = 0.2  # beside 1 for profiles
+TASTE_WEIGHT = 1.5  # likewise, for tastes that vary as much as the noise in the ratings
+MOST_TASTE_COST = 2.0
+TINY = 1e-12
 THRESHOLDS = np.append(np.geomspace(2, 0.2, 80), [0, 0, 0])  # in typical costs of a pair, over the size
 
 
@@ -24,11 +27,11 @@ def find_groups(
     # A user with no ratings, or none in a category, hides nobody's. So each kind fills its own groups if it can.
     kind = np.sign(activity) + np.sign(counts.sum(axis=1))
     kinds = [users for one in (0, 1, 2) if len(users := np.flatnonzero(kind == one)) >= size]
-    groups = np.full(len(kind), -1)
+    groups, taste_weight = np.full(len(kind), -1), _taste_weight(tastes, activity)
     for users in kinds or [np.arange(len(kind))]:
         for block in np.array_split(random.permutation(users), math.ceil(len(users) / BLOCK_USERS)):
             costs = _overlaps(_scaled_profiles(counts[block].toarray())) + HABIT_WEIGHT * _overlaps(habits[block])
-            costs += TASTE_WEIGHT * _disagreements(tastes[block], activity[block], size)
+            costs += taste_weight * _disagreements(tastes[block], activity[block], size)
             groups[block] = groups.max() + 1 + cheapest_groups(costs, size)
     left_over = groups < 0
     groups[left_over] = groups.max() - np.arange(left_over.sum()) % (groups.max() + 1)
@@ -46,6 +49,12 @@ def cheapest_groups(costs: Floats, size: int) -> Counts:
     return groups
 
 
+def _taste_weight(tastes: Floats, activity: Counts) -> float:
+    """The more that tastes differ, the more accuracy is at stake. But they never drown out the profiles."""
+    spread = float(np.average(np.square(tastes).sum(axis=1), weights=activity))
+    return min(TASTE_WEIGHT * spread, MOST_TASTE_COST / max(spread, TINY))
+
+
 def _scaled_profiles(counts: Floats) -> Floats:
     """So that the squared distance from the mean profile is chi-squared, which is nearly twice the divergence."""
     shares = normalise(counts[:, counts.any(axis=0)])
@@ -59,7 +68,7 @@ def _overlaps(rows: Floats) -> Floats:
     """
     centred = rows - rows.mean(axis=0)
     products: Floats = centred @ centred.T
-    return products / max(float(products.diagonal().mean()), 1e-12)
+    return products / max(float(products.diagonal().mean()), TINY)
 
 
 def _disagreements(tastes: Floats, activity: Counts, size: int) -> Floats:

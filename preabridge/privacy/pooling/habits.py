@@ -16,11 +16,15 @@ DAMPING = 0.25  # a row is divided by this power of its length, so that the busi
 STRENGTH = 0.9  # below 1, so that there are items to spare
 ROUNDS = 4
 FEWEST = 3  # so that no user and no item vanishes
+TINY = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Habits:
-    """The leading singular vectors of who rated what, times their strengths. A user's row is cut to a length of 1."""
+    """The leading singular vectors of who rated what, times their strengths.
+
+    The users' rows are cut to one length and then spread alike on each axis, since a weak axis can tell an attribute.
+    """
 
     users: Floats
     items: Floats
@@ -31,7 +35,8 @@ class Habits:
         factors = Factors.of(ratings.with_values((lengths**-DAMPING)[ratings.users]))
         leading = slice(math.ceil(FACTORS_PER_ROOT * math.sqrt(ratings.shape[0])))
         users, items = (side[leading].T * factors.strengths[leading] for side in (factors.users, factors.items))
-        return cls(users / np.maximum(np.linalg.norm(users, axis=1, keepdims=True), 1e-9), np.ascontiguousarray(items))
+        users /= np.maximum(np.linalg.norm(users, axis=1, keepdims=True), TINY)
+        return cls(users / np.maximum(users.std(axis=0), TINY), np.ascontiguousarray(items))
 
     def kept_in(self, rows: Matrix) -> Matrix:
         """Part of the rows, in which items go together as they really do, and not as pooling put them together.

@@ -9,12 +9,11 @@ import numpy as np
 
 from preabridge.arrays import Counts, Floats
 from preabridge.data.matrix import Matrix
-from preabridge.data.scale import Scale
-from preabridge.privacy.biases import fit_biases
 
 FACTORS = 5
-PENALTY = 13.0  # for residuals with a deviation of 1, so that it suits any scale
-ROUNDS = 8
+ROUNDS = 15
+FIRST_NOISE, FIRST_PRIOR, FIRST_SPREAD = 0.5, 0.2, 0.3  # where the search starts, for ratings with a variance of 1
+LEAST_NOISE = 0.01
 TINY = 1e-9
 
 
@@ -23,7 +22,7 @@ class Tastes:
     """A prediction is the item's usual rating, plus the product of the user's row and the item's.
 
     The squared distance of two users' rows is the mean squared gap between their predictions, with an item counted
-    once for each of its ratings, in units of the residuals' variance.
+    once for each of its ratings, in units of the noise's variance.
     """
 
     usual: Floats
@@ -31,28 +30,27 @@ class Tastes:
     items: Floats
 
     @classmethod
-    def of(cls, ratings: Matrix, scale: Scale, random: np.random.Generator) -> Tastes:
-        """By alternating least squares."""
+    def of(cls, ratings: Matrix, random: np.random.Generator) -> Tastes:
+        """By variational Bayes, which learns from the ratings how far to trust the factors, on any scale."""
         from scipy.sparse import csr_array
 
-        biases = fit_biases(ratings, scale)
-        residuals = ratings.values - biases.predict(ratings)
-        deviation = max(float(np.sqrt(np.mean(residuals**2))), TINY)
-        rated, unexplained = (
+        mean, deviation = ratings.values.mean(), max(float(ratings.values.std()), TINY)
+        rated, scores = (
             csr_array((values, ratings.items, ratings.starts), ratings.shape)
-            for values in (np.ones(len(ratings)), residuals / deviation)
+            for values in (np.ones(len(ratings)), (ratings.values - mean) / deviation)
         )
-        items = random.normal(0, 0.1, (ratings.shape[1], FACTORS))
+        of_users, of_items = (_Beliefs.at_first(count, random) for count in ratings.shape)
+        noise = FIRST_NOISE
         for _ in range(ROUNDS):
-            users = _ridge(rated, unexplained, items)
-            items = _ridge(rated.T, unexplained.T, users)
-        users = np.column_stack([biases.users / deviation, users])
-        items = np.column_stack([np.ones(len(items)), items])
+            of_users, noise = of_users.revised(rated, scores, of_items, noise)
+            of_items, noise = of_items.revised(rated.T, scores.T, of_users, noise)
+        items, _ = of_items.as_known()
         # The same products, on axes along which the items spread alike.
         weighted = items * np.sqrt(ratings.item_counts / len(ratings))[:, None]
         _, spreads, axes = np.linalg.svd(weighted, full_matrices=False)
-        spreads = np.maximum(spreads, TINY)
-        return cls(biases.mean + biases.items, users @ axes.T * spreads, items @ axes.T * (deviation / spreads))
+        units = np.maximum(spreads, TINY) / np.sqrt(noise)
+        usual = mean + deviation * of_items.means[:, 0]
+        return cls(usual, of_users.means @ axes.T * units, items @ axes.T * (deviation / units))
 
     def of_groups(self, groups: Counts, activity: Counts) -> Tastes:
         """With a row for each group: the mean of its members', each counted once for each of their ratings."""
@@ -66,7 +64,35 @@ class Tastes:
         return values
 
 
-def _ridge(rated: Any, values: Any, known: Floats) -> Floats:
-    squares = (known[:, :, None] * known[:, None, :]).reshape(len(known), -1)
-    grams = (rated @ squares).reshape(-1, FACTORS, FACTORS) + PENALTY * np.eye(FACTORS)
-    return np.asarray(np.linalg.solve(grams, (values @ known)[:, :, None])[:, :, 0])
+@dataclass(frozen=True, eq=False)
+class _Beliefs:
+    """A normal distribution for each user, or each item, over its bias and then its factors."""
+
+    means: Floats
+    covariances: Floats
+    prior: Floats  # the variance of each, over all of them
+
+    @classmethod
+    def at_first(cls, count: int, random: np.random.Generator) -> _Beliefs:
+        width = 1 + FACTORS
+        means = random.normal(0, FIRST_SPREAD, (count, width)) * (np.arange(width) > 0)
+        return cls(means, np.zeros((count, width, width)), np.full(width, FIRST_PRIOR))
+
+    def as_known(self) -> tuple[Floats, Floats]:
+        """What the other side multiplies, in which a 1 stands for the bias, and its expected outer products."""
+        means, covariances = self.means.copy(), self.covariances.copy()
+        means[:, 0], covariances[:, 0], covariances[:, :, 0] = 1, 0, 0
+        return means, covariances + means[:, :, None] * means[:, None, :]
+
+    def revised(self, rated: Any, scores: Any, other: _Beliefs, noise: float) -> tuple[_Beliefs, float]:
+        """Given the other side, whose entries are the columns. The variance of the noise is revised too."""
+        (known, squares), biases = other.as_known(), other.means[:, :1]
+        grams = (rated @ squares.reshape(len(known), -1)).reshape(self.covariances.shape)
+        pulls = scores @ known - rated @ (biases * known)
+        covariances = np.linalg.inv(grams / noise + np.diag(1 / self.prior))
+        means = np.einsum("nij,nj->ni", covariances, pulls) / noise
+        moments = covariances + means[:, :, None] * means[:, None, :]
+        to_explain = scores.data @ scores.data - 2 * (scores @ biases).sum() + (rated @ biases**2).sum()
+        unexplained = to_explain - 2 * np.vdot(means, pulls) + np.vdot(grams, moments)
+        prior = moments[grams[:, 0, 0] > 0].mean(axis=0).diagonal()
+        return _Beliefs(means, covariances, prior), max(unexplained / rated.nnz, LEAST_NOISE)

@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 
 import preabridge as pb
 from preabridge.data.dataset import Split
+from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.privacy.attacks import run_attack
 from preabridge.privacy.identical import guaranteed_hidden, identical_rows
 from preabridge.privacy.pooling import groups as grouping
+from preabridge.privacy.pooling.tastes import Tastes
 from tests.privacy.cases import assert_same, in_groups, pairs, random_split, split_of
 
 
@@ -102,3 +104,32 @@ def test_another_scale_gives_the_same_rows_on_that_scale(small):
 def test_too_few_users_for_one_group_are_refused(small):
     with pytest.raises(pb.InputError, match="a group of 5 from the 3 of 60 users"):
         pool(small, 5, percentage=0.05)
+
+
+def test_tastes_come_near_planted_ones_and_their_distance_is_the_gap_between_predictions():
+    random = np.random.default_rng(0)
+    truth = random.normal(size=(120, 2)) @ random.normal(size=(2, 80)) + random.normal(size=(120, 1))
+    noisy, rated = truth + random.normal(0, 0.5, truth.shape), random.random(truth.shape) < 0.4
+    ratings = Matrix.of(*rated.nonzero(), noisy[rated], truth.shape)
+    tastes = Tastes.of(ratings, random)
+    predicted = tastes.usual + tastes.users @ tastes.items.T
+    assert np.sqrt(np.square(predicted - truth)[~rated].mean()) < 0.5
+    gap = np.average(np.square(predicted[0] - predicted[1]), weights=ratings.item_counts)
+    assert np.square(tastes.users[0] - tastes.users[1]).sum() == pytest.approx(gap / 0.5**2, rel=0.2)
+
+
+def test_ratings_that_are_all_alike_are_published_so(small):
+    likes = replace(small, matrix=small.matrix.with_values(np.full(len(small.matrix), 4.0)))
+    assert set(pool(likes).split.train_matrix.values) == {4}
+
+
+def test_thinning_gives_better_local_lists_than_all_of_a_groups_items(movielens):
+    split = pb.load(movielens("ml-100k")).split(0.5, 101)
+    hidden = pool(split, blind=True)
+    unthinned = replace(hidden.split, train_matrix=in_groups(split, rows_of(hidden)).split.train_matrix)
+    thin, whole = (
+        pb.evaluate(one, "puresvd:factors=12", metrics="ndcg@10", serve="local").metrics["ndcg@10"]
+        for one in (hidden.split, unthinned)
+    )
+    assert thin > 1.1 * whole
+    assert guarantee(hidden) > 0.8
