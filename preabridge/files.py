@@ -2,27 +2,39 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from preabridge.errors import InputError
+from preabridge.errors import InputError, PreabridgeError
 
 
 @contextmanager
 def written_whole(*paths: Path) -> Iterator[list[Path]]:
-    """Gives a draft beside each of `paths`. The drafts take their places once the block has ended well."""
-    for path in paths:
-        if path.is_dir():
-            raise InputError(f"Cannot write {path}: a folder has that name. Name a file.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-    drafts = [path.with_name(f".{path.name}.{os.getpid()}.partial") for path in paths]
+    """Gives a draft beside each of `paths`. The drafts take their places once the block has ended well.
+
+    An OSError in the block keeps its type, and comes to name the paths.
+    """
+    drafts: list[Path] = []
     try:
+        for path in paths:
+            if path.exists() and not path.is_file():
+                other = "folder" if path.is_dir() else "device or pipe"
+                raise InputError(f"Cannot write {path}: a {other} has that name. Name a file.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            drafts.append(path.with_name(f".{path.name}.{os.getpid()}.partial"))
         yield drafts
         for draft, path in zip(drafts, paths, strict=True):
             draft.replace(path)
+    except PreabridgeError:
+        raise
+    except OSError as error:
+        cause = "a file stands where its folder should be" if isinstance(error, FileExistsError) else error.strerror
+        text = f"Cannot write {' and '.join(map(str, paths))}: {cause or error}. Any earlier copy is unchanged."
+        raise (OSError(error.errno, text) if error.errno else OSError(text)) from error
     finally:
         for draft in drafts:
-            draft.unlink(missing_ok=True)
+            with suppress(OSError):  # it must not hide why the writing failed
+                draft.unlink()
 
 
 def write_whole(path: Path, content: bytes) -> None:

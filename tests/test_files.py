@@ -1,5 +1,11 @@
+import errno
+import os
+import re
+from contextlib import contextmanager
+
 import pytest
 
+import preabridge as pb
 from preabridge.errors import InputError
 from preabridge.files import spare_inputs, write_whole, written_whole
 
@@ -34,3 +40,49 @@ def test_an_input_is_known_under_another_name(tmp_path):
     spare_inputs("--out", tmp_path / "other.csv", inputs)
     with pytest.raises(InputError, match=r"--out would overwrite .*ratings\.csv"):
         spare_inputs("--out", tmp_path / "link.csv", inputs)
+
+
+@contextmanager
+def files_limited_to(size):
+    """The system then fails a longer write part-way, as a full disk does."""
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+def test_a_failed_write_keeps_the_good_file_and_names_it(tmp_path):
+    path = tmp_path / "figure.svg"
+    path.write_text("good")
+    with pytest.raises(OSError, match=re.escape(f"Cannot write {path}: ")) as caught, files_limited_to(10):
+        write_whole(path, bytes(100))
+    assert caught.value.errno == errno.EFBIG
+    assert contents(tmp_path) == {"figure.svg": "good"}
+    with pytest.raises(FileExistsError, match=r"Cannot write .*inner: a file stands where its folder should be"):
+        write_whole(path / "inner", b"")
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_not_replaced_by_a_file(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(InputError, match="device or pipe"):
+        write_whole(tmp_path / "pipe", b"")
+    assert (tmp_path / "pipe").is_fifo()
+
+
+def test_predictions_that_cannot_be_written_cost_no_results(cli, small, tmp_path):
+    path, algorithms = tmp_path / "predictions.csv", ["avg", "itemavg"]
+    path.write_text("good")
+    command = ("evaluate", "demo", "--algorithm", "avg", "--algorithm", "itemavg", "--format", "markdown")
+    expected, printed = pb.compare(small, algorithms), cli(*command).out
+    with files_limited_to(5000):
+        finished = cli(*command, "--predictions", path)
+        with pytest.raises(OSError, match=r"predictions\.csv") as caught:
+            pb.compare(small, algorithms, predictions=path)
+    assert caught.value.table["rmse"].tolist() == expected["rmse"].tolist()
+    assert (finished.status, finished.out) == (2, printed)
+    assert finished.err.startswith(f"Error: Cannot write {path}: File too large.")
+    assert contents(tmp_path) == {"predictions.csv": "good"}

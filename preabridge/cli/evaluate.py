@@ -69,6 +69,7 @@ def evaluate(
     reading = among(given, READING)
     spare_inputs("--predictions", given["predictions"], files_read(source, given))
 
+    failure = None
     with printing_to_stderr():
         # Before the data, which may take a while to load.
         chosen = recommenders(algorithms or DEFAULT_ALGORITHMS, classpath)
@@ -76,5 +77,13 @@ def evaluate(
             given["baseline"] = recommender(given["baseline"], classpath=classpath)
         open_engine(given["engine"], given["prea"])
         progress = sys.stderr.isatty() or given["folds"] is not None or repeats > 1
-        table = compare(load(source, **reading), chosen, repeats=repeats, progress=progress, **among(given, COMPARING))
+        data = load(source, **reading)
+        try:
+            table = compare(data, chosen, repeats=repeats, progress=progress, **among(given, COMPARING))
+        except OSError as error:
+            if not hasattr(error, "table"):
+                raise
+            table, failure = error.table, error  # only the predictions were lost
     print(format_comparison(table, chosen_format), end="")
+    if failure:
+        raise failure

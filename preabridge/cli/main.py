@@ -4,15 +4,22 @@ import atexit
 import gc
 import importlib
 import io
+import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import typer
 
 from preabridge.cli.console import note
 from preabridge.errors import PreabridgeError
 from preabridge.invocation import invoked_with
+
+INTERRUPTED = 130
+GRACE_SECONDS = 2  # for work under way to tidy up after Ctrl-C
 
 # Each is the module of that name in this package, with a Typer called `app`.
 COMMANDS = (
@@ -67,16 +74,44 @@ def _collect_garbage_seldom() -> None:
     atexit.register(gc.freeze)
 
 
+def _quit(*_: object) -> None:
+    os._exit(INTERRUPTED)
+
+
+def _interrupt(*_: object) -> None:
+    signal.signal(signal.SIGINT, _quit)
+    raise KeyboardInterrupt
+
+
+@contextmanager
+def _ending_on_ctrl_c() -> Iterator[None]:
+    """The first Ctrl-C unwinds, and a second ends the process at once. Neither prints a traceback."""
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a job in the background ignores it
+        signal.signal(signal.SIGINT, _interrupt)
+    try:
+        yield
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    finally:
+        if signal.signal(signal.SIGINT, _quit) is _quit:
+            # Python would wait for a user's fit in another thread, whose result nobody will store.
+            deadline = threading.Timer(GRACE_SECONDS, _quit)
+            deadline.daemon = True
+            deadline.start()
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     if arguments is None:  # the process is ours alone
         _collect_garbage_seldom()
-    arguments = sys.argv[1:] if arguments is None else list(arguments)
+        with _ending_on_ctrl_c():
+            return main(sys.argv[1:])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # users' text may not fit the terminal's encoding
     try:
         with warnings.catch_warnings(), invoked_with(arguments):
             warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
-            _application(arguments)(arguments, prog_name="preabridge")
+            _application(arguments)(list(arguments), prog_name="preabridge")
     except (PreabridgeError, OSError) as error:
-        note(f"Error: {error}")
+        is_worded = isinstance(error, OSError) and error.strerror and not error.filename
+        note(f"Error: {error.args[1] if is_worded else error}")
         sys.exit(2)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -129,6 +129,7 @@ def compare(
     Raises:
         InputError: If a name or a value cannot be used, or the engine lacks an algorithm.
         EngineError: If the JVM, PREA or your model fails.
+        OSError: If writing the predictions fails. The comparison is finished first, and is the error's `table`.
 
     Example:
         >>> import preabridge as pb
@@ -145,7 +146,8 @@ def compare(
     if predictions is not None and not any(one.predicts_ratings for one in chosen):
         raise InputError("These algorithms only rank, so there are no predictions to write.")
     bar = progress_bar("fits", len(design) * len(chosen), shown=progress)
-    with _predictions_file(predictions) as record, bar as advance:
+    with ExitStack() as writing, bar as advance:
+        record = writing.enter_context(_predictions_file(predictions))
         jvm.start()  # now, so that its start-up is not in the first algorithm's seconds
         for trial in design:
             by_user = {}
@@ -159,7 +161,13 @@ def compare(
             if baseline_label is not None:
                 for label, values in by_user.items():
                     tallies[label].add_gaps(values, by_user[baseline_label])
-    return summarise(list(tallies.values()), design, tallies.get(baseline_label or ""), yardstick)
+        table = summarise(list(tallies.values()), design, tallies.get(baseline_label or ""), yardstick)
+        try:
+            writing.close()
+        except OSError as error:
+            vars(error)["table"] = table
+            raise
+    return table
 
 
 def _with_baseline(chosen: list[Recommender], baseline: object) -> tuple[list[Recommender], str | None]:
@@ -188,7 +196,10 @@ def _with_baseline(chosen: list[Recommender], baseline: object) -> tuple[list[Re
 
 @contextmanager
 def _predictions_file(given: str | os.PathLike[str] | None) -> Iterator[Callable[[Trial, Score], None]]:
-    """Yields a function that appends a score's predictions. The file appears whole, or not at all."""
+    """Yields a function that appends a score's predictions. The file appears whole, or not at all.
+
+    A write that fails is raised only at the end, so that it costs no results.
+    """
     if given is None:
         yield lambda trial, result: None
         return
@@ -197,11 +208,17 @@ def _predictions_file(given: str | os.PathLike[str] | None) -> Iterator[Callable
         raise MissingFileError(f"The predictions cannot be written: there is no folder {Path(given).parent}.")
     if path.exists() and not path.is_file():
         raise InputError(f"The predictions need a file's name, such as predictions.csv; {given} is not a file.")
+    failures: list[OSError] = []
     with written_whole(path) as (draft,), draft.open("w", encoding="utf-8", newline="") as file:
 
         def record(trial: Trial, result: Score) -> None:
             rows = result.predictions.assign(algorithm=result.algorithm, engine=result.engine)
             text = csv_text(rows.assign(repeat=trial.repeat, fold=trial.fold))
-            file.write(text.partition("\n")[2] if file.tell() else text)
+            try:
+                file.write(text.partition("\n")[2] if file.tell() else text)
+            except OSError as error:
+                failures.append(error)
 
         yield record
+        if failures:
+            raise failures[0]

@@ -7,7 +7,7 @@ import inspect
 import random
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -130,8 +130,10 @@ class _OwnModel(Model):
         with _sole_use_of_global_generators():
             _restore(self.generator_states)
             with blamed_on(f"Model {self.label} failed in {method}", EngineError):
-                returned = getattr(self.model, method)(*arguments)
-                return list(returned) if isinstance(returned, Iterator) else returned
+                returned = _drawn(getattr(self.model, method)(*arguments))
+                if method == "recommend" and isinstance(returned, Mapping):
+                    return {user: _drawn(items) for user, items in returned.items()}
+                return list(map(_drawn, returned)) if method == "recommend" and type(returned) is list else returned
 
     def _numbers(self, returned: Any, wanted: int) -> Floats:
         def refusal(what: str) -> InputError:
@@ -159,6 +161,11 @@ class _OwnModel(Model):
         if isinstance(returned, np.ma.MaskedArray):
             numbers[np.ma.getmaskarray(returned)] = np.nan
         return numbers
+
+
+def _drawn(returned: object) -> object:
+    """A generator runs the user's code as it is read, so it is read while they can be blamed."""
+    return list(returned) if isinstance(returned, Iterator) else returned
 
 
 def _has(model: object, method: str) -> bool:

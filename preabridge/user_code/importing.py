@@ -6,30 +6,41 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, TracebackType
 
 from preabridge.errors import InputError, MissingFileError, PreabridgeError, unknown_name
 
 PACKAGE = Path(__file__).parents[1]
 
 
-@contextmanager
-def blamed_on(what: str, kind: type[PreabridgeError]) -> Iterator[None]:
-    """Report whatever the user's code raises as `kind`, with the line of theirs that it came from."""
-    try:
-        yield
-    except (Exception, SystemExit) as error:
+@dataclass
+class blamed_on:
+    """Report whatever the user's code raises as `kind`, with the line of theirs that it came from.
+
+    It is a class because `contextmanager` would let their StopIteration through unchanged.
+    """
+
+    what: str
+    kind: type[PreabridgeError]
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        if error is None or isinstance(error, KeyboardInterrupt):
+            return
         frames = [
             frame
-            for frame in traceback.extract_tb(error.__traceback__)
+            for frame in traceback.extract_tb(trace)
             if PACKAGE not in Path(frame.filename).parents
             and not any(part in frame.filename for part in ("importlib", "contextlib"))
         ]
         # The first such frame is the user's; later ones in other files are the libraries that it called.
         own = [frame for frame in frames if frame.filename == frames[0].filename]
         place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-        raise kind(f"{what}{place}: {type(error).__name__}: {error}") from error
+        raise self.kind(f"{self.what}{place}: {type(error).__name__}: {error}".removesuffix(": ")) from error
 
 
 def import_named(text: str, kind: str, fits: Callable[[object], bool], advice: str = "") -> object:

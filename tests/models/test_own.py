@@ -1,3 +1,4 @@
+import asyncio
 import os
 import random
 import subprocess
@@ -231,6 +232,27 @@ def test_exception_is_reported_with_the_model_and_its_line(split):
         run(OwnRecommender.of(Broken), split, 0)
     with pytest.raises(EngineError, match=r"Returns failed in predict.*SystemExit"):
         run(OwnRecommender.of(Returns(lambda users: sys.exit(0))), split, 0)
+
+
+@pytest.mark.parametrize("kind", [StopIteration, StopAsyncIteration, GeneratorExit, asyncio.CancelledError])
+def test_exceptions_that_python_treats_apart_are_reported_too(split, kind):
+    def fail(*_):
+        raise kind
+
+    with pytest.raises(EngineError, match=rf"Returns failed in predict \(test_own.py, line \d+\): {kind.__name__}$"):
+        run(OwnRecommender.of(Returns(fail)), split, 0)
+    with pytest.raises(EngineError, match=rf"Model Unfit failed in fit .*: {kind.__name__}$"):
+        score(split, OwnRecommender.of(type("Unfit", (Returns,), {"fit": fail})), None, 0)
+
+
+@pytest.mark.parametrize("gather", [list, lambda lists: dict(enumerate(lists))])
+def test_an_exception_in_a_lazy_list_is_reported_with_the_model(split, gather):
+    class Lazy(Returns):
+        def recommend(self, users, n):
+            return gather((1 // 0 for _ in range(n)) for _ in users)
+
+    with pytest.raises(EngineError, match=r"Lazy failed in recommend .*ZeroDivisionError"):
+        OwnRecommender.of(Lazy).fit(split, None, 0).own_lists(np.arange(3), split.train_matrix, 5)
 
 
 def test_objects_that_cannot_serve_are_refused():
