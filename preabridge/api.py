@@ -13,15 +13,15 @@ from preabridge.data.load import load
 from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.engines.choice import open_engine
 from preabridge.engines.prea.classpath import Places
-from preabridge.errors import InputError, VerificationError, unknown_name, whole_number
+from preabridge.errors import InputError, VerificationError, true_or_false, unknown_name, whole_number
 from preabridge.evaluation.serving import LOCAL, SERVER
 from preabridge.evaluation.yardstick import FOR_RANKERS, Yardstick
 from preabridge.parallel import job_count
 from preabridge.privacy.attacks import attacks_in
 from preabridge.report.paper import Results
 from preabridge.study.definition import Definition, sweeps_of
-from preabridge.study.folder import writing
 from preabridge.study.lineup import ALGORITHMS, BENCHMARK, Lineup
+from preabridge.study.locks import writing
 from preabridge.study.plan import Plan
 from preabridge.study.running import finished_study
 from preabridge.study.study_file import study_arguments
@@ -164,6 +164,7 @@ class Study:
         verify: int = 0,
         report: bool = True,
         progress: bool = True,
+        extend: bool = False,
     ) -> Results:
         """Compute the cells that a folder lacks, then write the tables and the report.
 
@@ -174,12 +175,15 @@ class Study:
             verify: How many sampled cells to score again on the original PREA.
             report: Whether to draw the figures and the page. The tables are always written.
             progress: Whether to show progress on standard error.
+            extend: Whether the folder may hold a smaller study, which then gains this one's further algorithms,
+                mechanisms, rates, repeats, metrics and attacks. Only what it lacks is computed.
 
         Returns:
             The results. A cell that failed is a row with its reason, and is tried again by the next run.
 
         Raises:
             InputError: If the folder holds another study, or another run is writing to it.
+            EngineError: If an extension fails where the folder has results. The folder's study then stays as it was.
             VerificationError: If the original gives other numbers. The results are written all the same.
 
         Example:
@@ -191,9 +195,9 @@ class Study:
         definition, runner, verification = self._definition, self._runner, None
         if whole_number("verify", verify, 0):
             verification = Verification(runner, definition.plan.cells(), verify, open_engine("prea", self._prea))
-        with finished_study(definition, runner, Path(out), jobs, scheduler, verification, progress):
+        how = jobs, scheduler, verification, progress, true_or_false("extend", extend)
+        with finished_study(definition, runner, Path(out), *how):
             results = Results(out)
-            results.write_tables()
             if report:
                 _draw(results, jobs)
         failed = results.table.loc[results.table["status"] == "failed", "reason"]

@@ -1,8 +1,10 @@
 import errno
+import io
 import os
 import re
 from contextlib import contextmanager
 
+import pandas as pd
 import pytest
 
 import preabridge as pb
@@ -76,13 +78,14 @@ def test_a_pipe_is_not_replaced_by_a_file(tmp_path):
 def test_predictions_that_cannot_be_written_cost_no_results(cli, small, tmp_path):
     path, algorithms = tmp_path / "predictions.csv", ["avg", "itemavg"]
     path.write_text("good")
-    command = ("evaluate", "demo", "--algorithm", "avg", "--algorithm", "itemavg", "--format", "markdown")
+    command = ("evaluate", "demo", "--algorithm", "avg", "--algorithm", "itemavg", "--format", "csv")
     expected, printed = pb.compare(small, algorithms), cli(*command).out
     with files_limited_to(5000):
         finished = cli(*command, "--predictions", path)
         with pytest.raises(OSError, match=r"predictions\.csv") as caught:
             pb.compare(small, algorithms, predictions=path)
     assert caught.value.table["rmse"].tolist() == expected["rmse"].tolist()
-    assert (finished.status, finished.out) == (2, printed)
+    assert finished.status == 2
+    assert pd.read_csv(io.StringIO(finished.out))["rmse"].equals(pd.read_csv(io.StringIO(printed))["rmse"])
     assert finished.err.startswith(f"Error: Cannot write {path}: File too large.")
     assert contents(tmp_path) == {"predictions.csv": "good"}

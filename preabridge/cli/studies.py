@@ -22,6 +22,7 @@ UNSOUND = 1  # the exit status of a study that ran, but has failed cells or fail
 
 RUNNING = {
     "out": option(Path, "--out", "The study's folder. The same command resumes it."),
+    "extend": option(bool, "--extend", "Let the study in --out grow into this one, and compute only what it lacks."),
     "jobs": option(int | None, "--jobs", "Cells at once. Default: all cores.", panel=PANEL),
     "scheduler": option(str | None, "--scheduler", "Compute on a Dask cluster.", "tcp://HOST:PORT", PANEL),
     "verify": option(int, "--verify", "Score N sampled cells again on the original PREA.", "N", PANEL),

@@ -8,6 +8,8 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from preabridge.data.dataset import Dataset, Split
 from preabridge.engines.choice import Engine
 from preabridge.errors import PreabridgeError
@@ -21,6 +23,7 @@ from preabridge.privacy.perturb import Perturbation, apply
 from preabridge.privacy.setting import Setting
 from preabridge.seeds import repeat_seed
 from preabridge.study.store import CellRecord, pack_users
+from preabridge.user_code.modules import UsedModules, noting_modules
 
 # Cells run repeat by repeat, so at most two splits are in use at once.
 SPLITS_KEPT = 2
@@ -29,10 +32,26 @@ _splitting = threading.Lock()
 
 
 @dataclass(frozen=True)
+class Kept:
+    """What earlier runs computed of a cell."""
+
+    measures: Mapping[str, Any] = field(default_factory=dict)
+    attacks: frozenset[str] = frozenset()  # whose figures are among the measures
+    scores: Mapping[str, dict[str, Any]] = field(default_factory=dict)
+
+    def agrees_with(self, measures: Mapping[str, Any]) -> bool:
+        """If not, the mechanism has published other ratings than it did then."""
+        shared = self.measures.keys() & measures.keys()
+        then, now = (np.array([source[name] for name in shared], float) for source in (self.measures, measures))
+        return np.allclose(then, now, rtol=1e-9, atol=1e-12, equal_nan=True)
+
+
+@dataclass(frozen=True)
 class Cell:
     repeat: int
     key: str
     algorithms: tuple[str, ...]
+    kept: Kept = field(default=Kept(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -66,25 +85,34 @@ class CellRunner:
     def compute(self, cell: Cell, stop: threading.Event) -> CellRecord:
         """Whatever goes wrong is recorded with its reason, so that the study goes on."""
         seed = repeat_seed(self.seed, cell.repeat)
+        used: UsedModules = {}
         try:
-            hidden = self.perturb(cell)
+            with noting_modules(self.settings[cell.key].mechanism, used):
+                hidden = self.perturb(cell)
             guaranteed = guaranteed_hidden(hidden.original, hidden.split.train_matrix, hidden.by_user["perturbed"])
             measures = hidden.summary | {GUARANTEED: guaranteed}
-            for attack in self.attacks:
-                measures |= run_attack(attack, hidden, seed)
+            kept = cell.kept if cell.kept.agrees_with(measures) else Kept()
+            measures |= kept.measures
+            for attack in (one for one in self.attacks if one.label not in kept.attacks):
+                with noting_modules(attack, used):
+                    measures |= run_attack(attack, hidden, seed)
         except Exception as error:
             return self.failure(cell, error)
-        scores = {label: self._score(hidden.split, label, seed, stop) for label in cell.algorithms}
-        return CellRecord(cell.repeat, cell.key, measures, scores, pack_users(hidden.by_user))
+        scores = {
+            label: kept.scores.get(label) or self._score(hidden.split, label, seed, stop, used)
+            for label in cell.algorithms
+        }
+        return CellRecord(cell.repeat, cell.key, measures, scores, pack_users(hidden.by_user), used)
 
     def failure(self, cell: Cell, error: BaseException) -> CellRecord:
         return CellRecord(cell.repeat, cell.key, {}, {label: self._failed(label, error) for label in cell.algorithms})
 
-    def _score(self, split: Split, label: str, seed: int, stop: threading.Event) -> dict[str, Any]:
+    def _score(self, split: Split, label: str, seed: int, stop: threading.Event, used: UsedModules) -> dict[str, Any]:
         if stop.is_set():
             raise CancelledError
         try:
-            result = score(split, self.recommenders[label], self.engine, seed, stop, self.yardstick)
+            with noting_modules(self.recommenders[label], used):
+                result = score(split, self.recommenders[label], self.engine, seed, stop, self.yardstick)
         except CancelledError:
             raise
         except Exception as error:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+import logging
 import threading
 import uuid
 import warnings
@@ -58,25 +60,34 @@ def connected(scheduler: Any) -> Iterator[Any]:
             f"No Dask scheduler answers at {scheduler} ({error}). "
             "Start one with `dask scheduler`, and give its address as tcp://HOST:PORT."
         ) from error
-    with client:
+    with _reconnecting_quietly(), client:
         yield client
+
+
+@contextmanager
+def _reconnecting_quietly() -> Iterator[None]:
+    """Dask logs a traceback when it gives up on a lost scheduler, which we report ourselves."""
+
+    def is_news(record: logging.LogRecord) -> bool:
+        return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError | OSError))
+
+    log = logging.getLogger("distributed.client")
+    log.addFilter(is_news)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_news)
 
 
 def on_cluster(client: Any, runner: CellRunner, cells: Sequence[Cell]) -> Generator[CellRecord, None, None]:
     name = f"preabridge-{uuid.uuid4().hex}"
-    if not client.nthreads():
-        warnings.warn("The scheduler has no workers yet. The study starts when one joins.", stacklevel=2)
     pending: dict[Any, Cell] = {}
     # Dask logs a traceback if Ctrl-C lands just as one of its blocking calls begins, so another thread fetches.
     fetcher = ThreadPoolExecutor(1, thread_name_prefix="preabridge-fetch")
     try:
-        try:
-            client.register_plugin(_Delivery(runner), name=name)
-        except Exception as error:
-            raise EngineError(
-                f"The study could not be sent to the workers ({type(error).__name__}: {error}). "
-                "The scheduler and each worker need preabridge, and any module of your own that the study uses."
-            ) from error
+        if not client.nthreads():
+            warnings.warn("The scheduler has no workers yet. The study starts when one joins.", stacklevel=2)
+        _deliver(client, runner, name)
         keys = [f"{name}-{position}" for position in range(len(cells))]
         pending = dict(zip(client.map(_compute, cells, key=keys, delivery_name=name), cells, strict=True))
         for future in distributed.as_completed(pending, loop=client.loop):
@@ -86,11 +97,26 @@ def on_cluster(client: Any, runner: CellRunner, cells: Sequence[Cell]) -> Genera
                 yield runner.failure(pending[future], error)
             del pending[future]
             future.release()
-    except (CancelledError, distributed.comm.CommClosedError) as error:
-        raise EngineError("The scheduler was lost. Finished cells are stored: the same command resumes.") from error
+    except Exception as error:
+        # What Dask raises depends on the call that was under way, and on how far the client has got with closing.
+        if isinstance(error, CancelledError | OSError) or client.status != "running":
+            raise EngineError("The scheduler was lost. Finished cells are stored: the same command resumes.") from error
+        raise
     finally:
         if client.status == "running":
-            with suppress(OSError, ValueError):
+            with suppress(Exception):  # the scheduler may be going just now
                 client.cancel(list(pending))
                 client.unregister_worker_plugin(name)
         fetcher.shutdown()  # after cancelling, which ends a fetch that is still waiting
+
+
+def _deliver(client: Any, runner: CellRunner, name: str) -> None:
+    try:
+        client.register_plugin(_Delivery(runner), name=name)
+    except distributed.comm.CommClosedError:
+        raise
+    except Exception as error:
+        raise EngineError(
+            f"The study could not be sent to the workers ({type(error).__name__}: {error}). "
+            "The scheduler and each worker need preabridge, and any module of your own that the study uses."
+        ) from error

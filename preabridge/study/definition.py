@@ -22,6 +22,7 @@ from preabridge.study.plan import Plan
 from preabridge.study.results import DETAILS, MEASURED
 from preabridge.study.sweep import Sweep, as_list, varied_in
 from preabridge.thesis.experiments import is_movielens_100k
+from preabridge.user_code.identity import OwnCode
 
 TAKEN_NAMES = {*MEASURED, *DETAILS, "repeat", "repeats", "mechanism", "algorithm", "algorithms", "engine"}
 
@@ -99,12 +100,14 @@ class Definition:
         return runner
 
     def facts(self, runner: CellRunner) -> dict[str, Any]:
-        """What the store keeps about the study. A folder is this study's when `identity` is equal."""
+        """What the store keeps about the study. `identity` has all that decides its numbers."""
         plan, data, engine = self.plan, runner.data, {"name": self.engine.name} | self.engine.identity()
         ratio = None if runner.train_ratio is None else float(runner.train_ratio)
         shared = {"seed": runner.seed, "repeats": plan.repeats, "train_ratio": ratio}
         unusual = self._unusual(data)
         points = sorted(json.dumps(point | {"algorithms": sorted(point["algorithms"])}) for point in plan.points)
+        mechanisms = (setting.mechanism for setting in plan.settings.values())
+        own_code = OwnCode.within(*plan.recommenders.values(), *mechanisms, *self.attacks)
         identity = (
             shared
             | unusual
@@ -116,6 +119,7 @@ class Definition:
                 "attacks": {attack.label: _attack_hash(data, attack) for attack in self.attacks},
                 "attributes": _attributes_read(plan, data),
                 "settings": _hash("".join(points)),
+                "own_code": {code.digest: code.essence for code in own_code},
             }
         )
         definition = shared | {

@@ -1,53 +1,85 @@
-"""Claiming a study's folder: one study a folder, and one writer at a time."""
+"""Claiming a study's folder, which holds one study, and mending its store if that is damaged."""
 
-from collections.abc import Iterator, Mapping
+import shutil
+import warnings
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock, Timeout
 
 from preabridge.errors import InputError
+from preabridge.files import written_whole
+from preabridge.study.differences import Facts, Held, pairs_in
+from preabridge.study.locks import writing
 from preabridge.study.results import OUTPUTS
-from preabridge.study.store import STORE_NAME, Store
-
-LOCK_NAME = ".lock"
-
-
-@contextmanager
-def writing(folder: Path) -> Iterator[None]:
-    """The system drops the lock when its holder dies, so `kill -9` leaves nothing to clean up."""
-    try:
-        lock = FileLock(folder / LOCK_NAME).acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"Another run is writing to {folder}. Wait for it to end, or use another folder.") from None
-    with lock:
-        yield
+from preabridge.study.store import FACTS, STORE_NAME, Store
+from preabridge.study.survey import Survey
+from preabridge.wording import counted
 
 
 @contextmanager
-def claim(folder: Path, facts: Mapping[str, Any]) -> Iterator[Store]:
-    """The store of the study that `facts` describe, new or to be resumed. A refused folder is left untouched."""
-    _require_free_or_same(folder, facts["identity"])
+def claim(folder: Path, facts: Facts, extend: bool) -> Iterator[Held]:
+    """A sound store of the study that `facts` describe or, with `extend`, of one that can grow into it.
+
+    A refused folder is left untouched.
+    """
+    path = folder / STORE_NAME
+    stamp, held = _stamp(path), _admitted(folder, facts, extend)
     folder.mkdir(parents=True, exist_ok=True)
     with writing(folder):
-        _require_free_or_same(folder, facts["identity"])  # another run may have come and gone meanwhile
-        if not (folder / STORE_NAME).exists():
+        if _stamp(path) != stamp:  # another run has come and gone meanwhile
+            held = _admitted(folder, facts, extend)
+        if held is None:
             Store.create(folder, facts)
-        with Store.open(folder) as store:
-            yield store
+        elif held.survey.is_damaged:
+            _mend(held)
+        yield held if held and not held.survey.is_damaged else Held(Survey.of(path), facts)
 
 
-def _require_free_or_same(folder: Path, identity: Mapping[str, Any]) -> None:
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
+
+
+def _admitted(folder: Path, facts: Facts, extend: bool) -> Held | None:
+    """None for a folder that is free."""
+    path = folder / STORE_NAME
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. A study needs a folder: choose another --out.")
-    if (folder / STORE_NAME).exists():
-        with Store.open(folder) as store:
-            # A store that does not name the attributes is from before a mechanism could read them.
-            stored = {"attributes": identity["attributes"]} | store.fact("identity")
-        if differing := [name for name in identity if stored.get(name) != identity[name]]:
-            raise InputError(
-                f"{folder} holds another study, which differs in: {', '.join(differing)}. Choose another --out."
-            )
-    elif taken := [name for name in OUTPUTS if (folder / name).exists()]:
-        raise InputError(f"{folder} has a {taken[0]} that is not from a study. Choose another --out.")
+    if not path.exists():
+        if taken := [name for name in OUTPUTS if (folder / name).exists()]:
+            raise InputError(f"{folder} has a {taken[0]} that is not from a study. Choose another --out.")
+        return None
+    survey = Survey.of(path)
+    if "identity" not in survey.facts:
+        raise InputError(
+            f"{path} is not a study's store, or is so damaged that it no longer says which study it holds. "
+            "Restore it from a backup, or run the study in another --out. The folder's other files are untouched."
+        )
+    held = Held(survey, facts)
+    if held.differences and (survey.is_damaged or not (extend and held.can_grow)):
+        raise InputError(f"{folder} holds another study, which differs in: {', '.join(held.differences)}. {_way(held)}")
+    return held
+
+
+def _way(held: Held) -> str:
+    if held.survey.is_damaged:
+        return f"Its {STORE_NAME} is damaged too. Mend that with the study's own command, or choose another --out."
+    if held.can_grow:
+        return "Add --extend (in Python, extend=True) to compute only what it lacks, or choose another --out."
+    return "--extend can only add to a study: it needs all that the study has, unchanged. Or choose another --out."
+
+
+def _mend(held: Held) -> None:
+    """The sound cells go into a new store, and the damaged one is kept beside it."""
+    survey, wanted = held.survey, held.wanted
+    copy = survey.path.with_name(f"{STORE_NAME}.damaged")
+    with written_whole(copy) as (draft,):
+        shutil.copyfile(survey.path, draft)
+    keys, repeats = {key for key, _ in pairs_in(wanted["points"])}, range(1, wanted["identity"]["repeats"] + 1)
+    sound = [(repeat, key) for repeat, key in survey.cells if key in keys and repeat in repeats]
+    facts = {**wanted, **{name: fact for name, fact in survey.facts.items() if name in (*FACTS, "verification")}}
+    Store.create(survey.path.parent, facts, survey.whole_cells(sound))
+    warnings.warn(
+        f"{survey.path} was damaged. It keeps {counted(len(sound), 'sound cell')}, and the rest are computed again. "
+        f"The damaged file is now {copy.name}, which you may delete.",
+        stacklevel=2,
+    )

@@ -3,7 +3,7 @@
 import platform
 import re
 import warnings
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
 from importlib.metadata import version
@@ -15,12 +15,17 @@ from preabridge.engines import jvm
 from preabridge.errors import InputError
 from preabridge.invocation import COMMAND
 from preabridge.parallel import in_threads, job_count
+from preabridge.privacy.attacks.interface import Attack
 from preabridge.progress import progress_bar
 from preabridge.study.cells import Cell, CellRunner
 from preabridge.study.definition import Definition
+from preabridge.study.extension import store_to_fill
 from preabridge.study.folder import claim
-from preabridge.study.store import Store
+from preabridge.study.results import Results
+from preabridge.study.reuse import in_order, take_over
+from preabridge.study.store import CellRecord, Store
 from preabridge.study.verify import Verification
+from preabridge.user_code.modules import UsedModules
 
 Bar = AbstractContextManager[Callable[[], None]]
 Item = TypeVar("Item")
@@ -37,8 +42,9 @@ def finished_study(
     scheduler: Any,
     verification: Verification | None,
     progress: bool,
+    extend: bool,
 ) -> Iterator[None]:
-    """The block runs once every cell is stored, while the folder is still locked."""
+    """The block runs once every cell is stored and the tables are written, while the folder is still locked."""
     if scheduler is not None and jobs is not None:
         raise InputError("--jobs is for this machine's cores. On a cluster, each worker's --nthreads decides.")
     cells, threads, versions = definition.plan.cells(), job_count(jobs), _versions()
@@ -49,22 +55,55 @@ def finished_study(
             from preabridge.study import cluster
 
             compute = partial(cluster.on_cluster, stack.enter_context(cluster.connected(scheduler)), runner)
-        store = stack.enter_context(claim(folder, {**definition.facts(runner), "versions": [versions]}))
-        finished = store.finished()
-        if waiting := [cell for cell in cells if (cell.repeat, cell.key) not in finished]:
-            _record_versions(store, versions)
-            store.set_facts({"command": COMMAND.get()})
-            _consume(compute(waiting), store.add, bar("cells", len(cells), len(cells) - len(waiting)))
+        facts = {**definition.facts(runner), "versions": [versions]}
+        held = stack.enter_context(claim(folder, facts, extend))
+        with store_to_fill(held, facts) as (store, donors):
+            if waiting := take_over(store, donors, cells, definition.attacks):
+                _record_versions(store, versions)
+                store.set_facts({"command": COMMAND.get()})
+                keep = partial(_keep, store, {(cell.repeat, cell.key): cell for cell in waiting}, definition.attacks)
+                _consume(compute(waiting), keep, bar("cells", len(cells), len(cells) - len(waiting)))
+        if verification is not None:
+            _verify(verification, folder, threads, bar("runs of the original", len(verification.tasks)))
+        Results(folder).write_tables()
         if definition.keep_files:
             written = in_threads(lambda cell, _: _write_files(runner, cell, folder), cells, threads)
             _consume(written, lambda _: None, bar("cells' files", len(cells)))
-        if verification is not None:
-            rows: list[dict[str, Any]] = []
-            compared = in_threads(partial(verification.compare, store.cells()), verification.tasks, threads)
-            _consume(compared, rows.extend, bar("runs of the original", len(verification.tasks)))
-            rows.sort(key=lambda row: (row["repeat"], row["cell"], row["algorithm"]))
-            store.set_facts({"verification": rows})
         yield
+
+
+def _keep(store: Store, asked: Mapping[tuple[int, str], Cell], attacks: Sequence[Attack], record: CellRecord) -> None:
+    if not asked[record.repeat, record.key].kept.agrees_with(record.measures):
+        warnings.warn(
+            "A mechanism did not publish the ratings that it did before, so each such cell is computed again whole. "
+            "One of your own must draw only from view.random.",
+            stacklevel=1,
+        )
+    if record.modules:
+        _record_modules(store, record.modules)
+    store.add(in_order(record, attacks))
+
+
+def _record_modules(store: Store, used: UsedModules) -> None:
+    identity = store.fact("identity")
+    known = identity.get("modules", {})
+    for name, module in used.items():
+        if known.get(name, module)["digest"] != module["digest"]:
+            raise InputError(
+                f"Your module {name} ({module['file']}) is not the one that this study's earlier cells used. "
+                "Restore it, on every worker of a cluster too, or choose another --out."
+            )
+    if used.keys() - known.keys():
+        store.set_facts({"identity": identity | {"modules": used | known}})
+
+
+def _verify(verification: Verification, folder: Path, threads: int, bar: Bar) -> None:
+    rows: list[dict[str, Any]] = []
+    with Store.open(folder) as store:
+        compared = in_threads(partial(verification.compare, store.cells()), verification.tasks, threads)
+        _consume(compared, rows.extend, bar)
+        rows.sort(key=lambda row: (row["repeat"], row["cell"], row["algorithm"]))
+        store.set_facts({"verification": rows})
 
 
 def _consume(items: Generator[Item, None, None], take: Callable[[Item], object], bar: Bar) -> None:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import io
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,8 @@ from numpy.typing import NDArray
 
 from preabridge.errors import InputError, MissingFileError
 from preabridge.files import written_whole
+from preabridge.study.locks import has_locks
+from preabridge.user_code.modules import UsedModules
 
 STORE_NAME = "study.sqlite"
 FORMAT_VERSION = 1
@@ -29,6 +33,12 @@ CREATE TABLE cells (
 );
 PRAGMA user_version = {FORMAT_VERSION};
 """
+FACTS = ("identity", "info", "points", "user_ids", "versions")  # those that every store has
+UNREADABLE = (ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+PASSING_FAULTS = {
+    getattr(sqlite3, f"SQLITE_{name}")
+    for name in ("FULL", "IOERR", "READONLY", "CANTOPEN", "BUSY", "LOCKED", "PERM", "NOLFS")
+}
 
 
 @dataclass(frozen=True)
@@ -38,10 +48,16 @@ class CellRecord:
     measures: dict[str, Any]  # of the perturbation and the attacks on it
     scores: dict[str, dict[str, Any]]  # by algorithm
     users: bytes = b""  # from `pack_users`
+    modules: UsedModules = field(default_factory=dict)  # the user's that it used, which go into the study's identity
 
     @property
     def failed(self) -> bool:
-        return any(score["status"] == "failed" for score in self.scores.values())
+        return len(self.results) < len(self.scores)
+
+    @property
+    def results(self) -> dict[str, dict[str, Any]]:
+        """The scores that did not fail."""
+        return {label: score for label, score in self.scores.items() if score["status"] != "failed"}
 
 
 StoredCells = dict[tuple[int, str], CellRecord]  # by repeat and key
@@ -53,47 +69,119 @@ def pack_users(by_user: Mapping[str, Any]) -> bytes:
     return packed.getvalue()
 
 
+class DamagedStoreError(InputError):
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(path, str(cause))
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]} cannot be used as a study's store, as it is damaged ({self.args[1]}). Run the study's own "
+            "command again: it keeps the cells that are sound, and computes the others."
+        )
+
+
+def is_damage(error: Exception) -> bool:
+    """As against a full disk, say, after which the store is as it was."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF not in PASSING_FAULTS
+
+
+@contextmanager
+def _explained(path: Path, *signs_of_damage: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.DatabaseError, *signs_of_damage) as error:
+        if is_damage(error):
+            raise DamagedStoreError(path, error) from error
+        raise InputError(
+            f"Cannot use {path}: {error}. Its finished cells are kept. Once that is mended, the same command resumes."
+        ) from error
+
+
+@contextmanager
+def connected(path: Path, shown: Path | None = None) -> Iterator[sqlite3.Connection]:
+    """Errors name the file as `shown`, if that is given."""
+    unlocked = f"{path.resolve().as_uri()}?nolock=1"
+    target = str(path) if has_locks(path.parent) else unlocked
+    with _explained(shown or path), closing(sqlite3.connect(target, timeout=60, uri=target == unlocked)) as connection:
+        yield connection
+
+
+class _Users(Mapping[str, NDArray[Any]]):
+    """A column is unpacked, and its checksum compared, when it is read."""
+
+    def __init__(self, packed: bytes, path: Path) -> None:
+        self._path = path
+        with _explained(path, *UNREADABLE):
+            self._columns = np.load(io.BytesIO(packed))
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        with _explained(self._path, *UNREADABLE):
+            return np.asarray(self._columns[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+
 class Store:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+        self._connection, self._path = connection, path
 
     @staticmethod
-    def create(folder: Path, facts: Mapping[str, Any]) -> None:
+    def create(
+        folder: Path, facts: Mapping[str, Any], cells: Iterable[CellRecord] = (), name: str = STORE_NAME
+    ) -> None:
         """Made aside and moved into place, so that a store always has its facts."""
-        with written_whole(folder / STORE_NAME) as (draft,):
+        with written_whole(folder / name) as (draft,):
             draft.unlink(missing_ok=True)  # a killed run may have had the same process id
-            with closing(sqlite3.connect(draft)) as connection:
+            with connected(draft, folder / name) as connection:
                 connection.executescript(SCHEMA)
-                Store(connection).set_facts(facts)
+                Store(connection, draft).set_facts(facts)
+                Store(connection, draft).add_all(cells)
 
     @staticmethod
     @contextmanager
-    def open(folder: Path) -> Iterator[Store]:
-        path = folder / STORE_NAME
+    def open(folder: Path, name: str = STORE_NAME) -> Iterator[Store]:
+        path = folder / name
         if not path.is_file():
-            raise MissingFileError(f"{folder} holds no study: it has no {STORE_NAME}.")
-        try:
-            with closing(sqlite3.connect(path, timeout=60)) as connection:
-                (version,) = connection.execute("PRAGMA user_version").fetchone()
-                if version > FORMAT_VERSION:
-                    raise InputError(f"{path} has format {version}, from a later preabridge. Upgrade to open it.")
-                yield Store(connection)
-        except sqlite3.DatabaseError as error:
-            raise InputError(f"{path} cannot be used as a study's store: {error}.") from error
+            raise MissingFileError(f"{folder} holds no study: it has no {name}.")
+        with connected(path) as connection:
+            (version,) = connection.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT_VERSION:
+                raise InputError(f"{path} has format {version}, from a later preabridge. Upgrade to open it.")
+            yield Store(connection, path)
+
+    def require_sound(self) -> None:
+        """SQLite checks its own pages. It cannot see into the values that they hold."""
+        if self._connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+            raise DamagedStoreError(self._path, "it fails SQLite's check")
 
     def fact(self, name: str) -> Any:
         row = self._connection.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
-        return None if row is None else json.loads(row[0])
+        if row is None and name in FACTS:
+            raise DamagedStoreError(self._path, f"it lacks the study's {name}")
+        with _explained(self._path, *UNREADABLE):
+            return None if row is None else json.loads(row[0])
 
-    def set_facts(self, facts: Mapping[str, Any]) -> None:
+    def set_facts(self, facts: Mapping[str, Any], renames: Mapping[str, str] | None = None) -> None:
+        """`renames` are replaced in the cells' keys, in the same transaction."""
         rows = [(name, json.dumps(value)) for name, value in facts.items()]
         with self._connection:
+            self._connection.executemany("UPDATE cells SET key = replace(key, ?, ?)", (renames or {}).items())
             self._connection.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
 
     def add(self, cell: CellRecord) -> None:
-        row = (cell.repeat, cell.key, cell.failed, json.dumps(cell.measures), json.dumps(cell.scores), cell.users)
+        self.add_all([cell])
+
+    def add_all(self, cells: Iterable[CellRecord]) -> None:
+        rows = (
+            (cell.repeat, cell.key, cell.failed, json.dumps(cell.measures), json.dumps(cell.scores), cell.users)
+            for cell in cells
+        )
         with self._connection:
-            self._connection.execute("INSERT OR REPLACE INTO cells VALUES (?, ?, ?, ?, ?, ?)", row)
+            self._connection.executemany("INSERT OR REPLACE INTO cells VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def finished(self) -> set[tuple[int, str]]:
         """Failed cells are left out, so that a run with more memory, say, tries them again."""
@@ -101,10 +189,12 @@ class Store:
 
     def cells(self) -> StoredCells:
         """Every stored cell, without its users."""
+        self.require_sound()
         rows = self._connection.execute("SELECT repeat, key, measures, scores FROM cells")
-        return {(repeat, key): CellRecord(repeat, key, *map(json.loads, texts)) for repeat, key, *texts in rows}
+        with _explained(self._path, *UNREADABLE):
+            return {(repeat, key): CellRecord(repeat, key, *map(json.loads, texts)) for repeat, key, *texts in rows}
 
     def users(self, key: str) -> dict[int, Mapping[str, NDArray[Any]]]:
-        """Each user's risks and errors in the cells with this key, by repeat. A column is unpacked when it is read."""
+        """Each user's risks and errors in the cells with this key, by repeat."""
         query = "SELECT repeat, users FROM cells WHERE key = ? AND length(users) > 0 ORDER BY repeat"
-        return {repeat: np.load(io.BytesIO(users)) for repeat, users in self._connection.execute(query, (key,))}
+        return {repeat: _Users(users, self._path) for repeat, users in self._connection.execute(query, (key,))}

@@ -21,15 +21,24 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from preabridge.user_code.bytecode import imported_by, nested, passed_whole, steps_of
+
 PLAIN = (type(None), bool, int, float, complex, str, bytes)
 # Unseeded, these differ in every process, so their state is no setting.
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
+IMPORTERS = frozenset({"import_module", "__import__"})
+PACKAGE = Path(__file__).resolve().parents[1]
 
 _pickle_registry = threading.Lock()
 
 
 class Description:
-    """Walks an object's settings and the user's code that they reach. Of libraries it takes only names."""
+    """Walks an object's settings and the user's code that they reach. Of libraries it takes only names.
+
+    The digest is in the keys of stored cells, so what goes into it can never change.
+    """
+
+    _ignored_globals: tuple[str, ...] = ("__file__", "__name__")
 
     def __init__(self, described: object) -> None:
         self.own_modules: set[str] = set()
@@ -88,12 +97,15 @@ class Description:
                 yield cell.cell_contents
             except ValueError:  # a variable that has no value yet
                 yield None
-        names = sorted(set(_names(function.__code__)) - {"__file__", "__name__"})
+        names = sorted(_names(function.__code__).difference(self._ignored_globals))
         for name in filter(function.__globals__.__contains__, names):
             used = function.__globals__[name]
-            yield used
+            yield self._global(function, name)
             if isinstance(used, ModuleType) and self._is_own(used.__name__):
                 yield [vars(used)[inner] for inner in names if inner in vars(used)]
+
+    def _global(self, function: FunctionType, name: str) -> object:
+        return function.__globals__[name]
 
     def _is_own(self, module: str | None) -> bool:
         if module is None or module.partition(".")[0] == "preabridge":
@@ -102,6 +114,32 @@ class Description:
             return module.partition(".")[0] == self._package and self._package not in sys.stdlib_module_names
         self.own_modules.add(module)
         return True
+
+
+class Essence(Description):
+    """The same walk, blind to docstrings. It also gathers the names of the modules that it cannot see into."""
+
+    _ignored_globals = (*Description._ignored_globals, "__doc__")
+
+    def __init__(self, described: object) -> None:
+        self.imports: set[str] = set()
+        self.imports_by_name = False
+        super().__init__(described)
+
+    def _parts(self, value: Any) -> Iterable[object]:
+        if isinstance(value, ModuleType):
+            self.imports.add(value.__name__)
+        return steps_of(value) if isinstance(value, CodeType) else super()._parts(value)
+
+    def _function_parts(self, function: FunctionType) -> Iterator[object]:
+        self.imports.update(imported_by(function.__code__, function.__globals__.get("__package__")))
+        self.imports_by_name |= bool(IMPORTERS & _names(function.__code__))
+        return super()._function_parts(function)
+
+    def _global(self, function: FunctionType, name: str) -> object:
+        """A module whose members are only ever named is followed member by member, so the rest of it may change."""
+        used = function.__globals__[name]
+        return used.__name__ if isinstance(used, ModuleType) and name not in passed_whole(function.__code__) else used
 
 
 def _class_parts(kind: type) -> list[object]:
@@ -125,11 +163,8 @@ def _state(value: Any) -> list[object]:
     return [type(value), *(list(part) if isinstance(part, Iterator) else part for part in reduced)]
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
+def _names(code: CodeType) -> set[str]:
+    return {name for one in nested(code) for name in one.co_names}
 
 
 @cache
@@ -137,16 +172,36 @@ def _is_library(module: str) -> bool:
     if module == "__main__" or module not in sys.modules:
         return False
     file = getattr(sys.modules[module], "__file__", None)
+    return file is None or _is_installed(Path(file).resolve())
+
+
+def _is_installed(file: Path) -> bool:
     homes = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
-    return file is None or any(Path(file).resolve().is_relative_to(Path(home).resolve()) for home in homes)
+    return any(file.is_relative_to(Path(home).resolve()) for home in homes)
+
+
+@cache
+def is_own_file(file: str) -> bool:
+    """Whether it is the user's, and not part of Python, of a library or of this package."""
+    if not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts):
+        return False
+    path = Path(file).resolve()
+    return not (_is_installed(path) or path.is_relative_to(PACKAGE))
 
 
 class OwnCode:
-    """A user's object with its digest. It travels with the code of their modules, which a worker cannot import."""
+    """A user's object with its digests. It travels with the code of their modules, which a worker cannot import."""
 
     def __init__(self, value: Any) -> None:
-        found = Description(value)
+        found, essence = Description(value), Essence(value)
         self.value, self.digest, self._modules = value, found.digest, found.own_modules
+        self.essence, self.imports, self.imports_by_name = essence.digest, essence.imports, essence.imports_by_name
+
+    @staticmethod
+    def within(*holders: object) -> list["OwnCode"]:
+        """That of these recommenders, mechanisms and attacks. Ours have none."""
+        members = (member for holder in holders for member in getattr(holder, "__dict__", {}).values())
+        return [member for member in members if isinstance(member, OwnCode)]
 
     def __getstate__(self) -> dict[str, Any]:
         with _pickle_registry, ExitStack() as registered:

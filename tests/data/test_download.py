@@ -251,7 +251,7 @@ def test_a_release_with_no_checksum_says_so_and_must_be_a_whole_zip(server, caps
 def test_a_download_past_the_limit_is_refused_at_once(server, cache):
     server.missing_bytes = download.MOST_BYTES
     with pytest.raises(InputError, match="limit of 1,024 MB"):
-        download.fetch("ml-latest-small")
+        download.fetch("ml-100k", f"{server.url}/ml-100k.zip")
     assert list(cache.iterdir()) == []
 
 

@@ -100,7 +100,7 @@ def test_a_folder_holds_one_choice_of_them(small, tmp_path, change, named):
     arguments = LISTS | {"algorithms": "ease", "mechanisms": "random-suppression", "rho": None, "repeats": 1}
     run(small, tmp_path, **arguments)
     run(small, tmp_path, **arguments | {"metrics": ["hit@3", "rmse", "ndcg@10"], "relevant_from": 4})
-    with pytest.raises(pb.InputError, match=f"differs in: {named}\\."):
+    with pytest.raises(pb.InputError, match=f"differs in: {named} "):
         run(small, tmp_path, **arguments | change)
 
 
