@@ -86,10 +86,10 @@ def is_damage(error: Exception) -> bool:
 
 
 @contextmanager
-def _explained(path: Path, *signs_of_damage: type[Exception]) -> Iterator[None]:
+def _explained(path: Path, signs_of_damage: tuple[type[Exception], ...] = UNREADABLE) -> Iterator[None]:
     try:
         yield
-    except (sqlite3.DatabaseError, *signs_of_damage) as error:
+    except signs_of_damage as error:
         if is_damage(error):
             raise DamagedStoreError(path, error) from error
         raise InputError(
@@ -102,7 +102,10 @@ def connected(path: Path, shown: Path | None = None) -> Iterator[sqlite3.Connect
     """Errors name the file as `shown`, if that is given."""
     unlocked = f"{path.resolve().as_uri()}?nolock=1"
     target = str(path) if has_locks(path.parent) else unlocked
-    with _explained(shown or path), closing(sqlite3.connect(target, timeout=60, uri=target == unlocked)) as connection:
+    with (
+        _explained(shown or path, (sqlite3.DatabaseError,)),
+        closing(sqlite3.connect(target, timeout=60, uri=target == unlocked)) as connection,
+    ):
         yield connection
 
 
@@ -111,12 +114,12 @@ class _Users(Mapping[str, NDArray[Any]]):
 
     def __init__(self, packed: bytes, path: Path) -> None:
         self._path = path
-        with _explained(path, *UNREADABLE):
-            self._columns = np.load(io.BytesIO(packed))
+        with _explained(path):
+            self._columns: Mapping[str, NDArray[Any]] = np.load(io.BytesIO(packed))
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        with _explained(self._path, *UNREADABLE):
-            return np.asarray(self._columns[name])
+        with _explained(self._path):
+            return self._columns[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._columns)
@@ -162,7 +165,7 @@ class Store:
         row = self._connection.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
         if row is None and name in FACTS:
             raise DamagedStoreError(self._path, f"it lacks the study's {name}")
-        with _explained(self._path, *UNREADABLE):
+        with _explained(self._path):
             return None if row is None else json.loads(row[0])
 
     def set_facts(self, facts: Mapping[str, Any], renames: Mapping[str, str] | None = None) -> None:
@@ -191,7 +194,7 @@ class Store:
         """Every stored cell, without its users."""
         self.require_sound()
         rows = self._connection.execute("SELECT repeat, key, measures, scores FROM cells")
-        with _explained(self._path, *UNREADABLE):
+        with _explained(self._path):
             return {(repeat, key): CellRecord(repeat, key, *map(json.loads, texts)) for repeat, key, *texts in rows}
 
     def users(self, key: str) -> dict[int, Mapping[str, NDArray[Any]]]:
