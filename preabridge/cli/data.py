@@ -47,6 +47,8 @@ def info(
 ) -> None:
     """Print a data set's counts, density, scale, times and categories, as they were read."""
     data = load(source, **reading)
+    if data.scale.wants_rescaling:
+        note(f"The algorithms' defaults were chosen for 1 to 5, not {data.scale}. Add --rescale when you fit them.")
     print(json.dumps(_facts(data), indent=2) if as_json else _description(data))
 
 
@@ -109,7 +111,8 @@ def _description(data: Dataset) -> str:
         "Users": f"{facts['users']:,}, with {counts.min():,} to {counts.max():,} ratings each",
         "Items": f"{facts['items']:,}" + (f", of which {unrated:,} have no rating" if unrated else ""),
         "Density": f"{facts['density'] * 100:.3g}%",
-        "Scale": f"{data.scale}, in steps of {data.scale.step:g}",
+        "Scale": f"{data.scale}, in steps of {data.scale.step:g}"
+        + ("; fitted on 1 to 5" if data.scale.rescaled else ""),
         "Times": span(data.times) if data.times is not None else ". ".join(filter(None, ["none", data.why_no_times])),
         "Titles": f"for {facts['titled_items']:,} items" if facts["titled_items"] else "none",
         "Given split": "none" if facts["test_ratings"] is None else f"{facts['test_ratings']:,} test ratings",

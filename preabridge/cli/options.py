@@ -15,6 +15,7 @@ Command = Callable[..., None]
 Options = Mapping[str, Any]
 
 SOURCE_HELP = "demo, a data set's name (such as ml-100k), a folder, a zip or a file."
+READING_PANEL = "Reading the data"
 
 
 def option(kind: Any, flag: str, text: str, metavar: str | None = None, panel: str | None = None) -> Any:
@@ -47,7 +48,7 @@ def files_read(source: str, given: Mapping[str, Any]) -> list[str | Path]:
 
 
 def _reading(kind: Any, flag: str, text: str, metavar: str | None = None) -> Any:
-    return option(kind | None, flag, text, metavar, "Reading the data")
+    return option(kind | None, flag, text, metavar, READING_PANEL)
 
 
 Source = Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCE_HELP, show_default=False)]
@@ -86,4 +87,7 @@ READING = {
     "first_users": _reading(int, "--first-users", "Keep only the first N users."),
     "genres": _reading(str, "--genres", "Yahoo! Music's genres: given, or top for the top level."),
     "user_attributes": _reading(Path, "--user-attributes", "A file with a row for each user."),
+    "layout": _reading(str, "--layout", "wide: a row for each user and a column for each item.", "long|wide"),
+    "missing": _reading(list[str], "--missing", "May repeat: what stands for no rating, such as 99 or NA.", "VALUE"),
+    "rescale": option(bool, "--rescale", "Fit on 1 to 5, and score on the data's scale.", panel=READING_PANEL),
 }

@@ -131,6 +131,7 @@ class Dataset:
             self.user_ids.tolist(),
             self.item_ids.tolist(),
             list(map(float, scale)),
+            *(["rescaled"] if self.scale.rescaled else []),
         ]
         digest = hashlib.sha256(json.dumps(described).encode())
         if self.given_test is not None:

@@ -21,13 +21,14 @@ from preabridge.data.readers import memory
 from preabridge.data.readers.assemble import assemble
 from preabridge.data.readers.formats import recognise
 from preabridge.data.readers.merge import DUPLICATES
-from preabridge.data.readers.raw import Options, Raw, Table
+from preabridge.data.readers.missing import Missing
+from preabridge.data.readers.raw import LAYOUTS, OF_TABLES, WIDE, Options, Raw, Table
 from preabridge.data.readers.side_tables import with_side_tables
 from preabridge.data.readers.yahoo import GENRES
 from preabridge.data.reload import read_dataset
 from preabridge.data.synthetic import synthetic
-from preabridge.errors import InputError, MissingFileError, unknown_name, whole_number
-from preabridge.tabular.file import File
+from preabridge.errors import InputError, MissingFileError, true_or_false, unknown_name, whole_number
+from preabridge.tabular.file import File, archive_above
 from preabridge.tabular.table import TableSource
 
 if TYPE_CHECKING:
@@ -49,11 +50,16 @@ def load(
     first_users: int | None = None,
     genres: str | None = None,
     user_attributes: TableSource | None = None,
+    layout: str | None = None,
+    missing: float | str | Sequence[float | str] | None = None,
+    rescale: bool = False,
 ) -> Dataset:
     r"""Read ratings, and whatever the source holds about its items and users.
 
     The separator, the header and the columns of a file are recognised, and so are the layouts of MovieLens,
-    Yahoo! Music, RecBole and PREA. An option that does not apply to the source is refused.
+    Yahoo! Music, the Netflix Prize, RecBole and PREA. A table may be delimited text, JSON Lines, Parquet, a workbook,
+    ARFF or Matrix Market, and may be packed by gzip. What was read is checked for sense, with a warning for each doubt.
+    An option that does not apply to the source is refused.
 
     Args:
         source: "demo" for synthetic ratings; the name of a data set, such as "ml-100k", which is downloaded on first
@@ -73,6 +79,11 @@ def load(
             Yahoo! Music's.
         genres: Whether Yahoo! Music's genres stay as "given", the default, or are rolled up to the "top" level.
         user_attributes: A file or a DataFrame with a row for each user. By default, they are the layout's own.
+        layout: Whether a table is "long", the default, with a row for each rating, or "wide", with a row for each
+            user and a column for each item.
+        missing: What stands for no rating, such as 99, "NA" or NaN, or a list of such. Those cells are left out.
+        rescale: Whether the algorithms get whole ratings mapped onto 1 to 5, for which their defaults were chosen.
+            Ratings, predictions and metrics stay on your scale. Any other scale is always mapped.
 
     Returns:
         The data set. Where test ratings were given, its `split()` holds them out.
@@ -95,9 +106,12 @@ def load(
         raise InputError("Give --test or --split-file, not both.")
     if encoding is not None and not isinstance(encoding, str):
         raise InputError(f"An encoding is a name, such as 'cp1252', not {encoding!r}.")
-    for kind, name, known in (("rule for duplicates", duplicates, DUPLICATES), ("genres", genres, GENRES)):
+    choices = ("rule for duplicates", duplicates, DUPLICATES), ("genres", genres, GENRES), ("layout", layout, LAYOUTS)
+    for kind, name, known in choices:
         if name is not None and name not in known:
             raise unknown_name(kind, name, known)
+    if layout == WIDE and columns is not None:
+        raise InputError("--columns applies to a table with a row for each rating, not to --layout wide.")
     if genres is not None and categories is not None:
         raise InputError("Give --genres or --categories, not both.")
     if isinstance(categories, Mapping | pd.Series):
@@ -113,12 +127,17 @@ def load(
         duplicates=duplicates,
         encoding=encoding,
         genres=genres,
+        layout=layout,
+        missing=None if missing is None else Missing.of(missing),
+        rescale=true_or_false("rescale", rescale) or None,
     )
     found = _find(source) if isinstance(source, str | os.PathLike) else source
     if isinstance(found, Dataset) and all(option is None for option in options):
         return found
     if encoding is not None and not any(isinstance(given, Path | File) for given in (found, *options)):
         raise InputError("--encoding applies to files, and none is read here.")
+    if isinstance(found, Dataset) and found.scale.rescaled:
+        options = options._replace(rescale=True)
     raw = _read_ratings(found, options)
     return LoadedDataset(**assemble(with_side_tables(raw, options), options))
 
@@ -128,7 +147,7 @@ def _find(source: str | os.PathLike[str]) -> Path | Dataset:
     if source == DEMO:
         return synthetic()
     path, name = Path(os.path.expanduser(source)), os.fspath(source)  # noqa: PTH111
-    if name and os.path.exists(path):  # noqa: PTH110 (Path's own raises on a name that is too long)
+    if name and (os.path.exists(path) or archive_above(path)):  # noqa: PTH110 (Path's raises on too long a name)
         return path
     from preabridge.data import download
 
@@ -149,15 +168,15 @@ def _read_ratings(source: object, options: Options) -> Raw:
         options.refuse_unused(layout.name, layout.takes)
         return layout.read(folder, options)
     if isinstance(source, pd.DataFrame):
-        options.refuse_unused("a DataFrame", ["columns"])
+        options.refuse_unused("a DataFrame", OF_TABLES)
         return memory.read_frame(source, options)
     if isinstance(source, Dataset):
         options.refuse_unused(source.name)
-        return read_dataset(source)
+        return read_dataset(source, options.missing)
     # Whoever has a sparse matrix has imported SciPy; nobody else should wait for it.
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(source):
         options.refuse_unused("a sparse matrix")
-        return memory.read_sparse(source)
+        return memory.read_sparse(source, options.missing)
     raise InputError(
         f"Cannot load a {type(source).__name__}. Give a name, a path, a DataFrame or a SciPy sparse matrix."
     )

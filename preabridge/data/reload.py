@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from preabridge.data.dataset import Dataset, LoadedDataset
+from preabridge.data.readers.missing import Missing
 from preabridge.data.readers.raw import ItemCategories, Ratings, Raw
 from preabridge.tabular.columns import Column
 from preabridge.tabular.file import File
@@ -11,17 +12,18 @@ from preabridge.tabular.places import Places
 from preabridge.tabular.times import NoTimes, Times, times_in
 
 
-def read_dataset(data: Dataset) -> Raw:
+def read_dataset(data: Dataset, missing: Missing | None) -> Raw:
     matrix, test, categories, attributes = data.matrix, data.given_test, data.categories, data.user_attributes
     users, items = (list(map(str, ids.tolist())) for ids in (data.user_ids, data.item_ids))
     places = Places(data.name, np.arange(len(matrix)), "row")
     ids = Column(users, matrix.users, places), Column(items, matrix.items, places)
     ratings = Ratings(*ids, matrix.values, _times(data, places))
+    ends = data.scale.minimum, data.scale.maximum
     return Raw(
         data.name,
         [ratings if test is None else ratings.where(~test)],
         [File(path) for path in data.files] if isinstance(data, LoadedDataset) else [],
-        (data.scale.minimum, data.scale.maximum),
+        None if missing and set(ends) & set(missing.numbers) else ends,  # such a code had set the scale
         test=[] if test is None else [ratings.where(test)],
         categories=ItemCategories(data.name, items, list(categories.names), categories.flags) if categories else None,
         titles=None if data.item_titles is None else dict(zip(items, data.item_titles.tolist(), strict=False)),

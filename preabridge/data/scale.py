@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ class Scale:
     minimum: float
     maximum: float
     step: float = 1.0
+    rescaled: bool = field(default=False, repr=False)  # mapped for the engines, though they could take it as it is
 
     @classmethod
     def of(cls, values: Floats, bounds: tuple[float, float] | None = None) -> Scale:
@@ -51,6 +52,20 @@ class Scale:
     def is_positive_whole(self) -> bool:
         """Whether PREA can take these ratings as they are."""
         return self.minimum >= 1 and self.minimum % 1 == 0 and self.step % 1 == 0
+
+    @property
+    def is_mapped(self) -> bool:
+        """Whether the engines get these ratings mapped onto 1 to 5."""
+        return self.rescaled or not self.is_positive_whole
+
+    @property
+    def wants_rescaling(self) -> bool:
+        """Whether the engines get ratings that are too large for their defaults."""
+        return not self.is_mapped and self.maximum > 10
+
+    def to_be_mapped(self) -> Scale:
+        """Where that changes nothing, the scale stays equal, so that a study still knows its data."""
+        return self if self.is_mapped or (self.minimum, self.maximum) == (1, 5) else replace(self, rescaled=True)
 
     def nearest_step(self, values: Floats) -> Floats:
         """Each value moved to the nearest one on the scale."""

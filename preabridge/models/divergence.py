@@ -16,7 +16,7 @@ def review(predictions: Floats, split: Split) -> tuple[str, ...]:
     if bad := np.count_nonzero(~np.isfinite(predictions)):
         cause = "the training set is empty." if len(split.train_matrix) == 0 else f"training diverged. {ADVICE}"
         raise Undefined(f"{bad:,} of {total:,} predictions are not finite: {cause}")
-    low = 0 if scale.is_positive_whole else scale.minimum  # PREA's factor models give about 0 where they know nothing
+    low = scale.minimum if scale.is_mapped else 0  # PREA's factor models give about 0 where they know nothing
     widths_outside = np.abs(predictions - np.clip(predictions, low, scale.maximum)) / (scale.maximum - low)
     if not (far := np.count_nonzero(widths_outside > 1)):
         return ()

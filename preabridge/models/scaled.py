@@ -16,6 +16,10 @@ from preabridge.engines.learnt import FactorModel
 
 MAPPED_SCALE = Scale(1.0, 5.0)
 NOTE = "Ratings were mapped from {0} onto {1}; predictions were mapped back and scored on {0}."
+TOO_LARGE = (
+    "Ratings of {0} went to the algorithms as they are, as in PREA, but the defaults were chosen for {1} and may do "
+    "badly. Add --rescale (rescale=True) to fit on {1} and score on your scale."
+)
 
 FoldIn = Callable[[Factors, Matrix], Floats]
 
@@ -28,27 +32,34 @@ def fitted_on_scale(
     notes: tuple[str, ...] = (),
 ) -> Model:
     """`fit` and `fold_in` are given ratings on the engines' scale. The model takes and gives the user's."""
-    model, mapped_back = fit(problem_of(split)), predicts_ratings and not split.data.scale.is_positive_whole
-    if mapped_back:
-        notes = (*notes, NOTE.format(split.data.scale, MAPPED_SCALE))
+    model, mapped_back = fit(problem_of(split)), predicts_ratings and split.data.scale.is_mapped
+    if predicts_ratings:
+        notes = (*notes, *_notes_on(split.data.scale))
     return _ScaledModel(model, split, fold_in, mapped_back, notes, model.rounds, model.fit_seconds)
+
+
+def _notes_on(scale: Scale) -> list[str]:
+    if scale.wants_rescaling:
+        return [TOO_LARGE.format(scale, MAPPED_SCALE)]
+    is_moved = scale.is_mapped and (scale.minimum, scale.maximum) != (MAPPED_SCALE.minimum, MAPPED_SCALE.maximum)
+    return [NOTE.format(scale, MAPPED_SCALE)] if is_moved else []
 
 
 @kept_with_first_argument
 def problem_of(split: Split) -> Problem:
     """Kept while the split lives, so that an engine can reuse what it prepared for it."""
     scale = split.data.scale
-    used = scale if scale.is_positive_whole else MAPPED_SCALE
+    used = MAPPED_SCALE if scale.is_mapped else scale
     train, test = (_for_engines(part, scale) for part in (split.train_matrix, held_out(split)))
     return Problem(train, test, int(used.minimum), int(used.maximum))
 
 
 def on_engines_scale(values: Floats, scale: Scale) -> Floats:
-    return values if scale.is_positive_whole else _rescale(values, scale, MAPPED_SCALE)
+    return _rescale(values, scale, MAPPED_SCALE) if scale.is_mapped else values
 
 
 def _for_engines(ratings: Matrix, scale: Scale) -> Matrix:
-    return ratings if scale.is_positive_whole else ratings.with_values(on_engines_scale(ratings.values, scale))
+    return ratings.with_values(on_engines_scale(ratings.values, scale)) if scale.is_mapped else ratings
 
 
 def _rescale(values: Floats, source: Scale, target: Scale) -> Floats:

@@ -87,6 +87,8 @@ class Definition:
         elif ratio is not None or self.split_by != USUAL_SPLITTER:
             option = "split_by" if ratio is None else "train_ratio"
             raise InputError(f"{data.name} comes with its own test set, so {option} cannot apply.")
+        if self.keep_files and data.scale.rescaled:
+            raise InputError("--keep-files writes the ratings as they are, so PREA could not repeat --rescale.")
         if self.keep_files and not (data.scale.is_positive_whole and data.scale.maximum <= 9):
             raise InputError(
                 f"--keep-files writes PREA's ARFF, which holds whole ratings from 1 to 9, not {data.scale}."

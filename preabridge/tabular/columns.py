@@ -43,6 +43,16 @@ class Column:
         texts = [as_text(value) for value in np.asarray(distinct)] + [""] * bool((codes < 0).any())
         return cls(texts, np.where(codes < 0, len(distinct), codes).astype(np.int32), places)
 
+    @classmethod
+    def joined(cls, parts: Sequence[Column]) -> Column:
+        """Columns of one source, one after the other."""
+        known: dict[str, int] = {}
+        codes = [np.array([known.setdefault(text, len(known)) for text in part.texts], np.int32) for part in parts]
+        places = parts[0].places.at(np.concatenate([part.places.labels for part in parts]))
+        return cls(
+            list(known), np.concatenate([own[part.codes] for own, part in zip(codes, parts, strict=True)]), places
+        )
+
     def __len__(self) -> int:
         return len(self.codes)
 

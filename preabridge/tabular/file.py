@@ -152,7 +152,8 @@ class File:
 
 def archive_above(path: Path) -> Path | None:
     """The zip that a path such as data.zip/ratings.csv leads into."""
-    return next((above for above in path.parents if above.suffix.lower() in ARCHIVES and above.is_file()), None)
+    archives = (above for above in path.parents if above.suffix.lower() in ARCHIVES)
+    return next(filter(os.path.isfile, archives), None)
 
 
 def members_of(archive: Path) -> list[str]:

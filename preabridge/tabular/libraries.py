@@ -21,8 +21,7 @@ from preabridge.tabular.text_sheet import Expected, TextSheet
 
 def parquet_sheet(file: File) -> Sheet:
     with _reading(file, "Parquet", "parquet"):
-        frame = with_named_index(pd.read_parquet(file.content()))
-    return FrameSheet(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)) if _is_counted(frame) else frame, str(file))
+        return FrameSheet(with_named_index(pd.read_parquet(file.content())), str(file))
 
 
 def excel_sheet(file: File, expected: Expected) -> Sheet:
@@ -70,10 +69,8 @@ def _reading(file: File, kind: str, extra: str | None = None) -> Iterator[None]:
         raise InputError(f"Cannot read {file} as {kind}: {str(error).rstrip('.') or type(error).__name__}.") from error
 
 
-def _is_counted(frame: pd.DataFrame) -> bool:
-    return frame.index.equals(pd.RangeIndex(len(frame)))
-
-
 def _as_csv(cell: object) -> str:
-    text = guarded(as_text(cell)).replace("\r", "\n")
+    if isinstance(cell, int) and abs(cell) >= 10**15:
+        return f"{cell:.14E}"  # a workbook keeps no more digits, so a longer id was rounded
+    text = guarded(as_text(cell)).replace("\r", "\n") if isinstance(cell, str) else as_text(cell)
     return '"{}"'.format(text.replace('"', '""')) if any(mark in text for mark in ',"\n') else text

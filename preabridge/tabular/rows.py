@@ -42,16 +42,14 @@ class RowShape:
                 content = f"\n{text}".encode()  # pandas would drop a byte-order mark at the very start
                 if self._is_even(text, content, ends := _line_ends(content)):
                     line, unfinished = line + len(ends) - 1, ""
-                    numbers = np.arange(first, line)
                 else:
                     for even, odd, rest in self._pattern().findall(text):
                         pieces.append(self._mended(odd, line) + "\n" * odd.count("\n") if odd else even)
                         line, unfinished = line + pieces[-1].count("\n"), rest
                     if len(unfinished) > LONGEST_LINE:
                         break
-                    content = "".join(["\n", *pieces]).encode()
-                    numbers = first + np.flatnonzero(np.diff(_line_ends(content)) > 1)
-                if len(numbers):
+                    ends = _line_ends(content := "".join(["\n", *pieces]).encode())
+                if len(numbers := first + np.flatnonzero(np.diff(ends) > 1)):
                     yield content, numbers
         except csv.Error as error:
             raise unreadable_row(self.origin, line, error) from None
@@ -64,14 +62,16 @@ class RowShape:
         others = bytes(set(range(256)) - set(f"{gap}{quote}\n".encode()))
         outline = content.translate(None, others).decode()
         outline = outline.replace(2 * quote, "") if quote in outline else outline
-        row = gap * (self.width - 1) + "\n"
-        starts_plainly = np.frombuffer(content, np.uint8)[ends[:-1] + 1].tobytes().isalnum()
+        row, lengths = gap * (self.width - 1) + "\n", np.diff(ends)
+        starts = np.frombuffer(content, np.uint8)[ends[:-1][lengths > 1] + 1].tobytes()
+        empty = len(lengths) - len(starts)
         return (
-            outline == "\n" + row * (len(ends) - 1)
+            (outline.count(row, 1) == len(starts) if empty else outline == "\n" + row * len(starts))
+            and len(outline) == 1 + len(row) * len(starts) + empty
             # No row is blank, or a comment.
-            and (starts_plainly or not re.search(rf"\n{quote}?+[\s{re.escape(gap)}{quote}#]", f"\n{text}"))
+            and (starts.isalnum() or not re.search(rf"\n(?!\n){quote}?+[\s{re.escape(gap)}{quote}#]", f"\n{text}"))
             and (gap != SPACES or 2 * SPACES not in text)
-            and np.diff(ends).max(initial=0) <= LONGEST_CELL
+            and lengths.max(initial=0) <= LONGEST_CELL
         )
 
     def _pattern(self) -> re.Pattern[str]:

@@ -41,9 +41,9 @@ class Sheet(Protocol):
         *columns, numbers, times = self.columns([*texts, number, time], header)
         return Typed(columns, np.empty(0), numbers, times_in(times.cells(), times.places))
 
-    def parts(self) -> Iterator[list[Column]]:
-        """All the columns below the header, for as many rows at a time as is convenient."""
-        yield self.columns(range(len(self.top)), header=True)
+    def parts(self, header: bool) -> Iterator[list[Column]]:
+        """All the columns, for as many rows at a time as is convenient."""
+        yield self.columns(range(len(self.top)), header)
 
     def refusal(self, problem: str) -> InputError:
         """For a fault in the first row. `problem` follows the table's name."""
@@ -51,14 +51,14 @@ class Sheet(Protocol):
 
 
 class FrameSheet(Sheet):
-    def __init__(self, frame: pd.DataFrame, name: str = "The DataFrame") -> None:
+    def __init__(self, frame: pd.DataFrame, name: str = "The DataFrame", places: Places | None = None) -> None:
         if len(frame) > MOST_ROWS:
             raise InputError(f"{name} has {len(frame):,} rows; the limit is {MOST_ROWS:,}.")
         self.frame, self.name = frame, name
         self.top = [as_text(label) for label in frame.columns]
         self.has_header = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
         self.nominal = [as_text(label) for label, kind in frame.dtypes.items() if kind.name == "category"]
-        self._places = Places(name, frame.index.to_numpy(), "row")
+        self._places = places or Places(name, frame.index.to_numpy(), "row")
 
     def columns(self, positions: Sequence[int], header: bool) -> list[Column]:
         return [Column.of(self.frame.iloc[:, position], self._places) for position in positions]
@@ -66,8 +66,10 @@ class FrameSheet(Sheet):
     def typed(self, texts: Sequence[int], number: int, time: int | None, header: bool) -> Typed:
         times = None if time is None else times_in(self.frame.iloc[:, time], self._places)
         values = self.frame.iloc[:, number].to_numpy()
-        if values.dtype == np.float64 and np.isfinite(values).all():
-            return Typed(self.columns(texts, header), values, Column.of([], self._places), times)
+        if values.dtype in (np.float64, np.int64) and np.isfinite(values).all():
+            return Typed(
+                self.columns(texts, header), values.astype(np.float64, copy=False), Column.of([], self._places), times
+            )
         *columns, numbers = self.columns([*texts, number], header)
         return Typed(columns, np.empty(0), numbers, times)
 

@@ -37,6 +37,8 @@ def open_sheet(file: File, expected: Expected = ANY_TABLE) -> Sheet:
         return matrix_market_sheet(file)
     if file.suffix == ".arff" or starts_as_arff(head):
         return ArffSheet(file.places(), blocks)
+    if kind := expected.own_kind(head):
+        return kind(file.places(), blocks)
     return TextSheet(file.places(), blocks, expected)
 
 

@@ -35,6 +35,8 @@ class Expected(NamedTuple):
 
     is_header: Callable[[list[str]], bool] | None = None  # by its names, which tells it from a title of as many cells
     needed: Sequence[int] = ()  # the columns that every row fills
+    # Given the start of a text, the kind of sheet for it, if it is in a layout that only this reader knows.
+    own_kind: Callable[[str], Callable[[Places, Iterator[str]], Sheet] | None] = lambda _: None
 
 
 ANY_TABLE = Expected()
@@ -89,8 +91,8 @@ class TextSheet(Sheet):
         places = self._places(lines)
         return [joined_column(blocks[at], places) for at in positions]
 
-    def parts(self) -> Iterator[list[Column]]:
-        for cells, numbers in self._blocks(self._as_text(range(len(self.top))), header=True):
+    def parts(self, header: bool) -> Iterator[list[Column]]:
+        for cells, numbers in self._blocks(self._as_text(range(len(self.top))), header):
             places = self._origin.at(numbers)
             yield [joined_column([coded(column)], places) for column in cells.values()]
 

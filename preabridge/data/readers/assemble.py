@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from preabridge.arrays import Floats, Mask
 from preabridge.data.categories import Categories
 from preabridge.data.matrix import Matrix
+from preabridge.data.readers import sense
 from preabridge.data.readers.ids import IdIndex
-from preabridge.data.readers.merge import merge
+from preabridge.data.readers.merge import end_to_end, merge
 from preabridge.data.readers.raw import ItemCategories, Options, Ratings, Raw
 from preabridge.data.scale import LARGEST_RATING, Scale
 from preabridge.errors import InputError
@@ -46,18 +47,20 @@ def assemble(raw: Raw, options: Options) -> Fields:
     if raw.test and not any(len(part.values) for part in raw.test):
         raise InputError(f"{raw.test[0].places.source} holds no test ratings.")
     bounds = _bounds(parts, options.scale or raw.bounds)
-    users, items = IdIndex(raw.all_users()), IdIndex(raw.all_items().union(found.items if found else ()))
+    users, items = IdIndex(raw.all_users()), IdIndex(raw.all_items() + (found.items if found else []))
     users.warn_of_twins("user")
     items.warn_of_twins("item")
     matrix, tested, times = merge(
         raw.ratings,
         raw.test,
-        np.concatenate([users.of(part.users) * len(items) + items.of(part.items) for part in parts]),
+        end_to_end([users.of(part.users) * len(items) + items.of(part.items) for part in parts]),
         (len(users), len(items)),
         options.duplicates,
     )
     if raw.test and raw.test[0].places.source != raw.ratings[0].places.source:
         _warn_of_strangers(raw, matrix, tested)
+    scale = Scale.of(matrix.values, bounds)
+    sense.check(raw, matrix, options)
     titles = [raw.titles.get(item, "") for item in items.texts] if raw.titles else []
     sources = *raw.files, raw.categories_file, raw.attributes_file, *options
     return Fields(
@@ -65,7 +68,7 @@ def assemble(raw: Raw, options: Options) -> Fields:
         matrix=matrix,
         user_ids=users.ids(),
         item_ids=items.ids(),
-        scale=Scale.of(matrix.values, bounds),
+        scale=scale.to_be_mapped() if options.rescale else scale,
         categories=_categories(found, items, matrix.item_counts > 0) if found else None,
         user_attributes=None if raw.attributes is None else _attributes(raw.attributes, users),
         given_test=tested if raw.test else None,
@@ -82,10 +85,11 @@ def _bounds(parts: list[Ratings], known: tuple[float, float] | None) -> tuple[fl
     for part in parts:
         if len(outside := np.flatnonzero((part.values < low) | (part.values > high))):
             others = f" ({len(outside):,} ratings are)" if len(outside) > 1 else ""
+            value = f"{part.values[outside[0]]:.10g}"
+            mend = f" Mend it, give the right scale with --scale MIN MAX, or leave it out with --missing {value}."
             raise part.places.error(
                 outside[0],
-                f"the rating {part.values[outside[0]]:.10g} is outside the scale of {low:g} to {high:g}{others}."
-                + (" Mend it, or give the right scale with --scale MIN MAX." if known else ""),
+                f"the rating {value} is outside the scale of {low:g} to {high:g}{others}.{mend if known else ''}",
             )
     least = min(part.values.min(initial=np.inf) for part in parts)
     greatest = max(part.values.max(initial=-np.inf) for part in parts)

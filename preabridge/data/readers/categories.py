@@ -26,6 +26,9 @@ NO_CATEGORY = {"", "(no genres listed)"}
 _SET = {"1", "1.0", "1,0", "true"}
 _FLAGS = _SET | {"0", "0.0", "0,0", "false", ""}
 _LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)\"""")
+# As Python writes a list, with or without its brackets.
+_LIST = re.compile(rf"""(\[\s*(['"].*)?\])?|(?:{_LIST_ITEM.pattern})(,\s*(?:{_LIST_ITEM.pattern}))*""")
+SPACE = " "
 
 
 def categories_sheet(table: Table) -> Sheet:
@@ -73,7 +76,7 @@ def categories_in(sheet: Sheet, rated: Collection[str]) -> ItemCategories:
         return found._replace(titles=titles)
     chosen = named or _unnamed_column(sheet, columns, [at for at in others if not is_named(names[at], [DESCRIPTIVE])])
     spaced = names[chosen[0]].endswith(":token_seq")
-    return from_names(items, [columns[position] for position in chosen], " " if spaced else None)._replace(
+    return from_names(items, [columns[position] for position in chosen], SPACE if spaced else None)._replace(
         titles=titles
     )
 
@@ -171,9 +174,11 @@ def from_flags(items: list[str], names: list[str], columns: list[Column]) -> Ite
 def _split(column: Column, separator: str | None) -> list[list[str]]:
     """The names in each distinct cell."""
     texts = column.texts
-    if separator is None and all(re.fullmatch(r"(\[\s*(['\"].*)?\])?", text) for text in texts):
-        cells = [["".join(name) for name in _LIST_ITEM.findall(text)] for text in texts]  # Python's lists
+    if separator in (None, SPACE) and all(map(_LIST.fullmatch, texts)):
+        cells = [["".join(name) for name in _LIST_ITEM.findall(text)] for text in texts]
     else:
+        if separator == SPACE:  # RecBole's rule, which its own files break where names have several words
+            separator = next((mark for mark in ("|", ", ") if any(mark in text for text in texts)), SPACE)
         separator = separator or _joiner(column)
         cells = [[] if text in NO_CATEGORY else text.split(separator) for text in texts]
     names = ([name.strip().rstrip(";, ") for name in cell] for cell in cells)

@@ -5,23 +5,28 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from preabridge.arrays import Floats
 from preabridge.data.moments import are_dates
-from preabridge.data.readers.headers import RATING, is_named, plain_name
+from preabridge.data.readers.headers import ITEM, RATING, USER_ID, is_named, plain_name
 from preabridge.data.readers.ids import checked_ids
-from preabridge.data.readers.raw import Options, Ratings
+from preabridge.data.readers.missing import Missing
+from preabridge.data.readers.netflix import NetflixSheet, starts_as_netflix
+from preabridge.data.readers.raw import WIDE, Options, Ratings
 from preabridge.data.readers.roles import (
+    IF_WIDE,
     NAME_THE_TIME,
     NAME_THEM,
     chosen,
     has_header,
     names_ratings,
     recognised,
+    refuse_total,
     require_columns,
     time_column,
 )
+from preabridge.data.readers.values import rating_values
+from preabridge.data.readers.wide import wide_ratings
 from preabridge.errors import InputError
-from preabridge.tabular.columns import Column, is_number, shown
+from preabridge.tabular.columns import Column, is_number
 from preabridge.tabular.file import File
 from preabridge.tabular.sheet import Sheet, Typed
 from preabridge.tabular.table import open_sheet
@@ -39,10 +44,13 @@ def ratings_sheet(file: File, options: Options, needed: Sequence[int] = (0, 1, 2
     def is_header(row: list[str]) -> bool:
         return names_ratings(row) or bool(wanted and wanted <= {*map(plain_name, row)})
 
-    return open_sheet(file, Expected(is_header, needed))
+    needed = () if options.layout == WIDE else needed
+    return open_sheet(file, Expected(is_header, needed, lambda text: NetflixSheet if starts_as_netflix(text) else None))
 
 
 def ratings_in(sheet: Sheet, options: Options) -> Ratings:
+    if options.layout == WIDE:
+        return wide_ratings(sheet, options.missing or Missing())
     require_columns(sheet, 3, "the user, the item and the rating")
     header = has_header(sheet, options.columns)
     if options.columns:
@@ -50,27 +58,23 @@ def ratings_in(sheet: Sheet, options: Options) -> Ratings:
     else:
         positions = recognised(sheet) if header else [0, 1, 2]
     (users, items), plain, others, times = _typed(sheet, positions, header)
-    values = np.concatenate([plain + 0.0, rating_values(others)])
-    ratings = Ratings(checked_ids(users, "user"), checked_ids(items, "item"), values, times)
-    _refuse_total(ratings.users)
+    if by_position := not (header or options.columns):
+        if options.layout is None:
+            _refuse_wide(sheet, users)
+        _doubt_further_columns(sheet, times)
+    values = np.concatenate([plain, rating_values(others, options.missing)])
+    values += 0.0  # -0 is 0
+    ratings = Ratings(checked_ids(users, "user"), checked_ids(items, "item"), values, times, by_position)
+    refuse_total(ratings.users)
+    ratings = ratings.without(options.missing)
     if not (options.columns or options.scale or is_named(sheet.top[positions[2]], RATING)):
         _doubt_position(ratings, positions[2])
     if not header and sheet.has_header is None and sheet.top == list(map(str, range(len(sheet.top)))):
         warnings.warn(
-            f"{ratings.places.of(0)} was read as a rating. If it only numbers the columns, delete it.",
+            f"{users.places.of(0)} was read as a rating. If it only numbers the columns, delete it.",
             stacklevel=2,
         )
     return ratings
-
-
-def rating_values(cells: Column) -> Floats:
-    values = cells.numbers()
-    if len(broken := np.flatnonzero(np.isnan(values))):
-        text = cells[broken[0]]
-        problem = f"the rating {shown(text)} is not a finite number" if text else "the rating is missing or NaN"
-        others = f" ({len(broken):,} ratings cannot be read)" if len(broken) > 1 else ""
-        raise cells.places.error(broken[0], f"{problem}{others}.")
-    return values + 0.0  # -0 is 0
 
 
 def _typed(sheet: Sheet, positions: list[int], header: bool) -> Typed:
@@ -90,12 +94,27 @@ def _typed(sheet: Sheet, positions: list[int], header: bool) -> Typed:
     return found
 
 
-def _refuse_total(users: Column) -> None:
-    """A spreadsheet's last row of sums can be as full as any other."""
-    last = len(users) - 1
-    is_total = last > 0 and plain_name(users[last]) in ("total", "totals", "sum", "average", "mean")
-    if is_total and sum(not is_number(text) for text in users.texts) == 1:
-        raise users.places.error(last, f"{shown(users[last])} is a summary, not a user. Delete that row.")
+def _refuse_wide(sheet: Sheet, users: Column) -> None:
+    """A header such as user,11,12,13 passes for a rating, since it holds numbers."""
+    corner, *labels = sheet.top
+    if sheet.has_header is not None or is_number(corner) or not 1 < len(users) == len(users.texts):
+        return
+    is_label = not corner or is_named(corner, (*USER_ID, *ITEM))
+    if len(set(labels)) == len(labels) and (is_label or sum(not is_number(text) for text in users.texts) == 1):
+        raise users.places.error(
+            0, f"this looks like a header of ids. {IF_WIDE} If this line is a rating, add --layout long."
+        )
+
+
+def _doubt_further_columns(sheet: Sheet, times: Times | NoTimes | None) -> None:
+    """Without a header, a fourth column that holds no times could as well hold the rating."""
+    is_small = isinstance(times, Times) and len(times.values) >= 10 and np.abs(times.values).max() <= 10
+    if is_small or (len(sheet.top) > 4 and isinstance(times, NoTimes)):
+        warnings.warn(
+            f"{sheet.name} has no header, so of its {len(sheet.top):,} columns the first three were taken for the "
+            f"user, the item and the rating. {NAME_THEM} {IF_WIDE}",
+            stacklevel=2,
+        )
 
 
 def _doubt_position(ratings: Ratings, position: int) -> None:
@@ -105,5 +124,5 @@ def _doubt_position(ratings: Ratings, position: int) -> None:
         raise ratings.places.error(
             int(values.argmax()),
             f"column {position + 1} holds {values.max():.0f}, which looks more like an id or a time than a rating. "
-            + NAME_THEM,
+            f"{NAME_THEM} If it is a code for no rating, add --missing {values.max():.0f}.",
         )

@@ -1,17 +1,15 @@
 """Files that lie side by side, on disk or inside a zip."""
 
 import re
-import zipfile
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from preabridge.errors import InputError
 from preabridge.tabular.columns import first_few
-from preabridge.tabular.file import File
+from preabridge.tabular.file import ARCHIVES, File, archive_above, members_of
 
 MOST_MEMBERS = 20_000
-ARCHIVES = {".zip", ".whl"}
 
 
 class Folder(NamedTuple):
@@ -31,7 +29,10 @@ class Folder(NamedTuple):
         first, *others = self.matching(pattern)
         if others:
             names = first_few([file.name for file in (first, *others)])
-            raise InputError(f"{self.name} holds several files of ratings: {names}. Name the one to read.")
+            likely = next((file for file in others if "rating" in file.name.lower()), first)
+            raise InputError(
+                f"{self.name} holds several files of ratings: {names}. Name the one to read, as in {likely}"
+            )
         return first
 
 
@@ -41,8 +42,19 @@ def folders_at(path: Path, encoding: str | None) -> list[list[Folder]]:
         inner = [child for child in sorted(path.iterdir()) if child.is_dir() and not child.name.startswith(".")]
         return [[_on_disk(path, encoding)], [_on_disk(child, encoding) for child in inner]]
     if path.suffix.lower() in ARCHIVES:
-        return [_in_archive(path, encoding)]
+        return [list(_in_archive(path, encoding).values())]
+    if archive := archive_above(path):
+        return [_inside(archive, path, encoding)]
     return [[_on_disk(path.parent, encoding)._replace(chosen=File.at(path, encoding))]]
+
+
+def _inside(archive: Path, path: Path, encoding: str | None) -> list[Folder]:
+    """For a path that leads into a zip, to a file or to a folder."""
+    place, folders = PurePosixPath(path.relative_to(archive).as_posix()), _in_archive(archive, encoding)
+    if below := [folder for at, folder in folders.items() if at.is_relative_to(place)]:
+        return [folders[place]] if place in folders else below
+    chosen = File.at(path, encoding)
+    return [folders.get(place.parent, Folder(archive.stem, {}))._replace(chosen=chosen)]
 
 
 def _on_disk(path: Path, encoding: str | None) -> Folder:
@@ -53,12 +65,8 @@ def _on_disk(path: Path, encoding: str | None) -> Folder:
     return Folder(path.resolve().name, {child.name.lower(): File(child, None, encoding) for child in found})
 
 
-def _in_archive(path: Path, encoding: str | None) -> list[Folder]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = [entry.filename for entry in archive.infolist() if not entry.is_dir()]
-    except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
-        raise InputError(f"{path} is not a whole zip: {error}. Was its download cut short?") from None
+def _in_archive(path: Path, encoding: str | None) -> dict[PurePosixPath, Folder]:
+    members = members_of(path)
     if len(members) > MOST_MEMBERS:
         raise InputError(f"{path} holds {len(members):,} files; the limit is {MOST_MEMBERS:,}.")
     folders: dict[PurePosixPath, dict[str, File]] = defaultdict(dict)
@@ -66,4 +74,4 @@ def _in_archive(path: Path, encoding: str | None) -> list[Folder]:
         place = PurePosixPath(member)
         if not place.name.startswith("."):  # such as the twins that macOS adds
             folders[place.parent][place.name.lower()] = File(path, member, encoding)
-    return [Folder(place.name or path.stem, files) for place, files in folders.items()]
+    return {place: Folder(place.name or path.stem, files) for place, files in folders.items()}

@@ -1,12 +1,12 @@
 """The table of formats, and how a path is matched to one."""
 
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from preabridge.data.readers import movielens, plain, prea, recbole, yahoo
 from preabridge.data.readers.folder import Folder, folders_at
-from preabridge.data.readers.raw import Options, Raw
+from preabridge.data.readers.raw import OF_TABLES, Options, Raw
 from preabridge.errors import InputError
 from preabridge.tabular.columns import first_few
 
@@ -15,7 +15,7 @@ class Format(NamedTuple):
     name: str
     recognises: Callable[[Folder], bool]
     read: Callable[[Folder, Options], Raw]
-    takes: tuple[str, ...] = ("columns",)  # of the options that only some formats take
+    takes: tuple[str, ...] = OF_TABLES  # of the options that only some formats take
 
 
 # The first that recognises a path reads it.
@@ -27,8 +27,9 @@ FORMATS = (
     Format("the thesis's pair of files", plain.is_thesis, plain.read_thesis),
     Format("RecBole's files", recbole.is_recbole, recbole.read_recbole),
     Format("a folder of CSV files", plain.is_export, plain.read_export),
-    Format("an ARFF file", prea.is_prea, prea.read_prea, ("columns", "split_file")),
-    Format("a delimited file", plain.is_table, plain.read_table_file, ("columns", "split_file")),
+    Format("the Netflix Prize's files", plain.is_netflix, plain.read_netflix),
+    Format("an ARFF file", prea.is_prea, prea.read_prea, (*OF_TABLES, "split_file")),
+    Format("a delimited file", plain.is_table, plain.read_table_file, (*OF_TABLES, "split_file")),
 )
 
 
@@ -42,10 +43,11 @@ def recognise(path: Path, encoding: str | None) -> tuple[Format, Folder]:
             found = [(kind, folder) for kind, folder in known if kind]
             if len(found) > 1:
                 names = first_few([folder.name for _, folder in found])
-                raise InputError(f"{path} holds several data sets: {names}. Name the folder of one.")
+                example = PurePath(str(next(iter(found[0][1].files.values())))).parent
+                raise InputError(f"{path} holds several data sets: {names}. Name the folder of one, as in {example}")
             if found:
                 return found[0]
     raise InputError(
         f"Found no ratings in {path}. Looked for u.data, ratings.dat, ratings.csv, train.csv with test.csv, "
-        "Yahoo's train_0.txt, a .inter file, a .arff file, or one delimited file."
+        "Yahoo's train_0.txt, a .inter file, a .arff file, or one table in a file."
     )

@@ -26,10 +26,16 @@ ITEM = _ids(
     "movie film product song track book anime game business recipe joke article película pelicula ítem",
     "iid asin isbn",
 )
+OWN_RATING = [
+    whose + noun
+    for whose in ("user", "users", "my", "your", "own", "personal", "customer", "reviewer", "review")
+    for noun in ("rating", "score", "stars")
+]
 RATING: Names = (
     ["rating", "ratings"],
     ["rate", "stars", "overall", "bookrating", "puntuación", "puntuacion", "valoración", "valoracion", "nota"],
     ["score", "grade", "value", "vote"],
+    OWN_RATING,
 )
 CATEGORY: Names = (
     ["category", "categories", "categoría", "categoria", "categorías", "categorias"],

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from preabridge.data.readers.delimited import ratings_in
+from preabridge.data.readers.missing import Missing
 from preabridge.data.readers.raw import Options, Ratings, Raw
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column
@@ -17,7 +18,7 @@ def read_frame(frame: pd.DataFrame, options: Options, name: str = "The DataFrame
     return Raw("DataFrame", [ratings_in(FrameSheet(with_named_index(frame), name), options)])
 
 
-def read_sparse(matrix: Any) -> Raw:
+def read_sparse(matrix: Any, missing: Missing | None) -> Raw:
     """Rows are users and columns are items, from 0. Every stored value is a rating, zeros too."""
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise InputError("A sparse matrix of ratings has two dimensions and real numbers.")
@@ -26,7 +27,7 @@ def read_sparse(matrix: Any) -> Raw:
     stored = matrix.tocoo()
     places = Places("The matrix", np.column_stack([stored.row, stored.col]), "cell")
     values = stored.data.astype(np.float64)
-    if len(broken := np.flatnonzero(~np.isfinite(values))):
+    if len(broken := np.flatnonzero(np.isinf(values) if missing and missing.is_text("nan") else ~np.isfinite(values))):
         raise places.error(broken[0], f"the rating {values[broken[0]]} is not a finite number.")
     if stored.dtype == np.float32:
         # By way of text, as a float32 3.1 would otherwise become 3.0999999.

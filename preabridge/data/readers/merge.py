@@ -1,9 +1,10 @@
 """Puts the ratings of several tables in a Matrix's order, with no pair twice."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from preabridge.arrays import Counts, Floats, Mask
 from preabridge.data.matrix import Matrix
@@ -32,11 +33,11 @@ def merge(
 ) -> Merged:
     """`pairs` has a number for each rating, as in `Matrix.pairs`. `mend` ends the message about a repeated one."""
     parts = [*train, *test]
-    order = np.argsort(pairs, kind="stable")
-    pairs, values = pairs[order], np.concatenate([part.values for part in parts])[order]
+    pairs, order = _sorted(pairs)
+    values = end_to_end([part.values for part in parts]).take(order)
     tested = order >= sum(len(part.values) for part in train)
     found = _times(parts)
-    times = found.in_true_order()[order] if isinstance(found, Times) else found
+    times = found.in_true_order().take(order) if isinstance(found, Times) else found
     again = np.flatnonzero(pairs[1:] == pairs[:-1])
     if len(in_both := again[tested[again] != tested[again + 1]]):
         raise _repeat_error(parts, order, in_both, "A pair cannot be in both the training and the test set.")
@@ -50,8 +51,29 @@ def merge(
         if isinstance(times, np.ndarray):  # a mean is not known until the latest of its ratings
             times = times[ends] if duplicates == "last" else np.maximum.reduceat(times, starts)
     del order, found
-    users, items = (pairs // shape[1]).astype(np.int32), (pairs % shape[1]).astype(np.int32)
-    return Merged(Matrix(users, items, values, shape), tested, times)
+    users = pairs // shape[1]
+    pairs -= users * shape[1]
+    return Merged(Matrix(users.astype(np.int32), pairs.astype(np.int32), values, shape), tested, times)
+
+
+def end_to_end(parts: list[NDArray[Any]]) -> NDArray[Any]:
+    """One part, as is usual, is not copied."""
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _sorted(pairs: Counts) -> tuple[Counts, Counts]:
+    """The pairs in order, and the stable order itself."""
+    bits = len(pairs).bit_length()
+    if int(pairs.max(initial=0)).bit_length() + bits > 64:
+        order = np.argsort(pairs, kind="stable")
+        return pairs[order], order
+    # NumPy sorts numbers many times as quickly as it finds their order, so each carries its position in its last bits.
+    packed = pairs.view(np.uint64) << np.uint64(bits)
+    packed |= np.arange(len(pairs), dtype=np.uint64)
+    packed.sort()
+    order = (packed & np.uint64(2**bits - 1)).view(np.int64)
+    packed >>= np.uint64(bits)
+    return packed.view(np.int64), order
 
 
 def _times(parts: list[Ratings]) -> Times | NoTimes | None:

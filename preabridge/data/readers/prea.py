@@ -13,11 +13,12 @@ import pandas as pd
 
 from preabridge.arrays import Counts, Indices, Mask
 from preabridge.data.prea_files import RATING_PREFIX, RELATION
-from preabridge.data.readers.delimited import rating_values, ratings_in
+from preabridge.data.readers.delimited import ratings_in
 from preabridge.data.readers.folder import Folder
 from preabridge.data.readers.ids import checked_ids
-from preabridge.data.readers.raw import Options, Ratings, Raw
+from preabridge.data.readers.raw import LONG, Options, Ratings, Raw
 from preabridge.data.readers.roles import names_ratings
+from preabridge.data.readers.values import rating_values
 from preabridge.errors import InputError
 from preabridge.parameters import number_in
 from preabridge.tabular.arff_sheet import ArffSheet
@@ -61,18 +62,18 @@ def read_arff(file: File, sheet: ArffSheet, options: Options) -> Raw:
     name, split_file = file.stem, options.split_file
     if sheet.relation.startswith("preabridge-ratings-") and sheet.relation != RELATION:
         raise InputError(f"{file} was written by a newer preabridge. Upgrade to read it.")
-    if options.columns or names_ratings(sheet.top):
+    if options.columns or options.layout == LONG or names_ratings(sheet.top):
         if split_file:
             raise InputError(f"A split file needs an ARFF file with a row for each user, unlike {file}.")
         return Raw(name, [ratings_in(sheet, options)], [file])
-    ratings = _by_user(sheet)
+    ratings = _by_user(sheet, options)
     users, items = list(filter(None, ratings.users.texts)), ratings.items.texts
     test = _test_mask(split_file, ratings) if split_file else np.zeros(len(ratings.values), np.bool_)
     held_out = [ratings.where(test)] if split_file else []
     return Raw(name, [ratings.where(~test)], [file, split_file], test=held_out, users=users, items=items)
 
 
-def _by_user(sheet: ArffSheet) -> Ratings:
+def _by_user(sheet: ArffSheet, options: Options) -> Ratings:
     """The ratings, whose users' texts are the ids of all rows, and whose items' texts are those of all columns."""
     cells = _read_cells(sheet)
     item_count = _item_count(sheet, cells)
@@ -86,7 +87,7 @@ def _by_user(sheet: ArffSheet) -> Ratings:
     values = cells.values.where(rated)
     rows, columns = cells.rows[rated], cells.columns[rated] - 1
     users_and_items = Column(users, rows, values.places), Column(items, columns, values.places)
-    return Ratings(*users_and_items, rating_values(values), _dates(cells, rated, item_count))
+    return Ratings(*users_and_items, rating_values(values, options.missing), _dates(cells, rated, item_count))
 
 
 def _dates(cells: _Cells, rated: Mask, item_count: int) -> Times | NoTimes | None:

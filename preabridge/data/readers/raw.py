@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import pandas as pd
 
 from preabridge.arrays import Floats, Mask
+from preabridge.data.readers.missing import Missing
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column
 from preabridge.tabular.file import File
@@ -14,6 +16,8 @@ from preabridge.tabular.places import Places
 from preabridge.tabular.times import NoTimes, Times
 
 Table = File | pd.DataFrame
+LAYOUTS = LONG, WIDE = "long", "wide"
+OF_TABLES = "columns", "layout"  # the options that any table of ratings takes
 
 
 class Options(NamedTuple):
@@ -29,11 +33,15 @@ class Options(NamedTuple):
     first_users: int | None = None
     genres: str | None = None
     user_attributes: Table | None = None
+    layout: str | None = None
+    missing: Missing | None = None
+    rescale: bool | None = None
 
     def refuse_unused(self, source: str, takes: Collection[str] = ()) -> None:
         """Of the options that only some sources take, this one takes `takes`."""
         uses = {
             "columns": self.columns and self.test is None and "tables with a row for each rating",
+            "layout": self.layout == WIDE and self.test is None and "a table in a file or a DataFrame",
             "genres": self.genres and "Yahoo! Music",
             "split_file": self.split_file and "ARFF files (give other test ratings with --test)",
         }
@@ -47,6 +55,7 @@ class Ratings(NamedTuple):
     items: Column
     values: Floats
     times: Times | NoTimes | None = None  # None where there is no column of them
+    by_position: bool = False  # nothing but their order said which columns hold the users and the items
 
     @property
     def places(self) -> Places:
@@ -54,7 +63,10 @@ class Ratings(NamedTuple):
 
     def where(self, keep: Mask) -> "Ratings":
         times = None if self.times is None else self.times.where(keep)
-        return Ratings(self.users.where(keep), self.items.where(keep), self.values[keep], times)
+        return Ratings(self.users.where(keep), self.items.where(keep), self.values[keep], times, self.by_position)
+
+    def without(self, missing: Missing | None) -> "Ratings":
+        return self.where(~unrated) if missing and (unrated := missing.among(self.values)).any() else self
 
 
 class ItemCategories(NamedTuple):
@@ -89,8 +101,9 @@ class Raw:
     def parts(self) -> list[Ratings]:
         return [*self.ratings, *self.test]
 
-    def all_users(self) -> set[str]:
-        return set(self.users).union(*(part.users.texts for part in self.parts))
+    def all_users(self) -> list[str]:
+        """They may repeat, as may the items."""
+        return list(chain(self.users, *(part.users.texts for part in self.parts)))
 
-    def all_items(self) -> set[str]:
-        return set(self.items).union(*(part.items.texts for part in self.parts))
+    def all_items(self) -> list[str]:
+        return list(chain(self.items, *(part.items.texts for part in self.parts)))

@@ -2,16 +2,22 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from preabridge.data.readers.headers import ITEM, RATING, TIME, USER, find_column, is_named, plain_name
+from preabridge.data.readers.headers import ITEM, OWN_RATING, RATING, TIME, USER, find_column, is_named, plain_name
 from preabridge.errors import InputError, unknown_name
-from preabridge.tabular.columns import first_few, is_number
+from preabridge.tabular.columns import Column, first_few, is_number, shown
 from preabridge.tabular.sheet import Sheet
 
 ROLES = {"user": USER, "item": ITEM, "rating": RATING}
 NAME_THEM = "Name the columns with --columns USER,ITEM,RATING, by name or by number from 1."
+IF_WIDE = "If the table has a column for each item, add --layout wide."
+_SUMMARIES = "total", "totals", "grandtotal", "sum", "average", "mean", "all"
 NAME_THE_TIME = "Name the column of times with --columns USER,ITEM,RATING,TIME."
+# A name for a rating, unless it says that this one is of the item, of many users or of a model.
+_RIVAL = re.compile(
+    r"(?!.*(avg|average|mean|num|count|total|item|movie|imdb|critic|content|pred|helpful)).*(rating|score|stars)|overall"
+)
 _NO_RATING = re.compile(r"|nan?|n/a|null|none|\?|[+-]?inf(inity)?", re.I)
 
 
@@ -25,8 +31,8 @@ def require_columns(sheet: Sheet, count: int, roles: str) -> None:
         raise InputError(f"{sheet.name} is empty.")
     if len(sheet.top) < count:
         sheet.columns([0], header=False)  # names the line, if it is only the first that is short
-        raise InputError(
-            f"{sheet.name} needs columns for {roles}, but starts with {first_few(sheet.top)}. "
+        raise sheet.refusal(
+            f"needs columns for {roles}, but starts with {first_few(sheet.top)}. "
             "Columns may be separated by commas, tabs, semicolons, spaces, | or ::."
         )
 
@@ -58,7 +64,10 @@ def recognised(sheet: Sheet, roles: Sequence[str] = tuple(ROLES), mend: str = NA
     spare = [at for at, name in enumerate(sheet.top) if at not in found.values() and not is_named(name, unwanted)]
     is_time = any(re.search("time|date", sheet.top[position], re.I) for position in spare)
     if unknown and (len(sheet.top) > len(ROLES) or len(spare) < len(unknown) or is_time or not all(sheet.top)):
-        raise InputError(f"{sheet.name} has no {unknown[0]} column among {first_few(sheet.top)}. {mend}")
+        wide = f" {IF_WIDE}" if "rating" in unknown and len(unknown) > 1 else ""
+        raise sheet.refusal(f"has no {unknown[0]} column among {first_few(sheet.top)}. {mend}{wide}")
+    if (rating := found.get("rating")) is not None:
+        _doubt_rivals(sheet, rating)
     positions = [spare.pop(0) if position is None else position for position in found.values()]
     if unknown:
         names = first_few([sheet.top[position] for position in positions])
@@ -66,6 +75,31 @@ def recognised(sheet: Sheet, roles: Sequence[str] = tuple(ROLES), mend: str = NA
             f"{sheet.name}: took the columns {names} for {', '.join(roles[:-1])} and {roles[-1]}. {mend}", stacklevel=2
         )
     return positions
+
+
+def _doubt_rivals(sheet: Sheet, taken: int) -> None:
+    """Beside a user's own rating, one that is just called a rating is often the item's mean."""
+    names = {at: plain_name(name).rstrip("0123456789") for at, name in enumerate(sheet.top) if at != taken}
+    rivals = [at for at, name in names.items() if _RIVAL.fullmatch(name)]
+    both = first_few([sheet.top[at] for at in sorted([taken, *rivals])])
+    if any(names[at] in OWN_RATING for at in rivals):
+        raise sheet.refusal(f"has several columns that could hold the rating: {both}. {NAME_THEM}")
+    if rivals:
+        warnings.warn(
+            f"{sheet.name}: of {both}, took {shown(sheet.top[taken])} for the rating. {NAME_THEM}", stacklevel=2
+        )
+
+
+def is_summary(last: str, others: Iterable[str]) -> bool:
+    """Whether the last of some ids is a spreadsheet's sum of the others."""
+    return plain_name(last) in _SUMMARIES and all(map(is_number, others))
+
+
+def refuse_total(users: Column) -> None:
+    """A spreadsheet's last row of sums can be as full as any other."""
+    last = users[-1] if len(users) else ""
+    if is_summary(last, (text for text in users.texts if text != last)) and len(users.texts) > 1:
+        raise users.places.error(len(users) - 1, f"{shown(last)} is a summary, not a user. Delete that row.")
 
 
 def time_column(sheet: Sheet, taken: Sequence[int], header: bool) -> int | None:
@@ -79,7 +113,7 @@ def time_column(sheet: Sheet, taken: Sequence[int], header: bool) -> int | None:
 def _position(sheet: Sheet, column: str | int, header: bool) -> int:
     if isinstance(column, int):
         if not 1 <= column <= len(sheet.top):
-            raise InputError(f"{sheet.name} has columns 1 to {len(sheet.top)}, and no column {column}.")
+            raise sheet.refusal(f"has columns 1 to {len(sheet.top)}, and no column {column}.")
         return column - 1
     if sheet.top.count(column) == 1:
         return sheet.top.index(column)

@@ -20,6 +20,9 @@ def with_side_tables(raw: Raw, options: Options) -> Raw:
     """A table that the user gives takes the place of the layout's own, which is then never opened."""
     if options.test is not None:
         raw = _with_test(raw, options.test, options)
+    if options.missing:
+        ratings, test = ([part.without(options.missing) for part in parts] for parts in (raw.ratings, raw.test))
+        raw = replace(raw, ratings=ratings, test=test)
     if most := options.first_users or raw.first_users:
         raw = _first_users(raw, most)  # categories are read against the items that remain
     raw = _with_categories(raw, options.categories)
@@ -50,7 +53,7 @@ def _with_categories(raw: Raw, given: Table | None) -> Raw:
         if given is None and raw.lacks_categories and raw.lacks_categories(sheet.top):
             return replace(raw, titles=titles_in(sheet))
         # A matrix without ids counts its rows from 0 if item 0 is among these.
-        found = categories_in(sheet, raw.all_items() | ({"0"} if raw.items_from_zero else set()))
+        found = categories_in(sheet, {*raw.all_items(), *(["0"] if raw.items_from_zero else [])})
     return replace(raw, categories=found, titles=found.titles or raw.titles)
 
 

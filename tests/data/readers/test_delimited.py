@@ -87,7 +87,7 @@ def test_a_broken_file_is_refused_with_its_cause(loaded, text):
 
 @pytest.mark.parametrize(("encoding", "line"), [("utf-16", 1), ("utf-16-le", 1), ("cp1252", 1002)])
 def test_another_encoding_is_named_by_the_user(encoding, line, tmp_path):
-    rows = "".join(f"user {number},tea,3\n" for number in range(1000))
+    rows = "".join(f"user {number // 2},{number % 2},{3 + number % 3}\n" for number in range(1000))
     path = write(tmp_path / "r.csv", HEADER + rows + "José,tea,4\n", encoding)
     with pytest.raises(InputError, match=rf"line {line}: this is not UTF-8 text.*--encoding utf-16"):
         load(path)

@@ -1,0 +1,93 @@
+"""A table with a row for each user and a column for each item, as a pivot makes it."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from preabridge.arrays import Counts
+from preabridge.data.readers.headers import ITEM, USER_ID, is_named
+from preabridge.data.readers.ids import checked_ids
+from preabridge.data.readers.missing import NO_RATING, Missing
+from preabridge.data.readers.raw import Ratings
+from preabridge.data.readers.roles import is_summary, names_ratings, refuse_total
+from preabridge.data.readers.values import rating_values
+from preabridge.errors import InputError
+from preabridge.tabular.columns import Column, is_number, shown
+from preabridge.tabular.sheet import MOST_ROWS, FrameSheet, Sheet
+
+FORM = "A wide table has the items' ids in its first row, and the users' in its first column."
+
+
+def wide_ratings(sheet: Sheet, missing: Missing) -> Ratings:
+    """An empty cell is unrated. If the first column is named like the items', the columns are the users."""
+    sheet = _with_index(sheet) if isinstance(sheet, FrameSheet) else sheet
+    if len(sheet.top) < 2:
+        raise sheet.refusal(f"has {'only one column' if sheet.top else 'no rows'}. {FORM}")
+    if names_ratings(sheet.top) and len(sheet.top) < 5:
+        raise sheet.refusal("has a row for each rating, by its header. Leave out --layout wide.")
+    down, across = ("item", "user") if is_named(sheet.top[0], ITEM) else ("user", "item")
+    has_ids = not is_number(sheet.top[0])
+    labels = _labels(sheet, across) if has_ids else _numbered(range(len(sheet.top)))
+    rows, cells, columns = _filled_cells(sheet, has_ids, missing)
+    if not has_ids:
+        warnings.warn(
+            f"{sheet.name} starts with a number, so every cell was taken for a rating, and the users and items were "
+            f"numbered from 1. If it has ids, put a word such as 'user' in its first cell.",
+            stacklevel=2,
+        )
+    refuse_total(rows)
+    if len(again := np.flatnonzero(pd.Index(rows.cells(), dtype=object).duplicated() & rows.holds(bool))):
+        raise rows.places.error(again[0], f"{down} {shown(rows[again[0]])} has a second row. {FORM}")
+    row, column = np.divmod(columns, len(labels))
+    ids = Column(rows.texts, rows.codes[row], cells.places), Column(labels, column.astype(np.int32), cells.places)
+    values = rating_values(cells, missing)
+    found = Ratings(*(ids if down == "user" else ids[::-1]), values).where(~missing.among(values))
+    return found._replace(users=checked_ids(found.users, "user"), items=checked_ids(found.items, "item"))
+
+
+def _with_index(sheet: FrameSheet) -> Sheet:
+    """The index holds the ids, unless it only counts the rows and the first column is called by a word."""
+    frame, corner = sheet.frame, sheet.top[0] if sheet.top else ""
+    if frame.columns.nlevels > 1:
+        raise InputError(f"{sheet.name} has several levels of columns. Pivot it with values='rating', not a list.")
+    if is_named(corner, (*USER_ID, *ITEM)) or (frame.index.equals(pd.RangeIndex(len(frame))) and not is_number(corner)):
+        return sheet
+    return FrameSheet(frame.reset_index(names="user", allow_duplicates=True), sheet.name)
+
+
+def _labels(sheet: Sheet, kind: str) -> list[str]:
+    labels = sheet.top[1:]
+    if not all(labels):
+        raise sheet.refusal(f"names no {kind} above column {labels.index('') + 2}. {FORM}")
+    if is_summary(labels[-1], labels[:-1]) and len(labels) > 1:
+        raise sheet.refusal(f"ends with the column {shown(labels[-1])}, which is a summary. Delete that column.")
+    label, times = Counter(labels).most_common(1)[0]
+    if times > 1:
+        raise sheet.refusal(f"has {times} columns for the {kind} {shown(label)}. {FORM}")
+    return labels
+
+
+def _numbered(positions: Iterable[int]) -> list[str]:
+    return [str(position + 1) for position in positions]
+
+
+def _filled_cells(sheet: Sheet, has_ids: bool, missing: Missing) -> tuple[Column, Column, Counts]:
+    """The rows' ids, the cells that may hold a rating, and the position of each among all cells but the ids."""
+    unrated = NO_RATING | missing.texts
+    ids, lines, cells, positions, origin = list[str](), [], [], [], None
+    for part in sheet.parts(header=has_ids):
+        origin, before, width = part[0].places, len(ids), len(part) - has_ids
+        ids += part[0].cells() if has_ids else _numbered(range(before, before + len(part[0])))
+        lines.append(origin.labels)
+        for at, column in enumerate(part[has_ids:]):
+            filled = column.holds(lambda text: text.lower() not in unrated)
+            cells.append(column.where(filled))
+            positions.append((before + np.flatnonzero(filled)) * width + at)
+        if sum(map(len, positions)) > MOST_ROWS:
+            raise InputError(f"{sheet.name} has more ratings than the limit of {MOST_ROWS:,}.")
+    if origin is None:
+        raise InputError(f"{sheet.name} holds no ratings.")
+    return Column.of(ids, origin.at(np.concatenate(lines))), Column.joined(cells), np.concatenate(positions)
