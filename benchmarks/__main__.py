@@ -19,7 +19,7 @@ PARTS = {
     "ranking-memory": "benchmarks.ranking:memory",
     "pool": "benchmarks.pooling:trade_off",
     "pool-at-scale": "benchmarks.pooling:at_scale",
-    "loading": "benchmarks.loading:ten_million",
+    "loading": "benchmarks.loading:five_million",
     "commands": "benchmarks.commands:everyday",
     "full": "benchmarks.commands:whole_grid",
 }

@@ -20,7 +20,21 @@ from tests.data import layouts
 from tests.data.layouts import names_by_item, triples
 
 FORMAT_1 = Path(__file__).parent / "formats" / "arff-1"
-AWKWARD = ["0", "007", "=1+1", "-x", "<script>", "?", "@DATA", "@ATTRIBUTE a", "NA", 'O\'Neil, "J"', "50%41", "{é}\\"]
+AWKWARD = [
+    "0",
+    "007",
+    "=1+1",
+    "'=q",
+    "-x",
+    "<script>",
+    "?",
+    "@DATA",
+    "@ATTRIBUTE a",
+    "NA",
+    'O\'Neil, "J"',
+    "50%41",
+    "{é}\\",
+]
 
 
 def rated(values, **options):

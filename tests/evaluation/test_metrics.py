@@ -52,6 +52,14 @@ def test_a_tied_pair_counts_half_in_kendall(pairs):
     assert one_user(ratings, predictions)["kendall"] == pytest.approx(expected, abs=1e-12)
 
 
+@given(st.lists(st.tuples(st.integers(1, 5), st.integers(-3, 3)), min_size=2, max_size=80))
+def test_spearman_has_no_correction_for_ties(pairs):
+    ratings, predictions = np.array(pairs).T
+    covariance = np.cov(stats.rankdata(ratings), stats.rankdata(predictions), bias=True)[0, 1]
+    expected = (1 - covariance / np.var(range(len(pairs)))) / 2
+    assert one_user(ratings, predictions)["spearman"] == pytest.approx(expected, abs=1e-12)
+
+
 @pytest.mark.parametrize(
     ("rating", "prediction", "loss"), [(5, 4, 0), (1, 3.4, 0), (5, 2, 3), (4, -7, 3), (3, 3.5, 1.5), (1, 9, 10)]
 )
