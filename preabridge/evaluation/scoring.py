@@ -109,7 +109,8 @@ def score(
             model = recommender.fit(split, engine, model_seed(seed), stop)
             if recommender.predicts_ratings:  # for lists too, as the predictions may show that the fit failed
                 found = model.predict(test, stop)
-                found = replace(found, notes=(*found.notes, *divergence.review(found.values, split)))
+                if yardstick.needs_predictions or not recommender.may_give_scores:
+                    found = replace(found, notes=(*found.notes, *divergence.review(found.values, split)))
             if yardstick.longest_list:
                 lists = SERVING[yardstick.serve](model, split, yardstick.longest_list, stop)
                 if lists is None:

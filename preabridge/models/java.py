@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -59,6 +59,7 @@ class JavaModel:
     classpath: tuple[Path, ...]
     label: str
     digest: str = field(init=False)
+    may_give_scores: ClassVar[bool] = False
 
     def __init__(
         self,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from preabridge.models.scaled import FoldIn, fitted_on_scale, on_engines_scale, 
 class OnEngine:
     algorithm: Algorithm
     label: str
+    may_give_scores: ClassVar[bool] = False
 
     @property
     def identity(self) -> str:

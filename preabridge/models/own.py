@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import partial
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -42,6 +42,7 @@ class OwnRecommender:
 
     code: OwnCode = field(repr=False)
     label: str
+    may_give_scores: ClassVar[bool] = True
 
     @classmethod
     def of(cls, model: object, label: str | None = None) -> OwnRecommender:

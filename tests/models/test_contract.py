@@ -52,6 +52,7 @@ def fit(request):
         return chosen.fit(split, engine, 5)
 
     fitted.predicts_ratings = chosen.predicts_ratings
+    fitted.needs_test_set = given == "spllorma"
     fitted.only_held_out = engine_name == "prea" and ALGORITHMS[given].original.other_pairs == "never"
     return fitted
 
@@ -106,6 +107,9 @@ def test_nothing_need_be_held_out(fit):
     if fit.only_held_out:
         with pytest.raises(Undefined, match="only the pairs held out"):
             fit().predict(every_pair(1))
+    elif fit.needs_test_set:
+        with pytest.raises(Undefined, match="needs mended=true"):
+            fit(whole)
     else:
         assert np.isfinite(fit(whole).predict(every_pair(2)).values).all()
 

@@ -24,7 +24,7 @@ class Off:
 @pytest.mark.parametrize(
     ("by", "every", "status", "notes"),
     [(6, 1, "ok", ()), (-7, 1, "ok", ()), (20, 100, "ok", (SOME_FAR,)), (8, 1, "undefined", ()),
-     (-9, 1, "undefined", ()), (1e200, 10_000, "undefined", ())],
+     (60, 10, "undefined", ()), (-9, 1, "undefined", ()), (1e200, 10_000, "undefined", ())],
 )  # fmt: skip
 def test_predictions_far_outside_the_scale(small, by, every, status, notes):
     result = pb.evaluate(small.split(), Off(by, every))

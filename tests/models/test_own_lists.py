@@ -60,12 +60,16 @@ def test_every_form_of_answer_gives_the_lists_of_popular(split, model):
 
 
 def test_a_recommend_of_its_own_comes_before_predict_and_may_give_short_lists(split):
-    class Both(Counts):
+    class Shares(Counts):
+        def predict(self, users, items):
+            return self.counts[items] / 10
+
+    class Both(Shares):
         def recommend(self, users, n):
             return {}
 
     score = pb.evaluate(split, Both, metrics=["rmse", "hit@10"])
-    assert (score.rmse, score.metrics["hit@10"]) == (pb.evaluate(split, Counts).rmse, 0)
+    assert (score.rmse, score.metrics["hit@10"]) == (pb.evaluate(split, Shares).rmse, 0)
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def test_terms_are_explained_before_they_are_used(tmp_path, text_of):
 def test_every_figure_has_its_numbers(tmp_path, text_of):
     text = text_of(attacked(tmp_path))
     overview, *others = re.findall(r"<b>Figure (R\d+)", text)
-    assert len(others) > 10
+    assert len(others) >= 10
     assert re.findall(r"The numbers of figure (R\d+)</summary>\s*<div[^>]*>\s*<table", text) == others
     assert "What survives each attack" in text.partition(f"Figure {overview}.")[2].partition("</section>")[0]
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import preabridge as pb
+from preabridge.models.divergence import SOME_FAR
 
 FORMATS = Path(__file__).with_name("formats")
 
@@ -29,8 +30,10 @@ def test_a_folder_in_format_1_opens_whole(folder, cli):
 
 def test_a_file_in_format_1_still_gives_the_same_numbers(tmp_path):
     pb.Study.from_file(FORMATS / "study-1.toml").run(tmp_path, report=False)
-    expected = pd.read_csv(FORMATS / "study-1.csv").drop(columns="seconds")
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "results.csv")[expected.columns], expected, rtol=1e-9)
+    expected = pd.read_csv(FORMATS / "study-1.csv").drop(columns=["seconds", "notes"])
+    found = pd.read_csv(tmp_path / "results.csv")
+    pd.testing.assert_frame_equal(found[expected.columns], expected, rtol=1e-9)
+    assert found["notes"].dropna().tolist() == [SOME_FAR]  # pmf, with an RMSE of 6.2
 
 
 def test_a_later_format_is_refused(folder):

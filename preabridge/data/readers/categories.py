@@ -163,11 +163,14 @@ def from_flags(items: list[str], names: list[str], columns: list[Column]) -> Ite
     """Categories from a matrix of 0 and 1, which has a column for each of `names`."""
     source = columns[0].places.source
     _check_size(source, len(items), len(names))
+    has_one_unnamed = len(names) > 1 and not names[0] and all(names[1:])
     names = [name or f"category {number}" for number, name in enumerate(names, 1)]
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise InputError(f"{source} has several columns called {shown(repeated[0])}.")
     flags = np.column_stack([_flags_of(column) for column in columns])
     flags[:, [name in NO_CATEGORY for name in names]] = False
+    if has_one_unnamed and (flags[:, 0] != flags[:, 1:].any(axis=1)).all():  # pandas' get_dummies says "none" so
+        flags[:, 0] = False
     return ItemCategories(source, items, names, flags)
 
 

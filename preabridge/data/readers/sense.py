@@ -31,7 +31,8 @@ def check(raw: Raw, matrix: Matrix, options: Options) -> None:
 
 def _of_columns(raw: Raw, matrix: Matrix, options: Options) -> Iterator[str]:
     first = raw.parts[0]
-    source, (users, items) = first.places.source, map(np.count_nonzero, (matrix.user_counts, matrix.item_counts))
+    source = first.places.source
+    users, items = (int(np.count_nonzero(counts)) for counts in (matrix.user_counts, matrix.item_counts))
     if len(matrix) == users >= FEW:
         yield (
             f"{source}: each of the {users:,} users has one rating. Was a column of row numbers taken for the "
@@ -137,7 +138,8 @@ def _codes(levels: Floats, counts: Counts, is_full_table: bool) -> Mask:
         # Counts fall away from 0, whereas ratings rise towards the upper half of their scale.
         is_spike = counts[0] >= max(SOME, 5 * counts[1]) and counts[len(levels) // 2 :].max() >= counts[1]
         codes[0] = is_spike and len(levels) <= MOST_LEVELS
-    return codes | ((levels == 0) & is_full_table)
+    codes[levels == 0] |= is_full_table
+    return codes
 
 
 def _first(parts: list[Ratings], wanted: Floats) -> str:

@@ -10,12 +10,10 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
 
-import jpype
 import numpy as np
 
 from preabridge.arrays import Floats, Indices
 from preabridge.data.matrix import Matrix
-from preabridge.engines import jvm
 from preabridge.engines.algorithms.dense import require_memory, row_blocks
 from preabridge.engines.interface import Model, Predictions, Problem, Stop, Undefined, user_blocks
 from preabridge.parameters import Values
@@ -142,17 +140,15 @@ def _learnt(problem: Problem, values: Values, seed: int, stop: Stop) -> _Normal:
     if len(train) == 0:
         return _Normal(np.zeros(items), np.zeros((items, items)))
 
-    def drawn(method: Any) -> Matrix:
-        positions = jvm.call(lambda _: np.array(method(), np.int64), stop)
-        return train.where(np.bincount(positions, minlength=len(train)) > 0)
+    from preabridge.engines.algorithms.npca_draws import Draws  # so that the table of algorithms loads no JPype
 
-    draws = jvm.call(lambda flag: _draws(problem, flag, seed, values["validation_size"]), stop)
-    left = drawn(draws.left)
+    draws = Draws(problem, seed, values["validation_size"], stop)
+    left = draws.left()
     validation = train.without(left)
     normal = _Normal(np.full(items, left.values.mean()), np.diag(np.full(items, left.values.var())))
     previous = float(ERROR_AT_START)
     for _ in range(values["rounds"] if values["mended"] else values["rounds"] - 1):
-        normal = normal.improved(drawn(draws.nextRound), stop)
+        normal = normal.improved(draws.next_round(), stop)
         if len(validation) == 0:
             if values["mended"]:
                 continue
@@ -162,13 +158,3 @@ def _learnt(problem: Problem, values: Values, seed: int, stop: Stop) -> _Normal:
             break
         previous = error
     return normal
-
-
-def _draws(problem: Problem, flag: Any, seed: int, validation_size: int) -> Any:
-    def numbered(ratings: Matrix) -> Any:
-        starts, items = jpype.JInt[:](ratings.starts.astype(np.int32)), jpype.JInt[:](ratings.items)
-        positions = jpype.JDouble[:](np.arange(len(ratings), dtype=np.float64))
-        return jvm.java_class("preabridge.engine.Rows")(starts, items, positions, int(ratings.shape[1]))
-
-    make = jvm.java_class("preabridge.engine.NpcaDraws")
-    return make(numbered(problem.train), numbered(problem.held_out), flag, seed, validation_size)
