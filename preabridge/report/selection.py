@@ -46,7 +46,7 @@ def rows_of(results: Results, given: object) -> pd.DataFrame:
     """From a mechanism's name with any of its values, as in `pool:size=3`, or a setting as tables write it."""
     rows = results.summary
     if given in (NONE.name, wording.UNPERTURBED):
-        return rows[rows["cell"] == results.info["baseline"]]
+        return rows[rows["cell"] == str(results.info["baseline"])]
     if " (" in str(given) and given in (written := wording.settings(rows)):
         return rows[pd.Series(written, rows.index) == str(given)]
     name, values = split_text(str(given))

@@ -33,7 +33,7 @@ def test_a_file_in_format_1_still_gives_the_same_numbers(tmp_path):
     expected = pd.read_csv(FORMATS / "study-1.csv").drop(columns=["seconds", "notes"])
     found = pd.read_csv(tmp_path / "results.csv")
     pd.testing.assert_frame_equal(found[expected.columns], expected, rtol=1e-9)
-    assert found["notes"].dropna().tolist() == [SOME_FAR]  # pmf, with an RMSE of 6.2
+    assert found.loc[found["rmse"].idxmax(), "notes"] == SOME_FAR
 
 
 def test_a_later_format_is_refused(folder):
