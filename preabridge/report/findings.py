@@ -143,11 +143,12 @@ def _face_value(results: Results, perturbed: pd.DataFrame, criterion: Criterion 
 
 def _guarantee(perturbed: pd.DataFrame) -> Iterator[str]:
     # Users who publish nothing are alike too, but a setting that empties most rows has no realised risk.
-    sure = perturbed[perturbed[GUARANTEE.column] >= LEAST_GUARANTEE].dropna(subset=RISK)
-    if len(sure):
+    guaranteed = perturbed[perturbed[GUARANTEE.column] >= LEAST_GUARANTEE]
+    if len(sure := guaranteed.dropna(subset=RISK)):
         row = sure.iloc[sure[GUARANTEE.column].argmax()]
+        opening = "The" if len(sure) == len(guaranteed) else "Short of leaving users no ratings, the"
         yield (
-            f"The strongest guarantee is that of {setting(row)}: {privacy(GUARANTEE, row)} who sees only the "
+            f"{opening} strongest guarantee is that of {setting(row)}: {privacy(GUARANTEE, row)} who sees only the "
             "published ratings."
         )
 
