@@ -133,7 +133,7 @@ def _face_value(results: Results, perturbed: pd.DataFrame, criterion: Criterion 
         return
     if not verdicts_of(results):
         yield NO_ATTACK
-    elif len(known := perturbed.dropna(subset=[RISK, criterion.gauge.column])):
+    elif len(known := perturbed[perturbed[RISK] > 0].dropna(subset=criterion.gauge.column)):
         row = known.iloc[known[RISK].argmax()]
         yield (
             f"The setting that looks best, with {privacy(FACE_VALUE, row)}, is {setting(row)}. "
