@@ -13,8 +13,7 @@ final class Neighbourhood {
     }
 
     private final Rows raters;
-    /** Each of their ratings, less its rater's mean. */
-    private final double[] centred;
+    private final double[] means;
     private final int k;
     private final Ranking ranking;
     private final TieOrder tieOrder;
@@ -27,7 +26,8 @@ final class Neighbourhood {
     private final int[] places;
     // By place.
     private final double[] weights;
-    private final double[] deviations;
+    private final double[] ratings;
+    private final double[] centres;
     /** A bit for each place. */
     private final long[] rated;
 
@@ -35,8 +35,7 @@ final class Neighbourhood {
 
     Neighbourhood(Rows raters, double[] means, int k, AtomicBoolean stop) {
         this.raters = raters;
-        centred = new double[raters.size()];
-        Arrays.setAll(centred, at -> raters.values()[at] - means[raters.keys()[at]]);
+        this.means = means;
         this.k = k;
         int rows = means.length;
         ranking = new Ranking(rows);
@@ -45,7 +44,8 @@ final class Neighbourhood {
         cosines = new double[rows];
         places = new int[rows];
         weights = new double[rows + 1];
-        deviations = new double[rows + 1];
+        ratings = new double[rows + 1];
+        centres = new double[rows + 1];
         rated = new long[rows / 64 + 1];
         best = new int[rows + 8];
     }
@@ -59,6 +59,7 @@ final class Neighbourhood {
             int at = ranking.order[place - 1];
             places[neighbours[at]] = place;
             weights[place] = cosines[at];
+            centres[place] = means[neighbours[at]];
         }
     }
 
@@ -79,6 +80,7 @@ final class Neighbourhood {
         System.arraycopy(ranked.cosines, 0, weights, 1, count);
         for (int at = 0; at < count; at++) {
             places[neighbours[at]] = at + 1;
+            centres[at + 1] = means[neighbours[at]];
             ranking.firstEqual[at] = at > 0 && weights[at] == weights[at + 1] ? ranking.firstEqual[at - 1] : at;
         }
     }
@@ -92,9 +94,10 @@ final class Neighbourhood {
     /** The weighted mean of the neighbours' centred ratings, or NaN if none rated the column. */
     double deviation(int column) {
         int[] rows = raters.keys();
+        double[] values = raters.values();
         for (int at = raters.starts()[column], end = raters.starts()[column + 1]; at < end; at++) {
             int place = places[rows[at]];
-            deviations[place] = centred[at];
+            ratings[place] = values[at];
             rated[place >>> 6] |= 1L << place;
         }
         rated[0] &= ~1L;
@@ -108,7 +111,7 @@ final class Neighbourhood {
                 return deviationUnderTies(column);
             }
             last = weights[place];
-            sum += deviations[place] * last;
+            sum += (ratings[place] - centres[place]) * last;
             weight += last;
         }
         return listed > k && weights[best[k]] == last ? deviationUnderTies(column) : sum / weight;
@@ -148,7 +151,7 @@ final class Neighbourhood {
         double weight = 0;
         for (int at = 0; at < Math.min(found, k); at++) {
             int place = tieOrder.tag(at);
-            sum += deviations[place] * weights[place];
+            sum += (ratings[place] - centres[place]) * weights[place];
             weight += weights[place];
         }
         return sum / weight;

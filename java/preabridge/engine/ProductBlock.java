@@ -35,7 +35,7 @@ final class ProductBlock {
         if (turn >= endTurn) {
             firstTurn = turn;
             endTurn = Math.min(turn + height, turns.length);
-            fill(actives.picked(turns, firstTurn, endTurn).transposed(), firstShorter);
+            fill(actives.transposed(turns, firstTurn, endTurn), firstShorter);
         }
         return (turn - firstTurn) * others.count();
     }

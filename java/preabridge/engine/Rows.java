@@ -95,17 +95,26 @@ public record Rows(int[] starts, int[] keys, double[] values, int width) {
         return result;
     }
 
-    /** The rows that are listed from one place up to another. */
-    Rows picked(int[] listed, int from, int end) {
-        int[] pickedStarts = new int[end - from + 1];
-        for (int row = 0; row < end - from; row++) {
-            pickedStarts[row + 1] = pickedStarts[row] + size(listed[from + row]);
+    /** The transpose of the rows listed from one place up to another. Copying them out first would swell the heap. */
+    Rows transposed(int[] listed, int from, int end) {
+        int[] columnStarts = new int[width + 1];
+        for (int place = from; place < end; place++) {
+            for (int at = starts[listed[place]]; at < starts[listed[place] + 1]; at++) {
+                columnStarts[keys[at] + 1]++;
+            }
         }
-        int size = pickedStarts[end - from];
-        Rows result = new Rows(pickedStarts, new int[size], new double[size], width);
-        for (int row = 0; row < end - from; row++) {
-            System.arraycopy(keys, starts[listed[from + row]], result.keys, pickedStarts[row], result.size(row));
-            System.arraycopy(values, starts[listed[from + row]], result.values, pickedStarts[row], result.size(row));
+        for (int column = 0; column < width; column++) {
+            columnStarts[column + 1] += columnStarts[column];
+        }
+        int size = columnStarts[width];
+        Rows result = new Rows(columnStarts, new int[size], new double[size], end - from);
+        int[] next = columnStarts.clone();
+        for (int place = from; place < end; place++) {
+            for (int at = starts[listed[place]]; at < starts[listed[place] + 1]; at++) {
+                int to = next[keys[at]]++;
+                result.keys[to] = place - from;
+                result.values[to] = values[at];
+            }
         }
         return result;
     }
