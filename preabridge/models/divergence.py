@@ -24,7 +24,7 @@ def review(predictions: Floats, split: Split) -> tuple[str, ...]:
     mean_square = np.mean(np.minimum(widths_outside, MOST_WIDTHS * (total + 1)) ** 2)  # which stays finite
     if far > total / 2 or mean_square > MOST_WIDTHS**2:
         raise Undefined(
-            f"{far:,} of {total:,} predictions lie far outside the scale of {scale}, up to "
+            f"{far:,} of {total:,} predictions lie far outside the scale of {scale}, the furthest at "
             f"{predictions[widths_outside.argmax()]:.3g}: training diverged. {ADVICE}"
         )
     return (SOME_FAR,)

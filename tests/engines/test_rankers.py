@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import preabridge as pb
-from preabridge.engines.algorithms import rankers
+from preabridge.engines.algorithms import dense, rankers
 from preabridge.engines.builtin import engine
 
 
@@ -31,7 +31,7 @@ def test_popular_counts_ratings(small, rated):
 @pytest.mark.parametrize("few_users", [1, 4])
 def test_ease_regresses_each_item_on_all_the_others(small, rated, monkeypatch, few_users):
     monkeypatch.setattr(rankers, "FEW_USERS", few_users)
-    monkeypatch.setattr(rankers, "BLOCK_ITEMS", 32)
+    monkeypatch.setattr(dense, "BLOCK_ITEMS", 32)
     expected = np.empty_like(rated)
     for item in range(80):
         others = np.delete(rated, item, axis=1)

@@ -10,7 +10,7 @@ def row_blocks(items: int) -> list[slice]:
     return [slice(first, first + BLOCK_ITEMS) for first in range(0, items, BLOCK_ITEMS)]
 
 
-def require_memory(name: str, items: int, tables: int, instead: str) -> None:
+def require_memory(name: str, items: int, tables: float, instead: str) -> None:
     import psutil
 
     needed, free = 8 * items * (tables * items + WORKING_BLOCKS * BLOCK_ITEMS), psutil.virtual_memory().available

@@ -8,15 +8,14 @@ import numpy as np
 
 from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
+from preabridge.engines.algorithms.dense import require_memory, row_blocks
 from preabridge.engines.algorithms.entry import MOST_FACTORS, Entry, count
 from preabridge.engines.algorithms.fold_in import each_user
 from preabridge.engines.interface import Factors, Model, Predictions, Problem, Stop, Undefined
 from preabridge.engines.learnt import FactorModel, ItemWeights, who_rated_what
-from preabridge.errors import EngineError
 from preabridge.parameters import Parameter, Values
 from preabridge.threads import one_blas_thread
 
-BLOCK_ITEMS = 256  # ease works on this many rows of its table at a time, so that it never holds a second
 FEW_USERS = 4  # with this many items for each user, ease is quicker by way of the users
 LEAST_REGULARISER = 0.001  # with none, the equations of ease and ials may have no solution
 
@@ -42,7 +41,7 @@ def _ease(problem: Problem, values: Values, seed: int, stop: Stop) -> Model:
     by_users = FEW_USERS * users <= items
     with one_blas_thread():  # fits take turns here, so each sees the memory that the others have taken
         started = time.perf_counter()
-        _require_memory(items, items + 4 * BLOCK_ITEMS + 3 * users * by_users)
+        require_memory("ease", items, 1 + 3 * users / items if by_users else 1, "puresvd or ials")
         invert = _inverse_through_users if by_users else _inverse
         table = invert(who_rated_what(problem.train), values["regulariser"])
     table /= -table.diagonal().copy()
@@ -56,15 +55,14 @@ def _inverse(rated: Any, regulariser: float) -> Floats:
 
     size = rated.shape[1]
     raters, table = rated.T.tocsr(), np.empty((size, size))
-    blocks = [slice(first, first + BLOCK_ITEMS) for first in range(0, size, BLOCK_ITEMS)]
-    for block in blocks:
+    for block in row_blocks(size):
         table[block] = (raters[block] @ rated).toarray()
     table[np.diag_indices(size)] += regulariser
     # LAPACK inverts the transpose in place. It fills what is the lower triangle here, and clears the rest.
     _, singular = lapack.dpotrf(table.T, overwrite_a=True)
     if singular or lapack.dpotri(table.T, overwrite_c=True)[1]:
         raise Undefined("ease cannot invert its table. Raise its regulariser.")
-    for block in blocks:
+    for block in row_blocks(size):
         table[block, block.start :] += np.tril(table[block.start :, block], -1).T
     return table
 
@@ -75,17 +73,6 @@ def _inverse_through_users(rated: Any, regulariser: float) -> Floats:
     table: Floats = raters @ np.ascontiguousarray((raters @ -_inverse(raters, regulariser)).T)
     table[np.diag_indices(len(table))] += 1
     return table
-
-
-def _require_memory(items: int, rows: int) -> None:
-    import psutil
-
-    needed, free = 8 * items * rows, psutil.virtual_memory().available
-    if needed > free:
-        raise EngineError(
-            f"ease needs {needed / 1e9:,.1f} GB of memory for {items:,} items, and {free / 1e9:,.1f} GB is free. "
-            "Use puresvd or ials, whose need follows the ratings, or keep fewer items."
-        )
 
 
 def _puresvd(problem: Problem, values: Values, seed: int, stop: Stop) -> Model:
