@@ -133,7 +133,8 @@ def test_the_engines_agree_on_any_pair(prea_home, name):
         chosen.check(original)
     except InputError as refusal:
         pytest.skip(str(refusal))
-    ours, theirs = (
-        chosen.fit(SPLIT, engine, 5).predict(every_pair(6)) for engine in (open_engine("builtin"), original)
-    )
+    if original.installation.version in (in_prea := ALGORITHMS[name].original).faults:
+        pytest.skip("this copy has a fault of its own")
+    pairs = SPLIT.test_matrix if in_prea.other_pairs == "never" else every_pair(6)
+    ours, theirs = (chosen.fit(SPLIT, engine, 5).predict(pairs) for engine in (open_engine("builtin"), original))
     assert ours.values == pytest.approx(theirs.values, abs=1e-9)
