@@ -25,6 +25,7 @@ OPTIONS = (
     "-Xrs",  # leaves SIGINT and SIGTERM to Python; without it SIGTERM crashes the process
     "-XX:+UseSerialGC",  # no collector threads beside our workers, and the smallest footprint
     "-XX:MaxRAMPercentage=50",
+    "-XX:TLABSize=64k",  # each call has a new thread, which would take megabytes of the heap and leave them unused
     "-XX:-UsePerfData",
     "-Xss8m",  # the JVM cuts Python's main stack to this too; at its default, numpy.linalg.solve crashes
     "-Djava.awt.headless=true",

@@ -104,7 +104,7 @@ public final class Neighbours extends Model {
             return new NeighbourSweep(this, users, items, problem.train);
         }
         boolean everybody = raters == problem.train && users.length == raters.count();
-        Rows spoken = everybody ? problem.trainByItem() : raters.transposed(users, 0, users.length);
+        Rows spoken = everybody ? problem.trainByItem() : raters.transposed(users, 0, users.length, null);
         return new NeighbourSweep(this, items, users, spoken);
     }
 

@@ -18,6 +18,9 @@ final class ProductBlock {
     /** A line for each of the block's rows, in the order of {@code longestFirst}. */
     final double[] products;
 
+    /** The block's rows. Later blocks have shorter ones, and reuse its room: new arrays would swell the heap. */
+    private Rows byColumn;
+
     private int firstTurn;
     private int endTurn;
 
@@ -35,17 +38,20 @@ final class ProductBlock {
         if (turn >= endTurn) {
             firstTurn = turn;
             endTurn = Math.min(turn + height, turns.length);
-            fill(actives.transposed(turns, firstTurn, endTurn), firstShorter);
+            byColumn = actives.transposed(turns, firstTurn, endTurn, byColumn);
+            fill(firstShorter);
         }
         return (turn - firstTurn) * others.count();
     }
 
-    private void fill(Rows byColumn, int firstShorter) {
+    private void fill(int firstShorter) {
         Arrays.fill(products, 0);
         int[] starts = byColumn.starts();
         int[] lines = byColumn.keys();
         double[] values = byColumn.values();
-        Arrays.setAll(lines, entry -> lines[entry] * others.count());
+        for (int entry = 0; entry < byColumn.size(); entry++) {
+            lines[entry] *= others.count();
+        }
         for (int place = firstShorter; place < longestFirst.length; place++) {
             int row = longestFirst[place];
             for (int at = others.starts()[row]; at < others.starts()[row + 1]; at++) {

@@ -95,8 +95,11 @@ public record Rows(int[] starts, int[] keys, double[] values, int width) {
         return result;
     }
 
-    /** The transpose of the rows listed from one place up to another. Copying them out first would swell the heap. */
-    Rows transposed(int[] listed, int from, int end) {
+    /**
+     * The transpose of the rows listed from one place up to another. Unless {@code spare} is null, it writes over that
+     * one's entries, which must be enough.
+     */
+    Rows transposed(int[] listed, int from, int end, Rows spare) {
         int[] columnStarts = new int[width + 1];
         for (int place = from; place < end; place++) {
             for (int at = starts[listed[place]]; at < starts[listed[place] + 1]; at++) {
@@ -107,7 +110,9 @@ public record Rows(int[] starts, int[] keys, double[] values, int width) {
             columnStarts[column + 1] += columnStarts[column];
         }
         int size = columnStarts[width];
-        Rows result = new Rows(columnStarts, new int[size], new double[size], end - from);
+        Rows result = spare == null
+                ? new Rows(columnStarts, new int[size], new double[size], end - from)
+                : new Rows(columnStarts, spare.keys, spare.values, end - from);
         int[] next = columnStarts.clone();
         for (int place = from; place < end; place++) {
             for (int at = starts[listed[place]]; at < starts[listed[place] + 1]; at++) {
