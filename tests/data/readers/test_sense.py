@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import preabridge as pb
-from tests.data.layouts import names_by_item, write
+from tests.data.layouts import names_by_item, write, zipped
 
 CASES = Path(__file__).parent / "cases"
 RIGHT = [  # ratings, users, items and the mean
@@ -16,7 +16,6 @@ RIGHT = [  # ratings, users, items and the mean
     ("own-and-average-rating.csv", {"columns": "user_id,anime_id,user_rating"}, (None, None, None, 7.25)),
     ("missing-as-99.csv", {"missing": 99}, (16, 4, None, -0.25)),
     ("amazon-item-first.csv", {"columns": "2,1,3"}, (12, 6, 2, None)),
-    ("two-tables.zip/set/set_ratings.dat", {}, (2, None, None, None)),
     ("numpy-savetxt.txt", {}, (3, 2, 2, 4)),
     ("spaces-and-tab.txt", {}, (3, 2, 2, 3)),
     ("netflix-layout.txt", {}, (4, 3, 2, 3.5)),
@@ -27,7 +26,6 @@ REFUSED = {
     "wide-pivot.csv": "add --layout wide",
     "own-and-average-rating.csv": "'user_rating', 'rating'. .* --columns",
     "header-in-the-middle.csv": r"(?s)line 3: .*3 \| customer,movie,4",
-    "two-tables.zip": "as in .*two-tables.zip/set/set_ratings.dat",
     "backslash-quote.csv": r'''4 \| "2";"0000000036\\"";"9"''',
 }
 DOUBTED = {
@@ -62,6 +60,16 @@ def test_a_refusal_names_the_mend_or_shows_the_line(name):
 def test_a_doubt_names_the_mend(name):
     with pytest.warns(UserWarning, match=DOUBTED[name]):
         pb.load(CASES / name)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_zip_of_two_tables_is_refused_with_a_path_that_works(tmp_path):
+    write(tmp_path / "set" / "set_ratings.dat", "user\titem\trating\n1\t1\t4\n2\t1\t2\n")
+    write(tmp_path / "set" / "set_info.dat", "item\tname\tgenre\n1\tOne\tDrama\n")
+    archive = zipped(tmp_path / "set", tmp_path / "two-tables.zip", "set/")
+    with pytest.raises(pb.InputError, match=r"as in .*two-tables\.zip/set/set_ratings\.dat"):
+        pb.load(archive)
+    assert pb.load(archive / "set" / "set_ratings.dat").ratings["rating"].tolist() == [4, 2]
 
 
 def test_recboles_names_may_have_several_words():
