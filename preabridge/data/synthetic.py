@@ -41,6 +41,7 @@ def synthetic(
     counts = _rating_counts(random, users, items // 2, ratings)
     chosen = [
         # The smallest exponential draws, each over its weight, are a weighted sample without replacement.
+        # Their order depends on the processor, and places the noise below. Sorting them would change released numbers.
         np.argpartition(random.exponential(size=items) / (popularity * np.exp(traits @ taste)), count)[:count].copy()
         for taste, count in zip(tastes, counts, strict=True)
     ]

@@ -5,6 +5,7 @@ The files beside this one hold what commit 7b5a729 gave. They are never regenera
 
 import inspect
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -85,7 +86,10 @@ STUDIES = {
 
 
 def data():
-    return pb.load("demo", first_users=50)
+    """The demo's stars depend on the processor, so the recorded ones are kept: a line a user, a digit a rating."""
+    demo = pb.load("demo", first_users=50)
+    stars = [float(digit) for line in (HERE / "demo-stars.txt").read_text().split() for digit in line]
+    return replace(demo, matrix=demo.matrix.with_values(np.array(stars)))
 
 
 def study(name):

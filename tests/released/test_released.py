@@ -3,11 +3,13 @@
 import io
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 from threadpoolctl import threadpool_info
 
 import preabridge as pb
+from preabridge.data.synthetic import synthetic
 from preabridge.models.divergence import SOME_FAR
 from tests.released import observe
 from tests.released.observe import HERE, recorded
@@ -41,6 +43,12 @@ def test_a_command_keeps_its_flags(command, released):
     today = observe.flags()[command]
     assert {flag: today.get(flag) for flag in released} == released
     assert [flag for flag, (*_, required, _) in today.items() if required and flag not in released] == []
+
+
+def test_the_demo_data_is_the_same_but_for_the_processors_order(monkeypatch):
+    """The fingerprint is the release's, under the same full sort."""
+    monkeypatch.setattr(np, "argpartition", lambda values, _: np.argsort(values))
+    assert synthetic().fingerprint == "ae114ce8c0179a60186dc742af0fdac78187a9b5ff90b0e4bd44687996f3b175"
 
 
 @pytest.mark.parametrize("name", observe.STUDIES)
