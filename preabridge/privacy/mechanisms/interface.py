@@ -53,6 +53,7 @@ class Changes:
 class Mechanism(Protocol):
     name: str
     parameters: Sequence[Parameter]  # among those of a mechanism of ours, at least one is a Strength
+    revision: int = 1  # raised when the law of what it publishes changes, so that no study mixes cells of two laws
     needs_categories: bool = False
     reads_attributes: bool = False  # of the users, so that a study notices when those change
     caution: str = ""  # for a study that also runs an attack on the attributes
