@@ -40,9 +40,7 @@ def synthetic(
 
     counts = _rating_counts(random, users, items // 2, ratings)
     chosen = [
-        # The smallest exponential draws, each over its weight, are a weighted sample without replacement.
-        # Their order depends on the processor, and places the noise below. Sorting them would change released numbers.
-        np.argpartition(random.exponential(size=items) / (popularity * np.exp(traits @ taste)), count)[:count].copy()
+        _weighted_sample(random, popularity * np.exp(traits @ taste), count)
         for taste, count in zip(tastes, counts, strict=True)
     ]
     rater, rated = np.repeat(np.arange(users), counts), np.concatenate(chosen)
@@ -59,6 +57,13 @@ def synthetic(
         user_attributes=pd.DataFrame({"group": np.array(["a", "b"])[group]}),
         times=_times(stream(seed, "synthetic times"), counts),
     )
+
+
+def _weighted_sample(random: np.random.Generator, weights: Floats, count: int) -> Counts:
+    """The smallest exponential draws, each over its weight, are a sample without replacement."""
+    smallest = np.argpartition(random.exponential(size=len(weights)) / weights, count)[:count]
+    # The order that argpartition leaves depends on the processor, and would decide which rating gets which noise.
+    return np.sort(smallest)
 
 
 def _times(random: np.random.Generator, counts: Counts) -> Floats:
