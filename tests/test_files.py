@@ -2,6 +2,9 @@ import errno
 import io
 import os
 import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pandas as pd
@@ -27,6 +30,63 @@ def test_files_appear_together_or_not_at_all(tmp_path):
         for draft in drafts:
             draft.write_text("after")
     assert contents(tmp_path) == {"old": "after", "new": "after"}
+
+
+def test_a_write_leaves_the_draft_of_another_in_this_process_alone(tmp_path):
+    path = tmp_path / "model [1].npz"
+    with written_whole(path) as (first,):
+        first.write_text("first")
+        write_whole(path, b"second")
+        assert (first.read_text(), path.read_text()) == ("first", "second")
+    assert contents(tmp_path) == {path.name: "first"}
+
+
+def test_threads_that_write_the_same_files_leave_those_of_one(tmp_path):
+    def save(letter):
+        with written_whole(tmp_path / "a", tmp_path / "b") as drafts:
+            for draft in drafts * 5:
+                with draft.open("a") as file:
+                    file.write(letter)
+
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(30):
+            list(pool.map(save, "wxyz"))
+            assert contents(tmp_path) in [{"a": letter * 5, "b": letter * 5} for letter in "wxyz"]
+
+
+SLOW_WRITER = """
+import pathlib, sys
+from preabridge.files import written_whole
+with written_whole(pathlib.Path(sys.argv[1])) as (draft,):
+    draft.write_text("half")
+    pathlib.Path(f"{draft}-journal").touch()
+    print(draft.name, flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_the_draft_of_another_process_is_cleared_once_that_is_dead(tmp_path):
+    path, others = tmp_path / "model", {".model.notes.partial": "mine", ".other.12.partial": "mine"}
+    for name, text in others.items():
+        (tmp_path / name).write_text(text)
+    command = [sys.executable, "-c", SLOW_WRITER, path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as writer:
+        draft = writer.stdout.readline().strip()
+        write_whole(path, b"meanwhile")
+        assert contents(tmp_path)[draft] == "half"
+        writer.kill()
+        writer.wait()
+    (tmp_path / ".model.4711.partial").write_text("as version 0.1.0 left it")
+    write_whole(path, b"later")
+    assert contents(tmp_path) == {"model": "later", **others}
+
+
+def test_a_file_system_without_locks_is_written_to_and_loses_no_draft(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    test_a_write_leaves_the_draft_of_another_in_this_process_alone(tmp_path)
 
 
 def test_a_folder_is_not_written_over(tmp_path):
