@@ -8,7 +8,7 @@ import typer
 
 from preabridge.cli.console import printing_to_stderr
 from preabridge.cli.options import (
-    ENGINE,
+    FITTING,
     MEASURING,
     READING,
     Algorithms,
@@ -22,6 +22,7 @@ from preabridge.cli.options import (
 )
 from preabridge.data.load import load
 from preabridge.engines.choice import open_engine
+from preabridge.engines.rules import rules_for
 from preabridge.errors import InputError
 from preabridge.evaluation.compare import DEFAULT_ALGORITHMS, compare
 from preabridge.evaluation.metrics import METRIC_NAMES
@@ -39,7 +40,7 @@ COMPARING = {
     "baseline": option(str | None, "--baseline", "Test every other algorithm against this one, by user."),
     "predictions": option(Path | None, "--predictions", "Write every prediction to this CSV file."),
     **MEASURING,
-    **ENGINE,
+    **FITTING,
 }
 SPLITTING = ("test", "split_file", "train_ratio", "folds")
 
@@ -72,7 +73,7 @@ def evaluate(
     failure = None
     with printing_to_stderr():
         # Before the data, which may take a while to load.
-        chosen = recommenders(algorithms or DEFAULT_ALGORITHMS, classpath)
+        chosen = recommenders(algorithms or DEFAULT_ALGORITHMS, classpath, rules_for(given["as_prea"], given["engine"]))
         if (given["baseline"] or "").startswith(JAVA_PREFIX):
             given["baseline"] = recommender(given["baseline"], classpath=classpath)
         open_engine(given["engine"], given["prea"])

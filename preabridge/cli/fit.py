@@ -6,8 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from preabridge.cli.console import note
-from preabridge.cli.options import ALGORITHM_HELP, ENGINE, READING, Classpath, Source, among, files_read, passed_to
+from preabridge.cli.options import ALGORITHM_HELP, FITTING, READING, Classpath, Source, among, files_read, passed_to
 from preabridge.data.load import load
+from preabridge.engines.rules import rules_for
 from preabridge.files import spare_inputs
 from preabridge.models import fitting
 from preabridge.models.choice import recommender
@@ -17,7 +18,7 @@ app = typer.Typer()
 
 @app.command("fit")
 @passed_to(load, READING)
-@passed_to(fitting.fit, ENGINE)
+@passed_to(fitting.fit, FITTING)
 def fit(
     source: Source,
     algorithm: Annotated[str, typer.Option("--algorithm", help=ALGORITHM_HELP)],
@@ -28,7 +29,7 @@ def fit(
     """Fit a model on all of SOURCE, and save it for predict and recommend."""
     # Before the fit, which may take a while.
     spare_inputs("--out", out, files_read(source, given))
-    chosen = recommender(algorithm, classpath=classpath)
+    chosen = recommender(algorithm, classpath=classpath, rules=rules_for(given["as_prea"], given["engine"]))
     chosen.recipe()
-    model = fitting.fit(load(source, **among(given, READING)), chosen, **among(given, ENGINE))
+    model = fitting.fit(load(source, **among(given, READING)), chosen, **among(given, FITTING))
     note(f"Saved {model.algorithm} (engine: {model.engine}) in {model.save(out)}.")

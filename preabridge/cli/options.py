@@ -71,11 +71,13 @@ Classpath = Annotated[
     ),
 ]
 Prea = option(Path | None, "--prea", "The original PREA: a jar or folder. Default: PREA_HOME.", panel="Engine")
+AsPrea = option(bool, "--as-prea", "PREA's own numbers, with its bugs. --engine prea implies it.", panel="Engine")
 ENGINE = {
     "seed": Seed,
     "engine": option(str, "--engine", "builtin, or prea for the original.", panel="Engine"),
     "prea": Prea,
 }
+FITTING = {"as_prea": AsPrea, **ENGINE}
 READING = {
     "categories": _reading(Path, "--categories", "A file of each item's categories."),
     "scale": _reading(tuple[float, float], "--scale", "Default: the ratings' range.", "MIN MAX"),

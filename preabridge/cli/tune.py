@@ -7,7 +7,7 @@ import typer
 from preabridge.cli.console import note, print_table
 from preabridge.cli.options import (
     ALGORITHM_HELP,
-    ENGINE,
+    FITTING,
     READING,
     RelevantFrom,
     Source,
@@ -31,7 +31,7 @@ TUNING = {
     "train_ratio": option(float | None, "--train-ratio", "As for evaluate. The other ratings are never looked at."),
     "split_by": SplitBy,
     "jobs": option(int | None, "--jobs", "Settings at once. Default: all cores."),
-    **ENGINE,
+    **FITTING,
 }
 
 

@@ -15,6 +15,7 @@ from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.engines import jvm
 from preabridge.engines.algorithms import ALGORITHMS
 from preabridge.engines.choice import open_engine
+from preabridge.engines.rules import Rules, rules_for
 from preabridge.errors import InputError, MissingFileError, unknown_name
 from preabridge.evaluation.design import Design, Trial
 from preabridge.evaluation.scoring import Score, score
@@ -38,6 +39,7 @@ def evaluate(
     relevant_from: float | None = None,
     serve: str = SERVER,
     seed: int = 0,
+    as_prea: bool = False,
     engine: str = "builtin",
     prea: str | os.PathLike[str] | None = None,
 ) -> Score:
@@ -53,6 +55,8 @@ def evaluate(
         serve: Who makes the lists: the "server", from what a user published, or the user's device ("local"), which
             applies the model to their real ratings. Predictions, and so RMSE, are always the server's.
         seed: The same seed gives the same numbers.
+        as_prea: Whether to give PREA's own numbers, bugs included, from its algorithms and its metrics. The engine
+            "prea" implies it.
         engine: "builtin", or "prea" for the original.
         prea: Where the original PREA is. By default PREA_HOME says.
 
@@ -70,11 +74,12 @@ def evaluate(
         >>> pb.evaluate(split, "userbased:k=20").rmse < pb.evaluate(split, "avg").rmse
         True
     """
-    design, chosen = Design.of(split, None, None, None, USUAL_SPLITTER, seed), recommenders(algorithm)
+    design, rules = Design.of(split, None, None, None, USUAL_SPLITTER, seed), rules_for(as_prea, engine)
+    chosen = recommenders(algorithm, rules=rules)
     if len(design) > 1 or len(chosen) > 1:
         raise InputError("evaluate scores one algorithm on one split. For several of either, use compare.")
     opened = open_engine(engine, prea)
-    yardstick = Yardstick.of(metrics, relevant_from, chosen, serve)
+    yardstick = Yardstick.of(metrics, relevant_from, chosen, serve, rules)
     warn_of_cautions(opened, chosen)
     (trial,) = design
     jvm.start()
@@ -94,6 +99,7 @@ def compare(
     serve: str = SERVER,
     baseline: object = None,
     seed: int = 0,
+    as_prea: bool = False,
     engine: str = "builtin",
     prea: str | os.PathLike[str] | None = None,
     predictions: str | os.PathLike[str] | None = None,
@@ -116,6 +122,8 @@ def compare(
             applies the model to their real ratings. Predictions, and so RMSE, are always the server's.
         baseline: An algorithm, or a label, against which each of the others gets a paired t-test by user.
         seed: The same seed gives the same numbers.
+        as_prea: Whether to give PREA's own numbers, bugs included, from its algorithms and its metrics. The engine
+            "prea" implies it.
         engine: "builtin", or "prea" for the original.
         prea: Where the original PREA is. By default PREA_HOME says.
         predictions: A CSV file to write every prediction to.
@@ -137,10 +145,10 @@ def compare(
         >>> table.sort_values("rmse")["algorithm"].tolist()
         ['slopeone', 'avg']
     """
-    design = Design.of(data, folds, repeats, train_ratio, split_by, seed)
-    chosen, baseline_label = _with_baseline(recommenders(algorithms), baseline)
+    design, rules = Design.of(data, folds, repeats, train_ratio, split_by, seed), rules_for(as_prea, engine)
+    chosen, baseline_label = _with_baseline(recommenders(algorithms, rules=rules), baseline, rules)
     opened = open_engine(engine, prea)
-    yardstick = Yardstick.of(metrics, relevant_from, chosen, serve)
+    yardstick = Yardstick.of(metrics, relevant_from, chosen, serve, rules)
     warn_of_cautions(opened, chosen)
     tallies = {one.label: Tally(one, opened, len(design.data.user_ids)) for one in chosen}
     if predictions is not None and not any(one.predicts_ratings for one in chosen):
@@ -170,7 +178,7 @@ def compare(
     return table
 
 
-def _with_baseline(chosen: list[Recommender], baseline: object) -> tuple[list[Recommender], str | None]:
+def _with_baseline(chosen: list[Recommender], baseline: object, rules: Rules) -> tuple[list[Recommender], str | None]:
     """The baseline's label. A baseline that is not among the algorithms joins them, first."""
     if baseline is None:
         return chosen, None
@@ -180,7 +188,7 @@ def _with_baseline(chosen: list[Recommender], baseline: object) -> tuple[list[Re
     else:
         if isinstance(baseline, str) and ":" not in baseline and baseline.strip().lower() not in ALGORITHMS:
             raise unknown_name("baseline", baseline, [*labels, *ALGORITHMS])
-        wanted, *others = recommenders(baseline)
+        wanted, *others = recommenders(baseline, rules=rules)
         if others:
             raise InputError("Give one baseline, not several.")
         match = next((one for one in chosen if one.identity == wanted.identity), None)
@@ -213,7 +221,7 @@ def _predictions_file(given: str | os.PathLike[str] | None) -> Iterator[Callable
 
         def record(trial: Trial, result: Score) -> None:
             rows = result.predictions.assign(algorithm=result.algorithm, engine=result.engine)
-            text = csv_text(rows.assign(repeat=trial.repeat, fold=trial.fold))
+            text = csv_text(rows.assign(repeat=trial.repeat, fold=trial.fold, mended=result.mended))
             try:
                 file.write(text.partition("\n")[2] if file.tell() else text)
             except OSError as error:

@@ -13,9 +13,11 @@ from preabridge.engines import jvm
 from preabridge.engines.choice import Engine, open_engine
 from preabridge.engines.prea.command import Command, Row, run_all_rows
 from preabridge.engines.prea.location import ADDED_GETTER
+from preabridge.engines.rules import AS_PREA
 from preabridge.errors import EngineError, InputError, MissingFileError, whole_number
 from preabridge.evaluation.metrics import METRICS
 from preabridge.evaluation.scoring import Score, score
+from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models.on_engine import OnEngine
 from preabridge.seeds import stream
 
@@ -75,7 +77,7 @@ def prea_table(
         )
         for name, algorithm in rows:
             try:
-                result = score(split, OnEngine(algorithm, name), chosen, seed)
+                result = score(split, OnEngine(algorithm, name), chosen, seed, yardstick=Yardstick(rules=AS_PREA))
             except EngineError as error:  # the other rows may have taken hours
                 unscored.append(f"{name}: {error}")
                 continue

@@ -17,11 +17,12 @@ from preabridge.errors import InputError
 from preabridge.evaluation.lists import Hits
 from preabridge.evaluation.metrics import Metric, answers_to
 from preabridge.evaluation.serving import SERVING, cannot_serve
-from preabridge.evaluation.yardstick import PREAS, Yardstick
+from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models import divergence
 from preabridge.models.interface import Recommender
 from preabridge.seeds import model_seed
 
+USUAL = Yardstick()
 RANKS_ONLY = "It ranks items and predicts no ratings, so the metrics of predictions are empty."
 NEEDS_BLIND = (
     "A metric of lists needs blind forgery: add --blind, or blind=True. "
@@ -45,6 +46,7 @@ class Score:
         reason: Why the result is undefined.
         fallbacks: How many predictions had no evidence behind them, or None where the engine cannot tell.
         rounds: The rounds of training, or None for an algorithm that has none.
+        mended: Whether PREA's bugs were taken out of the algorithm, or None if it is not one of PREA's.
         notes: Whatever else a reader of these numbers should know.
         relevant_users: How many users have a relevant test item. Metrics of lists leave the others out.
     """
@@ -61,6 +63,7 @@ class Score:
     reason: str = ""
     fallbacks: int | None = None
     rounds: int | None = None
+    mended: bool | None = None
     notes: tuple[str, ...] = ()
     relevant_users: int | None = field(default=None, repr=False)
 
@@ -94,7 +97,7 @@ class Score:
 
 
 def score(
-    split: Split, recommender: Recommender, engine: Engine, seed: int, stop: Stop = None, yardstick: Yardstick = PREAS
+    split: Split, recommender: Recommender, engine: Engine, seed: int, stop: Stop = None, yardstick: Yardstick = USUAL
 ) -> Score:
     """Fit, predict, rank and measure. An undefined result is returned as such; a failure raises."""
     started, test, scale = time.perf_counter(), split.test_matrix, split.data.scale
@@ -102,7 +105,7 @@ def score(
     metrics, users = yardstick.metrics, test.shape[0]
     unmeasured = np.full(len(test), np.nan), np.full((len(metrics), users), np.nan), dict.fromkeys(metrics, math.nan)
     result = Score(recommender.label, recommender.engine_name(engine), split, *unmeasured)
-    result = replace(result, notes=tuple(recommender.check(engine)))
+    result = replace(result, mended=recommender.mended, notes=tuple(recommender.check(engine)))
     found = lists = None
     try:
         with recommender.turn():

@@ -29,6 +29,7 @@ class Tally:
     def __init__(self, recommender: Recommender, engine: Engine, users: int) -> None:
         self.label = recommender.label
         self.predicts_ratings = recommender.predicts_ratings
+        self.mended = recommender.mended
         self.engine = recommender.engine_name(engine)
         self.engine_details = ", ".join(f"{key} {value}" for key, value in recommender.engine_details(engine).items())
         self.metrics: list[list[float]] = []
@@ -81,12 +82,13 @@ def summarise(tallies: Sequence[Tally], design: Design, baseline: Tally | None, 
         _add_tests(rows, tallies, baseline, yardstick.metrics)
     for row in rows:
         row["notes"] = tuple(dict.fromkeys(row.pop("notes")))
-    return pd.DataFrame(rows).astype(dict.fromkeys(rows[0].keys() & {"fallbacks", "relevant_users"}, "Int64"))
+    counts = dict.fromkeys(rows[0].keys() & {"fallbacks", "relevant_users"}, "Int64")
+    return pd.DataFrame(rows).astype(counts | {"mended": "boolean"})
 
 
 def _row(tally: Tally, design: Design, yardstick: Yardstick) -> dict[str, Any]:
     values, metrics = np.array(tally.metrics).T, yardstick.metrics
-    row: dict[str, Any] = {"algorithm": tally.label, "engine": tally.engine}
+    row: dict[str, Any] = {"algorithm": tally.label, "engine": tally.engine, "mended": tally.mended}
     row |= {name: float(np.mean(column)) for name, column in zip(metrics, values, strict=True)}
     row |= {
         "seconds": float(np.mean(tally.seconds)),

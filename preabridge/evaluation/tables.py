@@ -21,7 +21,11 @@ COUNTS = {"fallbacks": "Fallbacks", "cold_predictions": "Cold"}
 LABELS = ("mechanism", "algorithm")
 MEASURES = "measures"
 UNPRINTED = ("tested_users", "test_ratings", "relevant_users", "splits", "status", "baseline", MEASURES)
-KNOWN = {*NEEDED, *COUNTS, *LABELS, *UNPRINTED, "seconds"}  # beside measures, any other column is the user's
+KNOWN = {*NEEDED, *COUNTS, *LABELS, *UNPRINTED, "mended", "seconds"}  # beside measures, any other column is the user's
+MENDING: dict[bool | None, str] = {
+    True: "Mended: PREA's bugs are taken out.",
+    False: "Not mended: as PREA computes it, with its bugs.",
+}
 LEVEL = round(1 - CONFIDENCE, 6)
 
 Row = dict[str, Any]
@@ -182,7 +186,7 @@ def _notes(rows: list[Row]) -> list[str]:
     """Each note once, with the rows that it concerns unless that is all of them."""
     concerned: dict[str, list[Row]] = {}
     for row in rows:
-        for text in dict.fromkeys(filter(None, (*row["notes"], row["reason"]))):
+        for text in dict.fromkeys(filter(None, (MENDING.get(row.get("mended")), *row["notes"], row["reason"]))):
             concerned.setdefault(text, []).append(row)
     return [text if len(some) == len(rows) else f"For {_named(some, rows)}: {text}" for text, some in concerned.items()]
 

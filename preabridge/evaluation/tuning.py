@@ -17,6 +17,7 @@ from preabridge.data.dataset import Dataset, Split
 from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
 from preabridge.engines.choice import open_engine
+from preabridge.engines.rules import Rules, rules_for
 from preabridge.errors import InputError, fraction
 from preabridge.evaluation.design import Design
 from preabridge.evaluation.scoring import score
@@ -30,6 +31,7 @@ from preabridge.seeds import derive
 
 MOST_SETTINGS = 10_000
 FOR_PREDICTORS = "rmse"
+DETAILS = ("algorithm", "engine", "mended", "seconds", "status", "reason")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,7 @@ def tune(
     train_ratio: float | None = None,
     split_by: str = USUAL_SPLITTER,
     seed: int = 0,
+    as_prea: bool = False,
     engine: str = "builtin",
     prea: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
@@ -77,6 +80,8 @@ def tune(
         train_ratio: For a data set, the share of its ratings that are for training.
         split_by: How to choose the validation ratings, and a data set's test ratings, as `by` in `Dataset.split`.
         seed: The same seed gives the same numbers.
+        as_prea: Whether to give PREA's own numbers, bugs included, from its algorithms and its metrics. The engine
+            "prea" implies it.
         engine: "builtin", or "prea" for the original.
         prea: Where the original PREA is. By default PREA_HOME says.
         jobs: How many settings to fit at once. By default one for each core.
@@ -95,14 +100,15 @@ def tune(
         >>> tuned.best, tuned.table["k"].tolist()
         ('userbased:k=40', [1, 40])
     """
-    candidates, opened, threads = _candidates(algorithm, grid), open_engine(engine, prea), job_count(jobs)
+    candidates = _candidates(algorithm, grid, rules_for(as_prea, engine))
+    opened, threads = open_engine(engine, prea), job_count(jobs)
     name, yardstick = _yardstick(metric, relevant_from, candidates[0])
     warn_of_cautions(opened, candidates)
     inner = _validation_split(split, train_ratio, split_by, validation, seed)
 
     def row(candidate: OnEngine, stop: threading.Event) -> dict[str, Any]:
         result = score(inner, candidate, opened, seed, stop, yardstick)
-        details = {key: getattr(result, key) for key in ("algorithm", "engine", "seconds", "status", "reason")}
+        details = {key: getattr(result, key) for key in DETAILS}
         return {key: candidate.algorithm.parameters[key] for key in grid} | result.metrics | details
 
     rows = {}
@@ -116,10 +122,10 @@ def tune(
         why = table["reason"].iloc[0] or f"{name} is undefined: {yardstick.metrics[name].undefined_when}."
         raise InputError(f"No setting has a result on the validation ratings. {why}")
     best = table[name].argmax() if yardstick.metrics[name].higher_is_better else table[name].argmin()
-    return Tuning(candidates[best].label, name, table)
+    return Tuning(candidates[best].algorithm.text, name, table)
 
 
-def _candidates(algorithm: object, grid: object) -> list[OnEngine]:
+def _candidates(algorithm: object, grid: object, rules: Rules) -> list[OnEngine]:
     if not isinstance(algorithm, str) or ("=" not in algorithm and ":" in algorithm.strip(": ")):
         raise InputError(
             f"tune takes an algorithm by name: {', '.join(ALGORITHMS)}. "
@@ -139,14 +145,17 @@ def _candidates(algorithm: object, grid: object) -> list[OnEngine]:
     varied = (dict(zip(grid, values, strict=True)) for values in itertools.product(*axes))
     # None stands for a parameter's default, which for default_vote has no other spelling.
     settings = (
-        Algorithm.of(name, fixed | {key: value for key, value in one.items() if value is not None}) for one in varied
+        Algorithm.of(name, fixed | {key: value for key, value in one.items() if value is not None}, rules)
+        for one in varied
     )
     return list({one.label: OnEngine(one, one.label) for one in settings}.values())
 
 
 def _yardstick(metric: str | None, relevant_from: float | None, candidate: OnEngine) -> tuple[str, Yardstick]:
     usual = FOR_PREDICTORS if candidate.predicts_ratings else FOR_RANKERS
-    yardstick = Yardstick.of(usual if metric is None else metric, relevant_from, [candidate])
+    yardstick = Yardstick.of(
+        usual if metric is None else metric, relevant_from, [candidate], rules=candidate.algorithm.rules
+    )
     if len(yardstick.names) > 1:
         raise InputError("tune chooses by one metric.")
     if yardstick.needs_predictions and not candidate.predicts_ratings:

@@ -10,6 +10,7 @@ from numbers import Real
 
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import DECIMALS, Scale
+from preabridge.engines.rules import MENDED, Rules
 from preabridge.errors import InputError, unknown_name
 from preabridge.evaluation.metrics import METRICS, Metric, metrics_named
 from preabridge.evaluation.serving import SERVER, SERVING
@@ -26,17 +27,23 @@ class Yardstick:
     names: tuple[str, ...] = tuple(METRICS)
     relevant_from: float | None = None
     serve: str = SERVER
+    rules: Rules = MENDED
 
     @classmethod
     def of(
-        cls, metrics: MetricNames, relevant_from: float | None, judged: Iterable[Recommender], serve: str = SERVER
+        cls,
+        metrics: MetricNames,
+        relevant_from: float | None,
+        judged: Iterable[Recommender],
+        serve: str = SERVER,
+        rules: Rules = MENDED,
     ) -> Yardstick:
         """By default PREA's metrics and, where a recommender has none of those, one of lists."""
         if metrics is None:
             metrics = [*METRICS, *([] if all(one.predicts_ratings for one in judged) else [FOR_RANKERS])]
         texts = metrics if isinstance(metrics, Iterable) and not isinstance(metrics, str) else [metrics]
         names = tuple(metrics_named(name for text in texts for name in str(text).split(",")))
-        chosen = cls(names, relevant_from, str(serve).strip().lower())
+        chosen = cls(names, relevant_from, str(serve).strip().lower(), rules)
         if not chosen.names:
             raise InputError("Give at least one metric.")
         if chosen.serve not in SERVING:
@@ -75,6 +82,3 @@ class Yardstick:
 
     def relevant(self, test: Matrix, scale: Scale) -> Matrix:
         return test.where(test.values >= self.least_relevant(scale))
-
-
-PREAS = Yardstick()

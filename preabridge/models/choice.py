@@ -8,6 +8,7 @@ from pathlib import Path
 
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
 from preabridge.engines.prea.classpath import Places
+from preabridge.engines.rules import MENDED, Rules
 from preabridge.errors import InputError
 from preabridge.models.interface import Recommender
 from preabridge.models.java import PREFIX as JAVA_PREFIX
@@ -17,17 +18,17 @@ from preabridge.models.own import OwnRecommender
 from preabridge.user_code.importing import import_named
 
 
-def recommenders(given: object, classpath: Places | None = None) -> list[Recommender]:
+def recommenders(given: object, classpath: Places | None = None, rules: Rules = MENDED) -> list[Recommender]:
     """From one or a list of PREA codes, "module:Class" texts, models or classes, or a dict of them by label.
 
     `classpath` is where the classes of "java:Class" texts are.
     """
     if isinstance(given, str) or hasattr(given, "fit") or not isinstance(given, Iterable):
-        chosen = [recommender(given, None, classpath)]
+        chosen = [recommender(given, None, classpath, rules)]
     elif isinstance(given, Mapping):
-        chosen = [recommender(one, _checked_label(label), classpath) for label, one in given.items()]
+        chosen = [recommender(one, _checked_label(label), classpath, rules) for label, one in given.items()]
     else:
-        chosen = _numbered([(recommender(one, None, classpath), isinstance(one, str)) for one in given])
+        chosen = _numbered([(recommender(one, None, classpath, rules), isinstance(one, str)) for one in given])
     if not chosen:
         raise InputError("Give at least one algorithm.")
     for label, times in Counter(one.label for one in chosen).items():
@@ -36,14 +37,16 @@ def recommenders(given: object, classpath: Places | None = None) -> list[Recomme
     return chosen
 
 
-def recommender(given: object, label: str | None = None, classpath: Places | None = None) -> Recommender:
+def recommender(
+    given: object, label: str | None = None, classpath: Places | None = None, rules: Rules = MENDED
+) -> Recommender:
     if isinstance(given, str):
         text = given.strip()
         if text.startswith(JAVA_PREFIX):
             return JavaModel.parse(text, classpath, label)
         if _names_a_model(text):
             return OwnRecommender.of(_imported(text), label or text)
-        algorithm = Algorithm.parse(text)
+        algorithm = Algorithm.parse(text, rules)
         return OnEngine(algorithm, label or algorithm.label)
     if isinstance(given, OnEngine | OwnRecommender | JavaModel):
         return given if label is None else replace(given, label=label)

@@ -13,6 +13,7 @@ from preabridge.engines.choice import Engine, open_engine
 from preabridge.engines.interface import Model
 from preabridge.engines.prea.classpath import Places
 from preabridge.engines.prea.model import reviewed_pairs
+from preabridge.engines.rules import rules_for
 from preabridge.errors import EngineError, InputError, whole_number
 from preabridge.models import divergence
 from preabridge.models.choice import recommenders
@@ -31,7 +32,13 @@ REFIT_TOLERANCE = 1e-9  # Java's logarithm and exponential may differ in the las
 
 
 def fit(
-    data: Dataset | Split, algorithm: object, *, seed: int = 0, engine: str = "builtin", prea: Place | None = None
+    data: Dataset | Split,
+    algorithm: object,
+    *,
+    seed: int = 0,
+    as_prea: bool = False,
+    engine: str = "builtin",
+    prea: Place | None = None,
 ) -> FittedModel:
     """Fit a recommender, and keep it to predict, recommend and save.
 
@@ -40,6 +47,8 @@ def fit(
             exactly `evaluate`'s predictions. A data set that came with test ratings counts as that split.
         algorithm: A name such as "regsvd:factors=20", or your own model, as `evaluate` takes them.
         seed: The same seed gives the same model.
+        as_prea: Whether to give PREA's own numbers, bugs included, from its algorithms and its metrics. The engine
+            "prea" implies it.
         engine: "builtin", or "prea" for the original.
         prea: Where the original PREA is. By default PREA_HOME says.
 
@@ -57,7 +66,8 @@ def fit(
         >>> predicted.tolist() == pb.evaluate(split, "pmf").predictions["prediction"].tolist()
         True
     """
-    split, seed, (recommender, *others) = _as_split(data), whole_number("seed", seed, 0), recommenders(algorithm)
+    split, seed, rules = _as_split(data), whole_number("seed", seed, 0), rules_for(as_prea, engine)
+    recommender, *others = recommenders(algorithm, rules=rules)
     if others:
         raise InputError("fit takes one algorithm. To set several side by side, use compare.")
     opened = open_engine(engine, prea)

@@ -25,6 +25,10 @@ class Recommender(Protocol):
     def predicts_ratings(self) -> bool:
         """If not, it only ranks."""
 
+    @property
+    def mended(self) -> bool | None:
+        """None for what is not one of PREA's algorithms."""
+
     def engine_name(self, engine: Engine) -> str:
         """What its results name as their engine, where the user chose `engine`."""
 

@@ -95,6 +95,11 @@ class JavaModel:
         """Always, as PREA's Recommender does nothing else."""
         return True
 
+    @property
+    def mended(self) -> None:
+        """Your class runs as you wrote it."""
+        return None
+
     def engine_name(self, engine: Engine) -> str:
         """The original's, whichever engine was chosen."""
         return PreaEngine.name

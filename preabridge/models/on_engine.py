@@ -32,6 +32,14 @@ class OnEngine:
     def predicts_ratings(self) -> bool:
         return self.algorithm.entry.predicts_ratings
 
+    @property
+    def mended(self) -> bool | None:
+        return self.algorithm.mended
+
+    def unmended(self) -> "OnEngine":
+        """As PREA computes it, under the same label."""
+        return replace(self, algorithm=self.algorithm.unmended())
+
     def engine_name(self, engine: Engine) -> str:
         return self._engine(engine).name
 
@@ -53,7 +61,7 @@ class OnEngine:
         for parameter in self.algorithm.entry.parameters:
             if isinstance(parameter, Rating) and values[parameter.name] is not None:
                 values[parameter.name] = float(on_engines_scale(np.array(values[parameter.name]), split.data.scale))
-        algorithm = replace(self.algorithm, parameters=values)
+        algorithm = replace(self.algorithm, given=values)
         return self._model(split, lambda problem: self._engine(engine).fit(problem, algorithm, seed, stop))
 
     def restore(self, split: Split, learnt: Mapping[str, Floats]) -> Model:

@@ -68,6 +68,10 @@ class OwnRecommender:
     def predicts_ratings(self) -> bool:
         return _has(self.code.value, "predict")
 
+    @property
+    def mended(self) -> None:
+        return None
+
     def engine_name(self, engine: Engine) -> str:
         return "python"
 

@@ -71,6 +71,9 @@ class Entry:
     predicts_ratings: bool = True  # if not, its scores only order the items
     # The factors of users who were not in the fit, from their ratings.
     fold_in: Callable[[Factors, Matrix, Values], Floats] | None = None
+    # The defaults in `parameters` are those of PREA's run-all mode. These replace them.
+    mended_defaults: Values = field(default_factory=dict)
+    format_1_defaults: Values = field(default_factory=dict)
     needs: str | None = None  # a library that is not installed with the package, and the extra of the same name
 
 
@@ -81,8 +84,8 @@ class Rating(Parameter):
         super().__init__(name, float, None, -JAVA_INT_MAX)
 
 
-# Ours: for an algorithm whose result PREA's bugs harm, the built-in engine's version without them.
-MENDED = Parameter("mended", ("false", "true"), "false")
+# Each of PREA's algorithms has this too: whether the built-in engine takes PREA's bugs out of it.
+MENDED = Parameter("mended", ("false", "true"), None)
 
 
 def is_mended(values: Values) -> bool:

@@ -4,7 +4,6 @@ import numpy as np
 
 from preabridge.engines.algorithms import fold_in, npca
 from preabridge.engines.algorithms.entry import (
-    MENDED,
     MOST_FACTORS,
     Entry,
     InJava,
@@ -67,7 +66,7 @@ REGSVD = Entry(
 )
 NMF = Entry(
     "Non-negative matrix factorisation",
-    (count("factors", 4, MOST_FACTORS), real("regulariser", 0.001), _ROUNDS, real("validation", 0.005, 1), MENDED),
+    (count("factors", 4, MOST_FACTORS), real("regulariser", 0.001), _ROUNDS, real("validation", 0.005, 1)),
     InJava("Nmf", ("seed", "factors", "regulariser", "rounds", "validation_size", "mended")),
     _in_prea("NMF", 0, "{regulariser}", 0, "{rounds}", "{validation}"),
     caution=unvalidated,
@@ -77,7 +76,7 @@ NMF = Entry(
 )
 PMF = Entry(
     "Probabilistic matrix factorisation",
-    (_TEN_FACTORS, real("rate", 50), real("regulariser", 0.4), real("momentum", 0.8, 1), _ROUNDS, MENDED),
+    (_TEN_FACTORS, real("rate", 50), real("regulariser", 0.4), real("momentum", 0.8, 1), _ROUNDS),
     InJava("Pmf", ("seed", "factors", "rate", "regulariser", "momentum", "rounds", "mended")),
     _in_prea("PMF", "{rate}", "{regulariser}", "{momentum}", "{rounds}"),
     fold_in=fold_in.pmf,
@@ -92,7 +91,7 @@ BPMF = Entry(
 )
 NLPMF = Entry(
     "Non-linear probabilistic matrix factorisation",
-    (_TEN_FACTORS, real("rate", 0.0001), real("momentum", 0.9, 1), count("rounds", 2), *_KERNEL, MENDED),
+    (_TEN_FACTORS, real("rate", 0.0001), real("momentum", 0.9, 1), count("rounds", 2), *_KERNEL),
     InJava(
         "Nlpmf",
         ("seed", "factors", "rate", "momentum", "rounds", *(one.name for one in _KERNEL), "mended"),
@@ -108,7 +107,7 @@ NLPMF = Entry(
 )
 NPCA = Entry(
     "Fast non-parametric PCA",
-    (real("validation", 0.15, 1), count("rounds", 50), MENDED),
+    (real("validation", 0.15, 1), count("rounds", 50)),
     npca.fit,
     InPrea(
         "etc.FastNPCA",

@@ -8,7 +8,6 @@ import numpy as np
 from preabridge.arrays import Floats
 from preabridge.engines.algorithms.entry import (
     ANCHOR,
-    MENDED,
     MOST_FACTORS,
     TEST,
     Entry,
@@ -120,7 +119,7 @@ def _review_printed(
 
 SGLLORMA = Entry(
     "Global local low-rank matrix approximation",
-    (*_parameters(0.1, real("validation", 0.01, 1)), MENDED),
+    _parameters(0.1, real("validation", 0.01, 1)),
     InJava(
         "GlobalLlorma",
         (*_OUR_ARGUMENTS, "validation_size", "mended"),
@@ -145,7 +144,7 @@ SGLLORMA = Entry(
 )
 SPLLORMA = Entry(
     "Parallel local low-rank matrix approximation",
-    (*_parameters(0.01, count("threads", 8, 256)), MENDED),
+    _parameters(0.01, count("threads", 8, 256)),
     InJava(
         "ParallelLlorma.fit",
         (*_OUR_ARGUMENTS, "threads", "mended"),

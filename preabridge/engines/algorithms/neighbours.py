@@ -4,7 +4,6 @@ import numpy as np
 
 from preabridge.engines.algorithms.entry import (
     ITEM_MEANS,
-    MENDED,
     USER_MEANS,
     Entry,
     InJava,
@@ -22,7 +21,7 @@ SIMILARITIES = {"pearson": 101, "cosine": 102, "msd": 103, "mad": 104, "invuserf
 LOSSES = {"mean": 2001, "asymmetric": 2002}
 MOST_RANKED_ITEMS = 46_341  # the last n for which n(n - 1) fits in a Java int
 
-_PARAMETERS = (count("k", 50), Parameter("similarity", SIMILARITIES, "pearson"), Rating("default_vote"), MENDED)
+_PARAMETERS = (count("k", 50), Parameter("similarity", SIMILARITIES, "pearson"), Rating("default_vote"))
 _JAVA_ARGUMENTS = ("k", "similarity", "voting", "default_vote", "mended")
 _PREA_ARGUMENTS = ("{k}", "{code}", "{voting}", "{default_vote}")
 _MEND = "The built-in engine corrects this with mended=true."

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from preabridge.data.scale import Scale
-from preabridge.engines.algorithms import Algorithm
-from preabridge.engines.algorithms.entry import MENDED
+from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.rules import AS_PREA
 from preabridge.errors import InputError, unknown_name
-from preabridge.parameters import number_in
+from preabridge.parameters import Values, number_in
 from preabridge.wording import counted
 
 FLAGS = ("-f", "-s", "-a")
@@ -93,11 +93,11 @@ def run_all_rows(scale: Scale, version: str) -> list[Row]:
     for name in ROW_NAMES:
         if name in RUN_ALL_RANKS:
             prefix = RUN_ALL_ROW_NAMES[version][name]
-            rows += [(f"{prefix}{rank}", Algorithm.of(name, {"rank": rank})) for rank in RUN_ALL_RANKS[name]]
+            rows += [(f"{prefix}{rank}", _as_prea(name, {"rank": rank})) for rank in RUN_ALL_RANKS[name]]
         else:
-            rows += _rows(Algorithm.of(name, {"value": RUN_ALL_CONSTANT} if name == "const" else {}))
+            rows += _rows(_as_prea(name, {"value": RUN_ALL_CONSTANT} if name == "const" else {}))
         if name in VOTING_ROW_NAMES:
-            rows += _rows(Algorithm.of(name, {"default_vote": middle}))
+            rows += _rows(_as_prea(name, {"default_vote": middle}))
     return rows
 
 
@@ -136,13 +136,13 @@ def _with_split(command: Command, values: list[str]) -> Command:
 def _algorithm(name: str, values: list[str]) -> Algorithm:
     if name not in ROW_NAMES:
         raise unknown_name("algorithm", name, ROW_NAMES)
-    names = POSITIONAL.get(name, tuple(one for one in Algorithm.of(name, {}).parameters if one != MENDED.name))
+    names = POSITIONAL.get(name, tuple(one.name for one in ALGORITHMS[name].parameters))
     if name in VOTING_ROW_NAMES:
-        return Algorithm.of(name, dict(zip(names, _neighbour_values(name, values), strict=False)))
+        return _as_prea(name, dict(zip(names, _neighbour_values(name, values), strict=False)))
     if len(values) != len(names):
         wanted = f"{counted(len(names), 'parameter')} ({', '.join(names)})" if names else "no parameters"
         raise InputError(f"-a {name} takes {wanted}, but was given {len(values)}.")
-    return Algorithm.of(name, {**FIXED.get(name, {}), **dict(zip(names, values, strict=True))})
+    return _as_prea(name, {**FIXED.get(name, {}), **dict(zip(names, values, strict=True))})
 
 
 def _neighbour_values(name: str, values: list[str]) -> list[str]:
@@ -160,7 +160,10 @@ def _rows(algorithm: Algorithm) -> list[Row]:
     name, parameters = algorithm.name, algorithm.parameters
     if name == "rank":
         return [
-            (ROW_NAMES[name] + end, Algorithm.of(name, {**parameters, "loss": loss}))
-            for loss, end in RANK_ROW_ENDS.items()
+            (ROW_NAMES[name] + end, _as_prea(name, {**parameters, "loss": loss})) for loss, end in RANK_ROW_ENDS.items()
         ]
     return [((ROW_NAMES if parameters.get("default_vote") is None else VOTING_ROW_NAMES)[name], algorithm)]
+
+
+def _as_prea(name: str, given: Values) -> Algorithm:
+    return Algorithm.of(name, given, AS_PREA)

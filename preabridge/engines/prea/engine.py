@@ -9,11 +9,11 @@ from typing import Any
 
 from preabridge.engines import jvm
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
-from preabridge.engines.algorithms.entry import is_mended
 from preabridge.engines.interface import Model, Problem, Stop
 from preabridge.engines.prea.handover import java_input, new_toolkit
 from preabridge.engines.prea.location import Installation
 from preabridge.engines.prea.model import PreaModel, bridge_class, only_held_out, printed_lines
+from preabridge.engines.rules import AS_PREA
 from preabridge.errors import InputError
 
 
@@ -38,7 +38,7 @@ class PreaEngine:
         found = self.installation
         by_refusal: dict[str | None, list[str]] = {None: []}
         for name in (name for name, entry in ALGORITHMS.items() if entry.original):
-            by_refusal.setdefault(self._refusal(Algorithm.of(name, {})), []).append(name)
+            by_refusal.setdefault(self._refusal(Algorithm.of(name, {}, AS_PREA)), []).append(name)
         return [
             f"PREA {found.version} in {found.classes} (hash of its classes: {found.digest})",
             f"UJMP: {found.ujmp or 'not found'}",
@@ -57,9 +57,8 @@ class PreaEngine:
         way = algorithm.in_prea
         if way.other_pairs == "never" and len(problem.held_out) == 0:
             raise only_held_out(algorithm)
-        anchor = (
-            constructor_call(Algorithm.parse(way.anchor(algorithm.parameters)), problem, False) if way.anchor else []
-        )
+        first = way.anchor and Algorithm.parse(way.anchor(algorithm.parameters), AS_PREA)
+        anchor = constructor_call(first, problem, False) if first else []
         call = constructor_call(algorithm, problem, way.counts_rounds)
         if (needed := 8 * way.least_doubles(problem)) > jvm.heap_bytes():
             raise jvm.out_of_heap(f"PREA's {algorithm.name} needs at least {needed >> 20:,} MB for these ratings.")
@@ -77,7 +76,7 @@ class PreaEngine:
         """Why this copy cannot run the algorithm on any ratings."""
         if (way := algorithm.entry.original) is None:
             return "only the built-in engine has it"
-        if is_mended(algorithm.parameters):
+        if algorithm.mended:
             return "only the built-in engine has mended=true"
         if way.needs_ujmp and self.installation.ujmp is None:
             return "it needs the UJMP library: put ujmp-complete-0.2.5.jar in PREA's folder, or beside its jar"
