@@ -55,6 +55,7 @@ class Mechanism(Protocol):
     parameters: Sequence[Parameter]  # among those of a mechanism of ours, at least one is a Strength
     revision: int = 1  # raised when the law of what it publishes changes, so that no study mixes cells of two laws
     needs_categories: bool = False
+    always_blind: bool = False  # whether it is kept from the test set in every run, and so may forge a tested pair
     reads_attributes: bool = False  # of the users, so that a study notices when those change
     caution: str = ""  # for a study that also runs an attack on the attributes
 
