@@ -19,7 +19,8 @@ from preabridge.evaluation.yardstick import FOR_RANKERS, Yardstick
 from preabridge.parallel import job_count
 from preabridge.privacy.attacks import attacks_in
 from preabridge.report.paper import Results
-from preabridge.study.definition import Definition, sweeps_of
+from preabridge.study.crossing import require_ranking, sweeps_of
+from preabridge.study.definition import Definition
 from preabridge.study.lineup import ALGORITHMS, BENCHMARK, Lineup
 from preabridge.study.locks import writing
 from preabridge.study.plan import Plan
@@ -121,6 +122,7 @@ class Study:
         common = {"mechanisms": mechanisms, "algorithms": algorithms, "suppress_by": suppress_by, "forge_by": forge_by}
         common |= {"forged_values": forged_values, "rho": rho, "sigma": sigma, "percentage": percentage, "vary": vary}
         crossings = sweeps_of(common, sweeps, {"target": target, "rank_on": rank_on}, classpath)
+        require_ranking(rank_on, crossings)
         plan = Plan(crossings, whole_number("repeats", repeats, 1))
         attacks = attacks_in(as_list(attacks or []))
         chosen = open_engine(engine, prea)

@@ -13,11 +13,11 @@ from preabridge.errors import InputError
 from preabridge.evaluation.tables import FORMATS, format_comparison
 from preabridge.files import written_whole
 from preabridge.report import wording
-from preabridge.report.best import best_rows, best_table, not_run, verdict_for_all
+from preabridge.report.best import best_table, not_run, passed_over, verdict_for_all
 from preabridge.report.paper import Results
 from preabridge.report.styles import COLUMN_WIDTH
 from preabridge.study.criterion import FACE_VALUE, Criterion
-from preabridge.study.results import required_criterion, verdicts_of
+from preabridge.study.results import best_for_each, required_criterion, verdicts_of
 
 app = typer.Typer()
 
@@ -109,13 +109,13 @@ def _check_flags(context: typer.Context) -> None:
 
 
 def _print_best(results: Results, criterion: Criterion, percent: float) -> None:
-    best = best_rows(results, criterion, percent / 100)
+    best = best_for_each(results, criterion, percent / 100)
     if len(best):
         limit = f"{percent:g}% loss of {criterion.metric_name}"
         print(f"The best settings within a {limit} (engine: {wording.engines(best)}):")
         print_table(best_table(results, best, criterion), text_columns=2)
         for sentence in not_run(results, criterion):
             print(sentence)
-    print(*verdict_for_all(results, criterion, percent / 100), sep="\n")
+    print(*verdict_for_all(results, criterion, percent / 100), *passed_over(results, criterion), sep="\n")
     if criterion.gauge == FACE_VALUE and verdicts_of(results):
-        note("This takes the ratings at face value. Add --by attack to rank by what survives the study's attack.")
+        note("This takes the ratings at face value. Leave out --by to rank by what survives the study's attack.")

@@ -1,18 +1,14 @@
 """The best of a study's settings within a loss, as a table and in words."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from preabridge.report import wording
 from preabridge.study.criterion import FACE_VALUE, RISK, Criterion, with_readings
-from preabridge.study.results import Results, list_metrics, measuring
-from preabridge.wording import joined_by_and
-
-
-def best_rows(results: Results, criterion: Criterion, max_loss: float, *, for_all: bool = False) -> pd.DataFrame:
-    choose = results.best_for_all if for_all else results.best
-    return with_readings(choose(max_loss, by=criterion.gauge.column, metric=criterion.metric), criterion.gauge)
+from preabridge.study.results import Results, best_for_all, best_for_each, hiding, list_metrics, measuring, not_hiding
+from preabridge.wording import counted, joined_by_and
 
 
 def settings_table(results: Results, rows: pd.DataFrame, criterion: Criterion) -> pd.DataFrame:
@@ -55,6 +51,28 @@ def not_run(results: Results, criterion: Criterion) -> list[str]:
     return [f"Not run: {joined_by_and(names)} with {mechanisms}." for mechanisms, names in algorithms.items()]
 
 
+def passed_over(results: Results, criterion: Criterion) -> Iterator[str]:
+    """Why some settings that are meant to hide an attribute cannot be the best."""
+    for attribute, rows, leak in hiding(results) if criterion.barred else ():
+        if (failing := not_hiding(results, rows, leak).drop_duplicates("cell")).empty:
+            continue
+        names = joined_by_and(failing["mechanism"].unique())
+        if leak is None:
+            yield (
+                f"No setting of {names} can be called best: it is meant to hide {attribute}, and no attack measured "
+                f"that. Add --attack infer:{attribute} --extend."
+            )
+            continue
+        clean = with_readings(results.summary[results.summary["cell"] == results.info["baseline"]], leak)
+        least, most = (wording.reading(leak, end) for end in failing[leak.column].agg(["min", "max"]))
+        span = least if least == most else f"{least} to {most}"
+        yield (
+            f"Passed over: {counted(len(failing), 'setting')} of {names}, where {attribute} leaks no less than from "
+            f"the unperturbed ratings. The AUC's distance from chance is {span}, "
+            f"against {wording.reading(leak, clean[leak.column].max())}."
+        )
+
+
 def verdict_for_all(results: Results, criterion: Criterion, max_loss: float) -> list[str]:
     """`Results.best_for_all` in words."""
     summary, name = measuring(results, criterion.metric), criterion.metric_name
@@ -66,13 +84,15 @@ def verdict_for_all(results: Results, criterion: Criterion, max_loss: float) -> 
         f"The best setting within a {limit}{scope} is {wording.setting(row)}: {wording.privacy(criterion.gauge, row)}, "
         f"with {wording.percent(row['changed_share'])} of ratings changed and a loss of {name} of "
         f"{'at most ' if several else ''}{wording.loss(row[criterion.loss])} ({row['algorithm']})."
-        for _, row in best_rows(results, criterion, max_loss, for_all=True).iterrows()
+        for _, row in best_for_all(results, criterion, max_loss).iterrows()
     ]
     if sentences:
         return sentences
     perturbed = summary[summary["cell"] != results.info["baseline"]]
     if len(perturbed) and perturbed.groupby("cell")["algorithm"].nunique().max() < algorithms:
         return [f"No single setting qualifies{scope}: none was run with them all."]
-    if best_rows(results, criterion, max_loss).empty:
+    if criterion.barred and criterion.barred.issuperset(perturbed["cell"]):
+        return ["No setting qualifies."]
+    if best_for_each(results, criterion, max_loss).empty:
         return [f"No setting {wording.helps(criterion.gauge)} within a {limit}."]
     return [f"No single setting {wording.helps(criterion.gauge)} within a {limit}{scope}."]

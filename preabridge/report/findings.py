@@ -7,12 +7,14 @@ import pandas as pd
 
 from preabridge.evaluation.metrics import metrics_named
 from preabridge.report import wording
-from preabridge.report.best import best_rows, verdict_for_all
+from preabridge.report.best import passed_over, verdict_for_all
 from preabridge.report.wording import change_in_risk, decimal, percent, privacy, setting
 from preabridge.study.criterion import FACE_VALUE, GUARANTEE, RISK, Criterion, with_readings
 from preabridge.study.results import (
     NO_PRIVACY,
     Results,
+    best_for_all,
+    best_for_each,
     criterion_of,
     gauges_of,
     judged_metrics,
@@ -45,6 +47,7 @@ def findings(results: Results) -> list[str]:
         *_claims(results),
         *_unperturbed(results),
         *([NO_PRIVACY] if criterion is None else _trade(results, perturbed, criterion)),
+        *(() if criterion is None else passed_over(results, criterion)),
         *_face_value(results, perturbed, criterion),
         *_guarantee(perturbed),
         *_promise(perturbed),
@@ -92,11 +95,14 @@ def _trade(results: Results, perturbed: pd.DataFrame, criterion: Criterion) -> I
     if scored.empty:
         yield "No setting that changes any rating has both a figure of privacy and a loss of accuracy to compare."
         return
-    most = scored.iloc[0]
     if criterion.gain(scored).max() <= 0:
+        most = scored.iloc[0]
         yield f"No setting {wording.helps(gauge)}. At best, {setting(most)} leaves {privacy(gauge, most)}."
         return
-    for_all, by_algorithm = (best_rows(results, criterion, SMALL_LOSS, for_all=each) for each in (True, False))
+    if (helpful := criterion.helpful(scored)).empty:
+        return
+    most = helpful.iloc[0]
+    for_all, by_algorithm = (choose(results, criterion, SMALL_LOSS) for choose in (best_for_all, best_for_each))
     if len(for_all) or by_algorithm.empty:
         of_lists = [name for name in list_metrics(results) if name != criterion.metric]
         costs = _costs(results, for_all["cell"].iloc[-1], of_lists) if len(for_all) else ""
@@ -177,7 +183,7 @@ def _worse_off(perturbed: pd.DataFrame) -> Iterator[str]:
 
 def _attacks(results: Results, perturbed: pd.DataFrame, criterion: Criterion | None) -> Iterator[str]:
     unperturbed = results.summary[results.summary["cell"] == results.info["baseline"]]
-    best = perturbed[:0] if criterion is None else best_rows(results, criterion, SMALL_LOSS, for_all=True).tail(1)
+    best = perturbed[:0] if criterion is None else best_for_all(results, criterion, SMALL_LOSS).tail(1)
     # A setting that leaves most users no ratings defeats any attack, and has no realised risk.
     published = perturbed.dropna(subset=RISK) if results.info["data"]["categories"] else perturbed
     for gauge in gauges_of(results):

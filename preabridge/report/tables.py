@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from preabridge.report import wording
-from preabridge.report.best import best_rows, best_table, not_run, settings_table
+from preabridge.report.best import best_table, not_run, passed_over, settings_table
 from preabridge.report.findings import SMALL_LOSS
 from preabridge.report.numbers import Table
 from preabridge.report.overview import TITLE, overview_notes, overview_table
 from preabridge.study.criterion import Criterion, with_readings
-from preabridge.study.results import Results, criterion_of, list_metrics
+from preabridge.study.results import Results, best_for_each, criterion_of, list_metrics
 
 MOST_ROWS = 2_000  # the thesis's whole grid has about 1,100 settings
 MOST_CATEGORIES = 300
@@ -23,10 +23,10 @@ def overview(results: Results) -> Iterator[Table]:
 
 def trade_offs(results: Results, criteria: Sequence[Criterion]) -> Iterator[Table]:
     for criterion in criteria:
-        name, best = criterion.metric_name, best_rows(results, criterion, SMALL_LOSS)
+        name, best = criterion.metric_name, best_for_each(results, criterion, SMALL_LOSS)
         title = f"Each algorithm's best setting within a {SMALL_LOSS:.0%} loss of {name}"
         cells, engine = best_table(results, best, criterion), wording.engines(results.summary)
-        yield Table(title, cells, engine, 2, notes=not_run(results, criterion))
+        yield Table(title, cells, engine, 2, notes=[*not_run(results, criterion), *passed_over(results, criterion)])
         groups = with_readings(results.summary, criterion.gauge).groupby(["percentage", "algorithm"], sort=False)
         rows = pd.concat(criterion.frontier(group) for _, group in groups)
         if len(rows):

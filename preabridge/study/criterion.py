@@ -49,6 +49,7 @@ class Criterion:
     gauge: Gauge
     metric: str
     unperturbed: float  # the gauge's reading, which a setting must better to count at all
+    barred: frozenset[str] = frozenset()  # the cells that never count, whatever the gauge reads
 
     @property
     def loss(self) -> str:
@@ -66,8 +67,11 @@ class Criterion:
         order = [not self.gauge.higher_is_safer, True, True]
         return rows.sort_values([self.gauge.column, "changed_share", self.loss], ascending=order, kind="stable")
 
+    def helpful(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows[(self.gain(rows) > 0) & ~rows["cell"].isin(self.barred)]
+
     def within(self, rows: pd.DataFrame, max_loss: float) -> pd.DataFrame:
-        return rows[(rows[self.loss] <= max_loss) & (self.gain(rows) > 0)]
+        return self.helpful(rows[rows[self.loss] <= max_loss])
 
     def frontier(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Of one algorithm's rows, those that are more private than any other is at the same loss or less."""

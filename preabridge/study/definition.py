@@ -2,46 +2,26 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from preabridge.data.dataset import THESIS_TRAIN_RATIO, Dataset
 from preabridge.data.splitters import USUAL_SPLITTER, splitter_in
 from preabridge.engines.choice import Engine
-from preabridge.engines.prea.classpath import Places
 from preabridge.errors import InputError, true_or_false, whole_number
 from preabridge.evaluation.scoring import NEEDS_BLIND
 from preabridge.evaluation.serving import SERVER
 from preabridge.evaluation.yardstick import Yardstick
-from preabridge.parameters import Values
 from preabridge.privacy.attacks.interface import Attack
 from preabridge.privacy.profiles import check_size
 from preabridge.study.cells import CellRunner
 from preabridge.study.plan import Plan
 from preabridge.study.results import DETAILS, MEASURED
-from preabridge.study.sweep import Sweep, as_list, varied_in
 from preabridge.thesis.experiments import is_movielens_100k
 from preabridge.user_code.identity import OwnCode
 
 TAKEN_NAMES = {*MEASURED, *DETAILS, "repeat", "repeats", "mechanism", "algorithm", "algorithms", "engine"}
-
-
-def sweeps_of(common: Values, tables: object, fixed: Values, classpath: Places | None) -> list[Sweep]:
-    """Each sweep takes from the study whatever it does not set itself."""
-    given = {name: value for name, value in common.items() if value is not None}
-    own = as_list(tables or {})
-    if not all(isinstance(table, Mapping) for table in own):
-        raise InputError("sweeps must be a list of tables, each with keys such as mechanisms and rho.")
-    crossings = [given | dict(table) | {"vary": varied_in(given) | varied_in(table)} for table in own]
-    sweeps = [Sweep.of(table, fixed, classpath) for table in crossings]
-    reached = sorted({name for sweep in sweeps for name in sweep.varied})
-    for name in (name for table in crossings for name in table["vary"] if name not in reached):
-        raise InputError(
-            f"No mechanism or algorithm of this study leaves {name!r} open to vary. "
-            f"They leave: {', '.join(reached) or 'nothing'}."
-        )
-    return sweeps
 
 
 @dataclass(frozen=True)
@@ -74,7 +54,7 @@ class Definition:
         cautions = [caution for one in self.plan.recommenders.values() for caution in one.check(self.engine)]
         if any(attack.reads_attributes for attack in self.attacks):
             cautions += filter(None, (setting.mechanism.caution for setting in self.plan.settings.values()))
-        return list(dict.fromkeys([*cautions, *_idle_choices(self.plan.sweeps)]))
+        return list(dict.fromkeys(cautions))
 
     def runner_on(self, data: Dataset) -> CellRunner:
         """Refuses data that cannot support this study."""
@@ -166,11 +146,6 @@ class Definition:
             "serve": None if self.yardstick.serve == SERVER else self.yardstick.serve,
             "other_engines": others or None,
         }
-
-
-def _idle_choices(sweeps: Sequence[Sweep]) -> Iterator[str]:
-    idle = {name for sweep in sweeps for name in sweep.given}.difference(*(sweep.axes() for sweep in sweeps))
-    return (f"{name} has no effect on this study's mechanisms (rho forges, sigma suppresses)." for name in sorted(idle))
 
 
 def _attributes_read(plan: Plan, data: Dataset) -> str | None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
@@ -14,10 +15,11 @@ import pandas as pd
 from preabridge.arrays import Floats
 from preabridge.errors import InputError, unknown_name
 from preabridge.evaluation.metrics import METRICS, Metric, metrics_named
-from preabridge.privacy.attacks import stored_gauges, stored_verdicts
+from preabridge.privacy.attacks import ATTACKS, stored_gauges, stored_verdicts
 from preabridge.privacy.attacks.interface import Gauge
 from preabridge.privacy.identical import GUARANTEED
 from preabridge.privacy.mechanisms.interface import ERRORS
+from preabridge.privacy.mechanisms.two_groups import ATTRIBUTE
 from preabridge.study.criterion import FACE_VALUE, GUARANTEE, RISK, Criterion, with_readings
 from preabridge.study.plan import OPTION_COLUMNS
 from preabridge.study.store import Store
@@ -29,8 +31,6 @@ from preabridge.thesis.parts import part_of
 SETTING = ["mechanism", *OPTION_COLUMNS]
 LOSSES = {f"{name}_loss": name for name, metric in METRICS.items() if metric.has_loss}
 BY_ATTACK = "attack"
-# `best` has always ranked a study with only these attacks at face value, and programs may rely on that.
-FIRST_ATTACKS = {"detect", "infer"}
 COUNTS = ["original_ratings", "train_ratings", "suppressed", "forged", "users_emptied"]
 PRIVACY = ["risk_reduction", RISK, "users_worse_off", "changed_share", GUARANTEED]
 MEASURED = [*METRICS, *LOSSES, *PRIVACY, *COUNTS, *ERRORS]
@@ -146,8 +146,9 @@ class Results:
         Args:
             max_loss: The greatest loss, as a fraction: 0.01 is 1%.
             by: What counts as privacy: a column such as "guaranteed_hidden", or "attack" for what survives the first
-                that was run of recover, detect, link, infer and your own. That is the default, but a study with no
-                attack, or none but detect and infer, is ranked at face value, by "realised_risk_reduction".
+                that was run of recover, detect, link, infer and your own. That is the default. With no attack,
+                it is the face value, "realised_risk_reduction". A setting that is meant to hide an attribute then
+                qualifies only where infer shows that it does, and infer ranks a study of none but such settings.
             metric: The metric whose loss is limited, such as "ndcg@10". By default RMSE, if any algorithm has one.
 
         Returns:
@@ -165,9 +166,7 @@ class Results:
             >>> results.best(0.05)["rho"].tolist()
             [0.3]
         """
-        criterion = required_criterion(self, by, metric)
-        ranked = criterion.most_private_first(self._within(criterion, max_loss))[self.summary.columns]
-        return ranked.drop_duplicates(["algorithm", "percentage"]).sort_index().reset_index(drop=True)
+        return best_for_each(self, required_criterion(self, by, metric), max_loss)[self.summary.columns]
 
     def best_for_all(self, max_loss: float, *, by: str | None = None, metric: str | None = None) -> pd.DataFrame:
         """Like `best`, but one setting with which every algorithm stays within the loss.
@@ -188,18 +187,7 @@ class Results:
             >>> results.best_for_all(-0.5).empty
             True
         """
-        criterion = required_criterion(self, by, metric)
-        within = self._within(criterion, max_loss)
-        passed = within.groupby("cell")["algorithm"].transform("nunique")
-        by_all = within[passed == measuring(self, criterion.metric)["algorithm"].nunique()]
-        worst = by_all.sort_values(criterion.loss, ascending=False, kind="stable").drop_duplicates("cell")
-        ranked = criterion.most_private_first(worst)[self.summary.columns]
-        return ranked.drop_duplicates("percentage").sort_values("percentage").reset_index(drop=True)
-
-    def _within(self, criterion: Criterion, max_loss: float) -> pd.DataFrame:
-        if not np.isfinite(max_loss):
-            raise InputError(f"The greatest loss must be a finite number, not {max_loss}.")
-        return criterion.within(with_readings(self.summary, criterion.gauge), max_loss)
+        return best_for_all(self, required_criterion(self, by, metric), max_loss)[self.summary.columns]
 
     def write_tables(self) -> None:
         """Write the folder's CSV files again, from the store. `write_report` does this too."""
@@ -290,10 +278,31 @@ def verdicts_of(results: Results) -> list[Gauge]:
     return [one for one in declared if with_readings(results.summary, one)[one.column].notna().any()]
 
 
+def hiding(results: Results) -> Iterator[tuple[str, pd.DataFrame, Gauge | None]]:
+    """Each attribute that some settings are meant to hide, with their rows, and its leak if an attack measured that."""
+    if ATTRIBUTE.name not in results.summary:
+        return
+    guesses = [kind for kind in ATTACKS.values() if kind.reads_attributes]
+    for attribute, rows in _perturbed(results).groupby(ATTRIBUTE.name, sort=False):
+        leaks = [kind(str(attribute)).verdict for kind in guesses]
+        yield str(attribute), rows, next((one for one in verdicts_of(results) if one in leaks), None)
+
+
+def not_hiding(results: Results, rows: pd.DataFrame, leak: Gauge | None) -> pd.DataFrame:
+    """Of one attribute's rows, those that are not shown to leak less of it than the unperturbed ratings."""
+    if leak is None:
+        return rows
+    rows = with_readings(rows, leak)
+    return rows[~(_judged_by(results, leak, judged_metrics(results)[0]).gain(rows) > 0)]
+
+
 def criterion_of(results: Results, by: str = BY_ATTACK, metric: str | None = None) -> Criterion | None:
     """None if the study has no figure of privacy at all. With no attack, "attack" is the face value."""
     of_profiles = [FACE_VALUE, GUARANTEE] if results.info["data"]["categories"] else []
-    gauges = {one.column: one for one in (*verdicts_of(results), *of_profiles, *gauges_of(results))}
+    aims = list(hiding(results))
+    only_hides = sum(len(rows) for _, rows, _ in aims) == len(_perturbed(results))
+    leaks = [leak for _, _, leak in aims if leak and only_hides]
+    gauges = {one.column: one for one in (*leaks, *verdicts_of(results), *of_profiles, *gauges_of(results))}
     if not verdicts_of(results) and not of_profiles and by == BY_ATTACK:
         return None
     if by != BY_ATTACK and by not in gauges:
@@ -301,21 +310,51 @@ def criterion_of(results: Results, by: str = BY_ATTACK, metric: str | None = Non
     (name,) = metrics_named([metric or judged_metrics(results)[0]])
     if name not in (known := [*LOSSES.values(), *list_metrics(results)]):
         raise unknown_name("metric with a loss in this study", metric, known)
-    gauge = gauges.get(by) or next(iter(gauges.values()))
+    if by != BY_ATTACK:
+        return _judged_by(results, gauges[by], name)
+    barred = frozenset(cell for _, rows, leak in aims for cell in not_hiding(results, rows, leak)["cell"])
+    return replace(_judged_by(results, next(iter(gauges.values())), name), barred=barred)
+
+
+def _judged_by(results: Results, gauge: Gauge, metric: str) -> Criterion:
     clean = with_readings(results.summary[results.summary["cell"] == results.info["baseline"]], gauge)[gauge.column]
     unmeasured = 0.0 if gauge.higher_is_safer else np.inf
-    return Criterion(gauge, name, float(clean.iloc[0]) if clean.notna().any() else unmeasured)
+    return Criterion(gauge, metric, float(clean.iloc[0]) if clean.notna().any() else unmeasured)
+
+
+def _perturbed(results: Results) -> pd.DataFrame:
+    return results.summary[results.summary["cell"] != results.info["baseline"]]
 
 
 def required_criterion(results: Results, by: str | None, metric: str | None) -> Criterion:
     """As `Results.best` chooses it."""
-    attacks = {label.partition(":")[0] for label in results.info["definition"]["attacks"]}
-    usual = RISK if attacks <= FIRST_ATTACKS and results.info["data"]["categories"] else BY_ATTACK
-    if by == BY_ATTACK and not attacks:
+    if by == BY_ATTACK and not results.info["definition"]["attacks"]:
         raise InputError("This study ran no attack, so nothing can be ranked by one. Run it with --attack recover.")
-    if (criterion := criterion_of(results, by or usual, metric)) is None:
+    if (criterion := criterion_of(results, by or BY_ATTACK, metric)) is None:
         raise InputError(NO_PRIVACY)
     return criterion
+
+
+def best_for_each(results: Results, criterion: Criterion, max_loss: float) -> pd.DataFrame:
+    """`Results.best`, with the gauge's readings."""
+    ranked = criterion.most_private_first(_within(results, criterion, max_loss))
+    return ranked.drop_duplicates(["algorithm", "percentage"]).sort_index().reset_index(drop=True)
+
+
+def best_for_all(results: Results, criterion: Criterion, max_loss: float) -> pd.DataFrame:
+    """`Results.best_for_all`, with the gauge's readings."""
+    within = _within(results, criterion, max_loss)
+    passed = within.groupby("cell")["algorithm"].transform("nunique")
+    by_all = within[passed == measuring(results, criterion.metric)["algorithm"].nunique()]
+    worst = by_all.sort_values(criterion.loss, ascending=False, kind="stable").drop_duplicates("cell")
+    ranked = criterion.most_private_first(worst)
+    return ranked.drop_duplicates("percentage").sort_values("percentage").reset_index(drop=True)
+
+
+def _within(results: Results, criterion: Criterion, max_loss: float) -> pd.DataFrame:
+    if not np.isfinite(max_loss):
+        raise InputError(f"The greatest loss must be a finite number, not {max_loss}.")
+    return criterion.within(with_readings(results.summary, criterion.gauge), max_loss)
 
 
 def own_parameters(columns: Iterable[Any]) -> list[str]:

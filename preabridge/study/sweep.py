@@ -18,7 +18,7 @@ from preabridge.models.on_engine import OnEngine
 from preabridge.parameters import Parameter, Values, split_text
 from preabridge.privacy.mechanisms import mechanism_in
 from preabridge.privacy.mechanisms.interface import Mechanism
-from preabridge.privacy.options import FORGE_BY, PERCENTAGE, RHO, SIGMA, SUPPRESS_BY, VALUE_RULE, Strength
+from preabridge.privacy.options import FORGE_BY, OPTIONS, PERCENTAGE, RHO, SIGMA, SUPPRESS_BY, VALUE_RULE, Strength
 from preabridge.privacy.setting import Setting
 
 DEFAULTS = {"mechanisms": ["optimal-suppression", "optimal-forgery"], "algorithms": ["userbased"]}
@@ -39,8 +39,7 @@ def as_list(given: object) -> list[Any]:
 class Sweep:
     grids: list[tuple[Setting, Axes]]  # for each mechanism: its setting at its defaults, and what varies from there
     recommenders: list[Recommender]
-    given: frozenset[str]  # the options that the user listed
-    varied: frozenset[str]  # the parameters that `vary` can reach
+    left_open: frozenset[str]  # the parameters that some mechanism or algorithm has, and does not fix in its name
 
     @classmethod
     def of(cls, given: Values, fixed: Values, classpath: Places | None = None) -> Sweep:
@@ -55,7 +54,7 @@ class Sweep:
         # Options are checked even where no mechanism uses them.
         listed = {**given, **vary}
         options = {one.name: _axis(one, listed[one.name]) for one in CROSSED if one.name in listed}
-        grids, varied = [], set(options)
+        grids, left_open = [], set[str]()
         for text in as_list(given.get("mechanisms", DEFAULTS["mechanisms"])):
             mechanism, in_text = mechanism_in(text, vary)
             start, chosen = Setting.of(mechanism, fixed), {**vary, **options, **in_text}
@@ -65,11 +64,11 @@ class Sweep:
                 for one in {one.name: one for one in crossed if start.uses(one.name)}.values()
             }
             grids += [(start, own) for own in _rest_and_named(mechanism, axes, in_text)]
-            varied |= axes.keys() - in_text.keys()
+            left_open |= set(filter(start.uses, start.values)) - in_text.keys()
         if not any(start.rests for start, _ in grids):  # every loss is measured against the unperturbed cell
             grids.insert(0, (grids[0][0].unperturbed(), {}))
         algorithms, taken = _algorithms(given.get("algorithms", DEFAULTS["algorithms"]), vary, classpath)
-        return cls(grids, algorithms, frozenset(options), frozenset(varied | taken))
+        return cls(grids, algorithms, frozenset(left_open | taken))
 
     def __len__(self) -> int:
         return sum(math.prod(map(len, axes.values())) for _, axes in self.grids)
@@ -90,6 +89,14 @@ class Sweep:
         for name, values in (axis for _, axes in self.grids for axis in axes.items()):
             merged.setdefault(name, {}).update(dict.fromkeys(values))
         return {name: list(values) for name, values in merged.items() if values}
+
+    def heeds(self, name: str, given: object) -> bool:
+        """Whether values that were given for a parameter are run. A name may fix the very same, and 0 always is."""
+        if name in self.left_open:
+            return True
+        option = next((one for one in OPTIONS if one.name == name), None)
+        run = [*self.axes().get(name, ()), *([option.default] if isinstance(option, Strength) else ())]
+        return option is not None and set(_axis(option, given)) <= set(run)
 
     def describe(self) -> Axes:
         return {

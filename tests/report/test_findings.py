@@ -82,7 +82,7 @@ tenths = st.sampled_from([math.nan, -0.1, 0.0, 0.1, 0.2, 0.3])
 
 @given(st.lists(st.tuples(tenths, tenths), min_size=1, max_size=8))
 def test_the_frontier_is_what_nothing_beats(pairs):
-    rows = pd.DataFrame(pairs, columns=["rmse_loss", "realised_risk_reduction"]).assign(changed_share=0.1)
+    rows = pd.DataFrame(pairs, columns=["rmse_loss", "realised_risk_reduction"]).assign(changed_share=0.1, cell="")
     useful = {(loss, risk) for loss, risk in pairs if risk > 0 and not math.isnan(loss)}
     unbeaten = [one for one in useful if not any(two[0] <= one[0] and two[1] >= one[1] for two in useful - {one})]
     assert list(BY_RISK.frontier(rows).iloc[:, :2].itertuples(index=False, name=None)) == sorted(unbeaten)

@@ -23,15 +23,50 @@ def test_where_lower_is_safer_the_lowest_wins_and_must_beat_the_clean_ratings(tm
     assert results.best(0.003, by="link_rate").empty  # rho 0.3 costs less, but links more users than doing nothing
 
 
-def test_a_study_with_only_the_first_releases_attacks_keeps_its_best_unless_asked(tmp_path, cli):
+def test_detect_ranks_the_best_setting_as_it_does_the_findings(tmp_path):
     points = [
         point({"a": 0.0}, realised=risk, rho=rho, measures={"detect_risk_reduction": left})
         for rho, risk, left in [(0.1, 0.5, 0.4), (0.3, 0.9, 0.1)]
     ]
     results = stored(tmp_path, [point({"a": 0.0}), *points], attacks=["detect"])
-    assert (results.best(0.01)["rho"][0], results.best(0.01, by="attack")["rho"][0]) == (0.3, 0.1)
+    assert results.best(0.01)["rho"].tolist() == [0.1]
     assert "(rho 0.1, forge by random, uniform values): 40.0% less risk after detection" in findings(results)[1]
-    assert "--by attack" in cli("report", tmp_path, "--max-loss", 1).err
+
+
+def blurred(folder, leaks, *others, attacks=("detect", "infer:gender")):
+    """The higher blurme's rate, the better it looks at face value and under detect."""
+
+    def measured(rho, leak):
+        inferred = {"infer_gender_clean_distance": 0.01, "infer_gender_perturbed_distance": leak}
+        return {"detect_risk_reduction": rho} | (inferred if "infer:gender" in attacks else {})
+
+    points = [
+        point({"a": 0.0}, realised=rho, rho=rho, mechanism="blurme", attribute="gender", measures=measured(rho, leak))
+        for rho, leak in leaks.items()
+    ]
+    return stored(folder, [point({"a": 0.0}), *points, *others], attacks=list(attacks), unperturbed=measured(0, 0.24))
+
+
+def test_a_mechanism_that_hides_an_attribute_is_ranked_by_the_leak_of_it(tmp_path):
+    results = blurred(tmp_path, {0.1: 0.1, 0.2: 0.2, 0.3: 0.5})
+    assert results.best(0.01)["rho"].tolist() == results.best_for_all(0.01)["rho"].tolist() == [0.1]
+    assert "rho 0.1, forge by random, uniform values): an AUC 0.100 from chance" in findings(results)[1]
+    assert results.best(0.01, by="realised_risk_reduction")["rho"].tolist() == [0.3]
+
+
+def test_beside_other_mechanisms_it_is_passed_over_where_the_attribute_leaks(tmp_path, cli):
+    other = point({"a": 0.0}, realised=0.15, rho=0.5, measures={"detect_risk_reduction": 0.15})
+    results = blurred(tmp_path, {0.1: 0.1, 0.2: 0.4, 0.3: 0.5}, other)
+    assert results.best(0.01)["mechanism"].tolist() == ["optimal-forgery"]
+    for said in (" ".join(findings(results)), cli("report", tmp_path, "--max-loss", 1).out):
+        assert "2 settings of blurme, where gender leaks no less" in said
+        assert "0.400 to 0.500, against 0.240" in said
+        assert "most private setting is blurme" not in said
+
+
+def test_it_is_never_best_where_no_attack_guessed_the_attribute(tmp_path, cli):
+    assert blurred(tmp_path, {0.1: 0.1}, attacks=["detect"]).best(0.01).empty
+    assert "Add --attack infer:gender" in cli("report", tmp_path, "--max-loss", 1).out
 
 
 def test_the_findings_lead_with_what_survives_and_set_the_face_value_beside_it(tmp_path):

@@ -55,9 +55,44 @@ def test_a_given_test_set_excludes_a_ratio(small):
         pb.Study(replace(small, given_test=small.matrix.values > 3), train_ratio=0.8)
 
 
-def test_a_rate_that_no_mechanism_has_is_pointed_out(small):
-    with pytest.warns(UserWarning, match="rho has no effect"):
-        pb.Study(small, "optimal-suppression", rho=[0.3])
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"mechanisms": "OSTA", "rho": 0.3}, r"takes rho \(--rho\): it would have no effect on optimal-suppression"),
+        ({"mechanisms": "OSTA", "vary": {"rho": 0.3}}, "takes rho"),
+        ({"mechanisms": "blurme", "forge_by": "random"}, r"takes forge_by \(--forge-by\).* on blurme"),
+        ({"mechanisms": "blurme", "forged_values": "predicted"}, "takes forged_values"),
+        ({"mechanisms": "blurme", "rank_on": "train"}, "takes rank_on"),
+        ({"mechanisms": "OFTA:rho=0.3", "rho": [0.3, 0.5]}, "rho is given twice"),
+        ({"mechanisms": "OFTA:rho=0.3", "vary": {"rho": 0.5}}, "rho is given twice"),
+        ({"mechanisms": ["OFTA:rho=0.3", "OSTA"], "rho": 0.5}, "rho is given twice"),
+        ({"mechanisms": "OFTA:forge_by=most-voted", "forge_by": "random"}, "forge_by is given twice"),
+        ({"mechanisms": "OFTA:rank_on=train", "rank_on": "all"}, "rank_on is given twice"),
+        ({"vary": {"rank_on": ["all", "train"]}}, "cannot vary"),
+        ({"rho": 0.5, "sweeps": [{"rho": 0.1}, {"rho": 0.2}]}, "Every sweep sets its own rho"),
+        ({"algorithms": "pmf", "sweeps": [{"algorithms": "nmf"}]}, "Every sweep sets its own algorithms"),
+        ({"vary": {"k": 5}, "sweeps": [{"vary": {"k": 7}}]}, "Every sweep sets its own k"),
+        ({"rho": 0.5, "sweeps": [{"rho": 0.1}, {"mechanisms": "OSTA"}]}, "the sweeps that take it takes rho"),
+        ({"sweeps": [{"mechanisms": "OFTA"}, {"mechanisms": "OSTA", "rho": 0.1}]}, "of sweep 2 takes rho"),
+        ({"sweeps": [{"algorithms": "pmf", "vary": {"k": 7}}, {}]}, "of sweep 1 leaves 'k' open"),
+    ],
+)
+def test_nothing_that_is_given_is_dropped(small, arguments, message):
+    with pytest.raises(pb.InputError, match=message):
+        pb.Study(small, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cells"),
+    [
+        ({"mechanisms": ["OFTA:rho=0.3", "RFTA"], "rho": 0.5}, 3),
+        ({"mechanisms": "OFTA:rho=0.3", "rho": 0.3}, 2),
+        ({"mechanisms": "laplace:epsilon=4", "rho": 0, "rank_on": "all"}, 2),  # as in a report's study file
+        ({"rho": 0.5, "sweeps": [{"mechanisms": "OFTA", "rho": 0.1}, {"mechanisms": "RFTA"}]}, 3),
+    ],
+)
+def test_a_value_need_only_be_run_somewhere(small, arguments, cells):
+    assert f": {cells} cells" in repr(pb.Study(small, repeats=1, **arguments))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,64 @@
+"""From a study's arguments to its sweeps. Whatever was given and would not be run is refused."""
+
+from collections.abc import Mapping, Sequence
+
+from preabridge.engines.prea.classpath import Places
+from preabridge.errors import InputError
+from preabridge.parameters import Values
+from preabridge.privacy.options import OPTIONS, RANK_ON
+from preabridge.study.sweep import DEFAULTS, Sweep, as_list, varied_in
+from preabridge.wording import joined_by_and
+
+
+def sweeps_of(common: Values, tables: object, fixed: Values, classpath: Places | None) -> list[Sweep]:
+    """Each sweep takes from the study whatever it does not set itself. `fixed` has what no sweep may set."""
+    given = {name: value for name, value in common.items() if value is not None}
+    own = as_list(tables or {})
+    if not all(isinstance(table, Mapping) for table in own):
+        raise InputError("sweeps must be a list of tables, each with keys such as mechanisms and rho.")
+    crossings = [given | dict(table) | {"vary": varied_in(given) | varied_in(table)} for table in own]
+    sweeps = [Sweep.of(table, fixed, classpath) for table in crossings]
+    for table in crossings:
+        for name in table["vary"].keys() & fixed.keys():
+            raise InputError(f"A study has one {name}, so it cannot vary. Give it on its own.")
+
+    for number, (table, sweep) in enumerate(zip(own, sweeps, strict=True), 1):
+        for name, values in _flat(table).items():
+            _require_heeded(name, values, [sweep], f"sweep {number}")
+    for name, values in _flat(given).items():
+        heirs = [sweep for table, sweep in zip(own, sweeps, strict=True) if name not in _flat(table)]
+        if not heirs:
+            raise InputError(f"Every sweep sets its own {name}, so the study's would not be run. Leave one out.")
+        _require_heeded(name, values, heirs, "this study" if len(heirs) == len(sweeps) else "the sweeps that take it")
+    return sweeps
+
+
+def require_ranking(rank_on: str, sweeps: Sequence[Sweep]) -> None:
+    """Where no mechanism takes it, "all" passes, since it only permits the use of test ratings."""
+    is_named = any(RANK_ON.name in sweep.axes() for sweep in sweeps)
+    if is_named or RANK_ON.parse(rank_on, "a study") != "all":
+        _require_heeded(RANK_ON.name, rank_on, sweeps, "this study")
+
+
+def _flat(table: Values) -> Values:
+    return {name: values for name, values in table.items() if name != "vary"} | varied_in(table)
+
+
+def _require_heeded(name: str, values: object, sweeps: Sequence[Sweep], where: str) -> None:
+    if name in DEFAULTS or any(sweep.heeds(name, values) for sweep in sweeps):
+        return
+    if name not in (one.name for one in OPTIONS):
+        left_open = sorted({name for sweep in sweeps for name in sweep.left_open} - {"target", RANK_ON.name})
+        raise InputError(
+            f"No mechanism or algorithm of {where} leaves {name!r} open to vary. They leave: {', '.join(left_open)}."
+        )
+    if any(name in sweep.axes() for sweep in sweeps):
+        raise InputError(
+            f"{name} is given twice: on its own, and in the name of each mechanism of {where} that takes it. "
+            "Leave one out."
+        )
+    mechanisms = dict.fromkeys(name for sweep in sweeps for name in sweep.describe()["mechanisms"] if name != "none")
+    raise InputError(
+        f"No mechanism of {where} takes {name} (--{name.replace('_', '-')}): it would have no effect on "
+        f"{joined_by_and(mechanisms) or 'the unperturbed ratings'}. Leave it out."
+    )
