@@ -98,6 +98,7 @@ def apply(split: Split, setting: Setting, seed: int, blind: bool = False) -> Per
     whole_number("seed", seed, 0)
     data, train, effective = split.data, split.train_matrix, setting.effective()
     values = effective.values
+    blind = blind or effective.mechanism.always_blind
     seen = _without_test(split) if blind else split
     check_size(data)
     effective.mechanism.check(data, values)
