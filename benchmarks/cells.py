@@ -57,7 +57,7 @@ def stages(inputs: Inputs) -> None:
                     with timed(name):
                         result = score(hidden.split, recommender(name), BuiltinEngine(), seed)
                 with timed("The eight metrics, in each of those five"):
-                    answers_to(split.test_matrix, result.predicted, data.scale)
+                    answers_to(split.test_matrix, result.predicted, data.scale, as_prea=False)
                 with timed("Store"):
                     scores = {name: {"status": result.status, **result.metrics} for name in FIVE}
                     store.add(CellRecord(seed, CELL.key, hidden.summary, scores, pack_users(hidden.by_user)))

@@ -14,10 +14,12 @@ from preabridge.engines import jvm
 from preabridge.engines.algorithms import ALGORITHMS, Algorithm
 from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.prea.engine import PreaEngine
+from preabridge.engines.rules import AS_PREA
 from preabridge.errors import InputError
 from preabridge.evaluation.scoring import score
+from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models.on_engine import OnEngine
-from preabridge.models.scaled import problem_of
+from preabridge.models.scaled import Scaling
 from preabridge.seeds import model_seed
 
 MOST_TIMINGS, ENOUGH_SECONDS = 20, 1.0  # of ours: to warm up, and on each side of a slow run
@@ -53,7 +55,7 @@ def side_by_side(inputs: Inputs) -> None:
         ["Algorithm", "Rounds", "PREA", "Built-in", faster, "First call", faster, "Surprise", faster],
     )
     for text in inputs.algorithms or [name for name, entry in ALGORITHMS.items() if entry.original]:
-        print_row(_row(inputs, original, Algorithm.parse(text)))
+        print_row(_row(inputs, original, Algorithm.parse(text, AS_PREA)))
 
 
 def _row(inputs: Inputs, original: PreaEngine | None, algorithm: Algorithm) -> list[object]:
@@ -92,7 +94,7 @@ def _timings(split: Split, algorithm: Algorithm, seed: int) -> list[tuple[float,
 
 def _first_call(inputs: Inputs, text: str, seed: int) -> float:
     """In a JVM that has just started, as the original's time leaves that out too."""
-    algorithm = Algorithm.parse(text)
+    algorithm = Algorithm.parse(text, AS_PREA)
     split = _split(inputs, algorithm)
     jvm.start()
     return _builtin(split, algorithm, seed)[0]
@@ -109,7 +111,8 @@ def _against(theirs: Sequence[float | None], ours: list[float]) -> list[object]:
 def _builtin(split: Split, algorithm: Algorithm, seed: int) -> tuple[float, int | None]:
     # Copies, so that nothing prepared for an earlier run is found again.
     train, test = (part.with_values(part.values) for part in (split.train_matrix, split.test_matrix))
-    result = score(Split(split.data, train, test), OnEngine(algorithm, algorithm.name), BuiltinEngine(), seed)
+    copy, yardstick = Split(split.data, train, test), Yardstick(rules=AS_PREA)
+    result = score(copy, OnEngine(algorithm, algorithm.name), BuiltinEngine(), seed, yardstick=yardstick)
     return result.seconds, result.rounds
 
 
@@ -118,7 +121,7 @@ def _prea(original: PreaEngine | None, split: Split, algorithm: Algorithm, seed:
     if original is None or not split.data.scale.is_positive_whole:
         return None
     try:
-        model = original.fit(problem_of(split), algorithm, model_seed(seed))
+        model = original.fit(Scaling(split).problem(), algorithm, model_seed(seed))
     except InputError:
         return None
     started = time.perf_counter()

@@ -1,4 +1,4 @@
-"""What `mended=true` gains."""
+"""What mending gains."""
 
 import math
 import warnings
@@ -12,7 +12,11 @@ TRAIN_RATIO, FIRST_SEED = 0.8, 11
 SIMILARITIES = [
     f"{name}:similarity={one}," for name in ("userbased", "itembased") for one in ("msd", "mad", "invuserfreq")
 ]
-OPENINGS = [*SIMILARITIES, "pmf:", "nlpmf:", "spllorma:"]
+OPENINGS = [
+    *(f"{name}:" for name in ("userbased", "itembased", "slopeone", "regsvd", "nmf", "pmf", "bpmf", "nlpmf")),
+    "spllorma:",
+    *SIMILARITIES,
+]
 
 
 def gains(inputs: Inputs) -> None:

@@ -32,4 +32,5 @@ def fit(
     chosen = recommender(algorithm, classpath=classpath, rules=rules_for(given["as_prea"], given["engine"]))
     chosen.recipe()
     model = fitting.fit(load(source, **among(given, READING)), chosen, **among(given, FITTING))
-    note(f"Saved {model.algorithm} (engine: {model.engine}) in {model.save(out)}.")
+    mending = {True: "; mended", False: "; not mended", None: ""}[model.mended]
+    note(f"Saved {model.algorithm} (engine: {model.engine}{mending}) in {model.save(out)}.")

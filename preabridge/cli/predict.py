@@ -21,7 +21,7 @@ def predict(
     model: ModelFile,
     pairs: Annotated[Path, typer.Argument(metavar="PAIRS", help="A file with a user and an item on each line.")],
     clamp: Clamp = False,
-    fallback: Annotated[bool, typer.Option("--fallback", help="Give a mean rating where an id is unknown.")] = False,
+    fallback: Annotated[bool, typer.Option("--fallback", help="Answer from the mean where an id is unknown.")] = False,
     encoding: Annotated[str | None, typer.Option("--encoding", help="Of PAIRS, if not UTF-8.")] = None,
     **given: Any,
 ) -> None:

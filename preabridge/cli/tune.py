@@ -60,7 +60,8 @@ def tune(
         return
     figures = tuned.table[tuned.metric].map("{:.4f}".format).replace("nan", "undefined")
     shown = tuned.table.assign(**{tuned.metric: figures}, seconds=tuned.table["seconds"].map("{:.2f}".format))
-    print_table(shown[["engine", *grid, tuned.metric, "seconds"]])
+    mending = ["mended"] if shown["mended"].notna().any() else []
+    print_table(shown[list(dict.fromkeys(["engine", *mending, *grid, tuned.metric, "seconds"]))])
     for label, reason in tuned.table.loc[tuned.table["reason"] != "", ["algorithm", "reason"]].to_numpy():
         note(f"{label}: {reason}")
     print(f"\n{verdict}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -16,6 +17,7 @@ from preabridge.data.matrix import Matrix
 Stop = threading.Event | None
 
 NO_ITEM = -1
+NO_EVIDENCE = -sys.float_info.max  # as in Problem.java. In a model with factors, a row of zeros says the same
 BLOCK_CELLS = 1 << 19  # scores are made this many at a time
 
 
@@ -27,6 +29,7 @@ class Problem:
     held_out: Matrix  # PREA loads these too and then removes them, which changes the order of training. May be empty
     low: int
     high: int
+    bare: bool = False  # whether predictions are left to be mended: not clamped, and NO_EVIDENCE in place of a guess
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Factors:
     users: Floats
     items: Floats
     offset: float = 0.0
+    added: int = 0  # so many last columns were not learnt, but give the scores for which there is no evidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +82,7 @@ class Model(ABC):
 
     rounds: int | None
     fit_seconds: float
+    is_clamped = False  # whether users get its predictions clamped to the scale. Those that it gives here are not
 
     @abstractmethod
     def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:

@@ -16,11 +16,30 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
-def who_rated_what(ratings: Matrix) -> csr_array[np.float64]:
-    """Users x items, with 1 for every rating."""
+def as_table(ratings: Matrix) -> csr_array[np.float64]:
+    """Users x items."""
     from scipy.sparse import csr_array
 
-    return csr_array((np.ones(len(ratings)), ratings.items, ratings.starts), ratings.shape)
+    return csr_array((ratings.values, ratings.items, ratings.starts), ratings.shape)
+
+
+@dataclass(frozen=True)
+class Popularity(Model):
+    """An item's score is the number of its ratings."""
+
+    ratings: Matrix
+    rounds: int | None = None
+    fit_seconds: float = 0.0
+
+    def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
+        return Predictions(self.ratings.item_counts[pairs.items].astype(np.float64))
+
+    def blocks(self, users: Indices, shape: tuple[int, int], stop: Stop = None) -> Iterator[Block]:
+        items, counts = np.arange(shape[1], dtype=np.int32), self.ratings.item_counts.astype(np.float64)
+        return (Block(some, items, np.tile(counts, (len(some), 1))) for some in user_blocks(users, shape[1], stop))
+
+    def for_users(self, ratings: Matrix) -> Model:
+        return self
 
 
 @dataclass(frozen=True)
@@ -42,7 +61,7 @@ class FactorModel(Model):
 
 @dataclass(frozen=True)
 class ItemWeights(Model):
-    """An item's score is the sum of its weights from the items that the user rated."""
+    """An item's score is the sum of its weights from the items that the user rated, times those ratings' values."""
 
     ratings: Matrix
     weights: Floats  # rated item x scored item
@@ -67,7 +86,7 @@ class ItemWeights(Model):
         return {"item_weights": self.weights}
 
     def _scores(self, users: Indices) -> Floats:
-        return np.asarray(who_rated_what(self.ratings.rows(users)) @ self.weights)
+        return np.asarray(as_table(self.ratings.rows(users)) @ self.weights)
 
 
 def restored(train: Matrix, arrays: Mapping[str, Floats]) -> Model:

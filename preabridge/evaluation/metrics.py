@@ -28,6 +28,7 @@ class Answers:
     predictions: Floats
     scale: Scale
     parts: UserParts
+    as_prea: bool
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,10 @@ def _per_rating(sums: Floats, test: Matrix) -> tuple[Floats, float]:
     return sums / test.user_counts, float(sums.sum()) / len(test)
 
 
-def _over_all_users(values: Floats) -> tuple[Floats, float]:
-    """As in PREA, a user who has no value counts as 0."""
-    return values, float(np.nansum(values)) / len(values)
+def _over_users(values: Floats, answers: Answers) -> tuple[Floats, float]:
+    """The mean over those who have a value. PREA counts the others as 0."""
+    users = len(values) if answers.as_prea else np.count_nonzero(~np.isnan(values))
+    return values, float(np.nansum(values) / users)
 
 
 def _rmse(answers: Answers) -> tuple[Floats, float]:
@@ -66,7 +68,13 @@ def _hlu(answers: Answers) -> tuple[Floats, float]:
 
 def _avgp(answers: Answers) -> tuple[Floats, float]:
     precision = answers.parts.precision
-    return precision, float(np.nansum(precision)) / max(int(np.count_nonzero(~np.isnan(precision))), 1)
+    users = int(np.count_nonzero(~np.isnan(precision)))
+    return precision, float(np.nansum(precision) / (max(users, 1) if answers.as_prea else users))
+
+
+def _distance(heading: str, measure: Callable[[Answers], tuple[Floats, float]]) -> Metric:
+    undefined = "no user has two test ratings"
+    return Metric(heading, measure, is_distance=True, undefined_when=undefined, getter=f"get{heading}")
 
 
 METRICS: dict[str, Metric] = {
@@ -82,13 +90,23 @@ METRICS: dict[str, Metric] = {
         getter="getHLU",
     ),
     "ndcg": Metric(
-        "NDCG", lambda of: _over_all_users(of.parts.ndcg), higher_is_better=True, sees_ties=True, getter="getNDCG"
+        "NDCG",
+        lambda of: _over_users(of.parts.ndcg, of),
+        higher_is_better=True,
+        sees_ties=True,
+        undefined_when="no test rating has any gain",
+        getter="getNDCG",
     ),
-    "kendall": Metric("Kendall", lambda of: _over_all_users(of.parts.kendall), is_distance=True, getter="getKendall"),
-    "spearman": Metric(
-        "Spearman", lambda of: _over_all_users(of.parts.spearman), is_distance=True, getter="getSpearman"
+    "kendall": _distance("Kendall", lambda of: _over_users(of.parts.kendall, of)),
+    "spearman": _distance("Spearman", lambda of: _over_users(of.parts.spearman, of)),
+    "avgp": Metric(
+        "AvgP",
+        _avgp,
+        higher_is_better=True,
+        sees_ties=True,
+        undefined_when="no test rating is relevant",
+        getter="getAveragePrecision",
     ),
-    "avgp": Metric("AvgP", _avgp, higher_is_better=True, sees_ties=True, getter="getAveragePrecision"),
 }
 
 
@@ -132,8 +150,8 @@ def metrics_named(names: Iterable[object]) -> dict[str, Metric]:
     return found
 
 
-def answers_to(test: Matrix, predictions: Floats, scale: Scale, stop: Stop = None) -> Answers:
+def answers_to(test: Matrix, predictions: Floats, scale: Scale, as_prea: bool, stop: Stop = None) -> Answers:
     """From finite predictions in the order of `test`."""
     if np.shape(predictions) != (len(test),) or not np.isfinite(predictions).all():
         raise InputError(f"Scoring needs one finite prediction for each of the {len(test):,} test ratings.")
-    return Answers(test, predictions, scale, user_parts(test, predictions, scale, stop))
+    return Answers(test, predictions, scale, user_parts(test, predictions, scale, as_prea, stop), as_prea)

@@ -20,6 +20,7 @@ from preabridge.evaluation.serving import SERVING, cannot_serve
 from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models import divergence
 from preabridge.models.interface import Recommender
+from preabridge.models.ranking import ListMaker
 from preabridge.seeds import model_seed
 
 USUAL = Yardstick()
@@ -47,6 +48,7 @@ class Score:
         fallbacks: How many predictions had no evidence behind them, or None where the engine cannot tell.
         rounds: The rounds of training, or None for an algorithm that has none.
         mended: Whether PREA's bugs were taken out of the algorithm, or None if it is not one of PREA's.
+        as_prea: Whether the metrics and the ties in lists are PREA's own, with their bugs.
         notes: Whatever else a reader of these numbers should know.
         relevant_users: How many users have a relevant test item. Metrics of lists leave the others out.
     """
@@ -64,6 +66,7 @@ class Score:
     fallbacks: int | None = None
     rounds: int | None = None
     mended: bool | None = None
+    as_prea: bool = False
     notes: tuple[str, ...] = ()
     relevant_users: int | None = field(default=None, repr=False)
 
@@ -105,7 +108,9 @@ def score(
     metrics, users = yardstick.metrics, test.shape[0]
     unmeasured = np.full(len(test), np.nan), np.full((len(metrics), users), np.nan), dict.fromkeys(metrics, math.nan)
     result = Score(recommender.label, recommender.engine_name(engine), split, *unmeasured)
-    result = replace(result, mended=recommender.mended, notes=tuple(recommender.check(engine)))
+    result = replace(
+        result, mended=recommender.mended, as_prea=yardstick.rules.as_prea, notes=tuple(recommender.check(engine))
+    )
     found = lists = None
     try:
         with recommender.turn():
@@ -113,15 +118,16 @@ def score(
             if recommender.predicts_ratings:  # for lists too, as the predictions may show that the fit failed
                 found = model.predict(test, stop)
                 if yardstick.needs_predictions or not recommender.may_give_scores:
-                    found = replace(found, notes=(*found.notes, *divergence.review(found.values, split)))
+                    found = divergence.reviewed(found, model, split)
             if yardstick.longest_list:
-                lists = SERVING[yardstick.serve](model, split, yardstick.longest_list, stop)
+                maker = ListMaker.of(recommender, split.train_matrix, yardstick.rules, seed)
+                lists = SERVING[yardstick.serve](model, maker, split, yardstick.longest_list, stop)
                 if lists is None:
                     raise cannot_serve(result.algorithm, result.engine)
     except Undefined as cause:
         return replace(result, status="undefined", reason=str(cause), seconds=time.perf_counter() - started)
     if found is not None:
-        answers = answers_to(test, found.values, scale, stop)
+        answers = answers_to(test, found.values, scale, yardstick.rules.as_prea, stop)
         result = _measured(result, metrics, lambda metric: None if metric.cut_off else answers, found.by_getter)
         result = replace(result, predicted=found.values, fallbacks=found.fallbacks, notes=(*result.notes, *found.notes))
     elif yardstick.needs_predictions:

@@ -100,13 +100,14 @@ def _row(tally: Tally, design: Design, yardstick: Yardstick) -> dict[str, Any]:
         "status": "undefined" if tally.reasons else "ok",
         "reason": _reason(tally, values, metrics),
         "engine_details": tally.engine_details,
-        "design": str(design),
+        "design": f"{design}, PREA's own metrics" if yardstick.rules.as_prea else str(design),
         "notes": [*filter(None, [_directions(metrics)]), *tally.notes],
     }
     if yardstick.longest_list:
         row["relevant_users"] = min(tally.relevant_users, default=None)
         row["notes"] += [_lists_note(tally, design, yardstick)] if tally.relevant_users else []
-    if tally.most_untested and tally.predicts_ratings and metrics.keys() & {"ndcg", "kendall", "spearman"}:
+    is_lowered = yardstick.rules.as_prea and tally.predicts_ratings and metrics.keys() & {"ndcg", "kendall", "spearman"}
+    if tally.most_untested and is_lowered:
         row["notes"].append(
             f"{'Up to ' if len(design) > 1 else ''}{tally.most_untested:,} of {len(tally.tested):,} users have no test "
             "rating in a split. As in PREA, they count as 0 in NDCG, Kendall and Spearman, which lowers all three."

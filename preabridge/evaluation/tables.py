@@ -23,8 +23,8 @@ MEASURES = "measures"
 UNPRINTED = ("tested_users", "test_ratings", "relevant_users", "splits", "status", "baseline", MEASURES)
 KNOWN = {*NEEDED, *COUNTS, *LABELS, *UNPRINTED, "mended", "seconds"}  # beside measures, any other column is the user's
 MENDING: dict[bool | None, str] = {
-    True: "Mended: PREA's bugs are taken out.",
-    False: "Not mended: as PREA computes it, with its bugs.",
+    True: "PREA's bugs are mended.",
+    False: "PREA's bugs are not mended.",
 }
 LEVEL = round(1 - CONFIDENCE, 6)
 

@@ -18,11 +18,13 @@ from preabridge.data.lookup import UNKNOWN
 from preabridge.data.matrix import Matrix
 from preabridge.engines.algorithms import ALGORITHMS
 from preabridge.engines.interface import NO_ITEM, Factors, Lists, Model, Undefined
+from preabridge.engines.rules import AS_PREA
 from preabridge.errors import InputError, whole_number
 from preabridge.models.ids import Ids, newcomer, paired
 from preabridge.models.interface import Recommender
-from preabridge.models.ranking import best_items, require_finite
+from preabridge.models.ranking import ListMaker, require_finite
 from preabridge.models.storage import Origin, write_model
+from preabridge.privacy.biases import Biases
 from preabridge.wording import joined_by_and
 
 
@@ -36,6 +38,7 @@ class FittedModel:
     Attributes:
         algorithm: Its name, with the parameters that differ from their defaults.
         engine: "builtin", "prea", or "python" for your own model.
+        mended: Whether PREA's bugs were taken out of the algorithm, or None if it is not one of PREA's.
         seed: The seed of the fit.
         user_ids: The users that it knows.
         item_ids: The items that it knows, all of which are candidates for a list.
@@ -47,15 +50,20 @@ class FittedModel:
         <FittedModel slopeone (builtin) of synthetic demo data: 15,000 ratings, 300 users, 400 items>
     """
 
-    def __init__(self, model: Model, recommender: Recommender, split: Split, origin: Origin) -> None:
+    def __init__(
+        self, model: Model, recommender: Recommender, split: Split, origin: Origin, biases: Biases | None
+    ) -> None:
         self._model, self._recommender, self._split, self._origin = model, recommender, split, origin
-        self._train, self._data = split.train_matrix, split.data
+        self._train, self._data, self._biases = split.train_matrix, split.data, biases
+        self._maker = ListMaker.of(recommender, self._train, origin.rules, origin.seed)
+        self.mended = recommender.mended
         self.algorithm, self.engine, self.seed = recommender.label, origin.engine, origin.seed
         self.user_ids, self.item_ids, self.scale = split.data.user_ids, split.data.item_ids, split.data.scale
         self._users, self._items = Ids("user", self.user_ids), Ids("item", self.item_ids)
 
     def __repr__(self) -> str:
-        return f"<FittedModel {self.algorithm} ({self.engine}) of {self._data.name}: {self._size()}>"
+        how = f"{self.engine}, as PREA" if self._origin.rules is AS_PREA and self.engine == "builtin" else self.engine
+        return f"<FittedModel {self.algorithm} ({how}) of {self._data.name}: {self._size()}>"
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("A fitted model cannot be pickled or copied. Use its save method, and load_model.")
@@ -64,6 +72,7 @@ class FittedModel:
         facts = {
             "Algorithm": self.algorithm,
             "Engine": " ".join([self.engine, *self._origin.engine_details.values()]),
+            "Mended": {True: "yes", False: "no", None: None}[self.mended],
             "Data": f"{self._data.name}, scale {self.scale}",
             "Fitted on": self._size(),
             "Seed": self.seed,
@@ -83,9 +92,9 @@ class FittedModel:
         Args:
             users: A user for each pair, or one user for them all.
             items: An item for each pair, or one item for them all.
-            clamp: Whether to keep predictions on the scale. As in PREA, some algorithms' go beyond it.
-            fallback: Whether to answer for ids that the model does not know. An unknown user gets the item's mean
-                rating, an unknown item the user's, and otherwise the answer is the mean of all ratings.
+            clamp: Whether to keep predictions on the scale, as a mended algorithm always does.
+            fallback: Whether to answer for ids that the model does not know. The answer is the mean rating, plus
+                the damped bias of the user or the item if that one is known.
 
         Returns:
             An array with a prediction for each pair, in their order.
@@ -105,11 +114,13 @@ class FittedModel:
         if known.any():
             values[known] = self._predicted(rows[known], columns[known])
         if not known.all():
-            values[~known] = _mean_ratings(self._train, rows[~known], columns[~known])
-        return self._clamped(values) if clamp else values
+            values[~known] = self._without_evidence(rows[~known], columns[~known])
+        return self._clamped(values, clamp)
 
     def recommend(self, users: Any = None, n: int = 10, *, clamp: bool = False, fallback: bool = False) -> pd.DataFrame:
-        """List each user's best items, of all that they have not rated. Ties go to the smaller id.
+        """List each user's best items, of all that they have not rated.
+
+        Tied items are ordered by lot, from the seed. A user with no training rating gets the most rated items.
 
         Args:
             users: A user, or several. By default everybody.
@@ -133,9 +144,9 @@ class FittedModel:
         ids, rows = self._users.distinct(users, fallback)
         known = np.sort(rows[rows != UNKNOWN])
         with as_input_error(self.algorithm):
-            found = best_items(self._model, known, self._train, length)
+            found = self._maker.for_known(self._model, known, self._train, length)
         if len(known) < len(rows):  # the last row, which UNKNOWN picks
-            popular = self._most_rated(length)
+            popular = self._maker.for_stranger(length)
             found = Lists(np.vstack([found.items, popular.items]), np.vstack([found.scores, popular.scores]))
         places = np.where(rows == UNKNOWN, UNKNOWN, np.searchsorted(known, rows))
         return self._table(Lists(found.items[places], found.scores[places]), clamp, ids)
@@ -174,12 +185,12 @@ class FittedModel:
                 f"{_with_factors()}; and, on the built-in engine, userbased, itembased, slopeone, popular and ease."
             )
         with as_input_error(self.algorithm):
-            found = best_items(model, np.zeros(1, np.int32), rated, length) if len(rated) else self._most_rated(length)
+            found = self._maker.for_newcomers(model, rated, length) if len(rated) else self._maker.for_stranger(length)
         return self._table(found, clamp)
 
     @property
     def user_factors(self) -> pd.DataFrame:
-        """A row for each user, by id. A score is `offset` plus the product of a user's row and an item's."""
+        """A row for each user, by id. Where both have ratings, a score is `offset` plus the product of two rows."""
         return pd.DataFrame(self._factors().users, pd.Index(self.user_ids, name="user"), copy=True)
 
     @property
@@ -193,7 +204,10 @@ class FittedModel:
         return float(self._factors().offset)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the model to one file, which appears whole or not at all. It holds the ratings too.
+        """Write the model to one file, which appears whole or not at all.
+
+        It holds no test rating's value. It says who rated what for training, and holds those ratings' values too
+        unless the model has factors or reads none.
 
         Args:
             path: The file to write. `load_model` opens it.
@@ -202,15 +216,17 @@ class FittedModel:
             The same, as a Path.
 
         Raises:
-            InputError: If this is your own Python model, which only a pickle could hold.
+            InputError: If this is your own Python model, which only a pickle could hold, or PREA's own
+                spllorma, which needs the test ratings.
 
         Example:
             >>> import preabridge as pb
             >>> pb.fit(pb.load("demo"), "regsvd").save("demo.model").name
             'demo.model'
         """
+        file = Path(path).expanduser()
         with as_input_error(self.algorithm):
-            return write_model(Path(path).expanduser(), self._model, self._recommender, self._split, self._origin)
+            return write_model(file, self._model, self._recommender, self._split, self._origin, self._biases)
 
     def _predicted(self, users: Indices, items: Indices) -> Floats:
         shape = self._train.shape
@@ -222,9 +238,11 @@ class FittedModel:
             require_finite(values, self._train)
         return values[places]
 
-    def _most_rated(self, length: int) -> Lists:
-        items = np.argsort(-self._train.item_counts, kind="stable")[None, :length].astype(np.int32)
-        return Lists(items, np.full(items.shape, np.nan))
+    def _without_evidence(self, users: Indices, items: Indices) -> Floats:
+        if (biases := self._biases) is None:
+            raise InputError("The model has no training ratings, so there is no mean to fall back on.")
+        of_users = np.where(users == UNKNOWN, 0, biases.users[users])
+        return biases.mean + of_users + np.where(items == UNKNOWN, 0, biases.items[items])
 
     def _table(self, lists: Lists, clamp: bool, users: Any = None) -> pd.DataFrame:
         rows, places = np.nonzero(lists.items != NO_ITEM)
@@ -233,17 +251,18 @@ class FittedModel:
             self._require_ratings("clamp")
         return pd.DataFrame(
             ({} if users is None else {"user": users[rows]})
-            | {"rank": places + 1, "item": self.item_ids[items], "score": self._clamped(scores) if clamp else scores}
+            | {"rank": places + 1, "item": self.item_ids[items], "score": self._clamped(scores, clamp)}
             | ({} if titles is None else {"title": titles[items]})
         )
 
-    def _clamped(self, values: Floats) -> Floats:
-        return np.clip(values, self.scale.minimum, self.scale.maximum)
+    def _clamped(self, values: Floats, asked: bool) -> Floats:
+        return np.clip(values, self.scale.minimum, self.scale.maximum) if asked or self._model.is_clamped else values
 
     def _factors(self) -> Factors:
         if (factors := self._model.factors()) is None:
             raise NoFactorsError(f"{self.algorithm} has no factors. These have: {_with_factors()}.")
-        return factors
+        learnt = slice(factors.users.shape[1] - factors.added)
+        return Factors(factors.users[:, learnt], factors.items[:, learnt], factors.offset)
 
     def _require_ratings(self, wanted: str) -> None:
         if not self._recommender.predicts_ratings:
@@ -267,14 +286,3 @@ def as_input_error(algorithm: str) -> Iterator[None]:
 
 def _with_factors() -> str:
     return joined_by_and(name for name, entry in ALGORITHMS.items() if entry.fold_in)
-
-
-def _mean_ratings(train: Matrix, users: Indices, items: Indices) -> Floats:
-    """Of whichever of the two is known and has ratings, or else of all."""
-    if not len(train):
-        raise InputError("The model has no training ratings, so there is no mean to fall back on.")
-    values = np.full(len(users), train.values.mean())
-    for asked, owners, counts in ((users, train.users, train.user_counts), (items, train.items, train.item_counts)):
-        rated = (asked != UNKNOWN) & (counts[asked] > 0)
-        values[rated] = np.bincount(owners, train.values)[asked[rated]] / counts[asked[rated]]
-    return values

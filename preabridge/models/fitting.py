@@ -22,8 +22,9 @@ from preabridge.models.interface import Recommender, warn_of_cautions
 from preabridge.models.java import JavaModel
 from preabridge.models.on_engine import OnEngine
 from preabridge.models.ranking import require_finite
-from preabridge.models.scaled import problem_of
+from preabridge.models.scaled import Scaling
 from preabridge.models.storage import DAMAGE, Origin, Saved, damaged, read_model
+from preabridge.privacy.biases import fit_biases
 from preabridge.seeds import model_seed
 
 Place = str | os.PathLike[str]
@@ -74,8 +75,9 @@ def fit(
     warn_of_cautions(opened, [recommender])
     model = _fitted(recommender, split, opened, seed)
     _review(model, recommender, split)
-    origin = Origin(recommender.engine_name(opened), recommender.engine_details(opened), seed, model.rounds)
-    return FittedModel(model, recommender, split, origin)
+    origin = Origin(recommender.engine_name(opened), recommender.engine_details(opened), seed, model.rounds, rules)
+    biases = fit_biases(split.train_matrix, split.data.scale) if recommender.predicts_ratings else None
+    return FittedModel(model, recommender, split, origin, biases)
 
 
 def load_model(path: Place, *, prea: Place | None = None, classpath: Places | None = None) -> FittedModel:
@@ -103,12 +105,14 @@ def load_model(path: Place, *, prea: Place | None = None, classpath: Places | No
     file = Path(path).expanduser()
     saved = read_model(file)
     recommender = _recommender(saved, file, classpath)
-    if not (saved.learnt and isinstance(recommender, OnEngine)):
-        return FittedModel(_fitted_again(saved, recommender, file, prea), recommender, saved.split, saved.origin)
-    try:
-        return FittedModel(recommender.restore(saved.split, saved.learnt), recommender, saved.split, saved.origin)
-    except DAMAGE as error:
-        raise damaged(file, error) from error
+    if saved.learnt and isinstance(recommender, OnEngine):
+        try:
+            model = recommender.restore(saved.split, saved.learnt, saved.biases)
+        except DAMAGE as error:
+            raise damaged(file, error) from error
+    else:
+        model = _fitted_again(saved, recommender, file, prea)
+    return FittedModel(model, recommender, saved.split, saved.origin, saved.biases)
 
 
 def _recommender(saved: Saved, file: Path, classpath: Places | None) -> Recommender:
@@ -119,7 +123,7 @@ def _recommender(saved: Saved, file: Path, classpath: Places | None) -> Recommen
             warnings.warn(f"The classes of {mine.class_name} have changed since {file} was saved.", stacklevel=3)
         return mine
     try:
-        return OnEngine(Algorithm.of(recipe["algorithm"], recipe["parameters"]), saved.label)
+        return OnEngine(Algorithm.of(recipe["algorithm"], recipe["parameters"], saved.origin.rules), saved.label)
     except DAMAGE as error:
         raise damaged(file, error) from error
 
@@ -147,8 +151,7 @@ def _review(model: Model, recommender: Recommender, split: Split) -> None:
     """Only what is trained in rounds can diverge, and the others may be slow to predict."""
     if model.rounds and recommender.predicts_ratings:
         with as_input_error(recommender.label):
-            found = model.predict(reviewed_pairs(problem_of(split)))
-            divergence.review(found.values, split)
+            divergence.reviewed(model.predict(reviewed_pairs(Scaling(split).problem())), model, split)
 
 
 def _fitted_again(saved: Saved, recommender: Recommender, file: Path, prea: Place | None) -> Model:

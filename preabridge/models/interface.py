@@ -13,6 +13,7 @@ from preabridge.engines.interface import Model, Stop
 class Recommender(Protocol):
     __dataclass_fields__: ClassVar[dict[str, Any]]  # so that `replace` can give it another label
     may_give_scores: ClassVar[bool]  # on no scale, as its predictions, where only its lists are judged
+    ranks_for_cold_users: ClassVar[bool]  # if not, one with no training rating gets the most rated items
 
     @property
     def label(self) -> str: ...

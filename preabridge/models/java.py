@@ -19,7 +19,7 @@ from preabridge.engines.prea.classpath import ClassPath, Places
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.engines.prea.own_class import JAVA_TYPES, Argument, OwnClass
 from preabridge.errors import EngineError, InputError
-from preabridge.models.scaled import fitted_on_scale
+from preabridge.models.scaled import ScaledModel, Scaling
 
 PREFIX = "java:"
 LONG_LIMIT = 2**63
@@ -60,6 +60,7 @@ class JavaModel:
     label: str
     digest: str = field(init=False)
     may_give_scores: ClassVar[bool] = False
+    ranks_for_cold_users: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -122,7 +123,8 @@ class JavaModel:
 
     def fit(self, split: Split, engine: Engine, seed: int, stop: Stop = None) -> Model:
         """Construct the class, and call its buildModel with the training ratings."""
-        return fitted_on_scale(split, lambda problem: self._on(engine).fit(problem, seed, stop))
+        scaling = Scaling(split)
+        return ScaledModel(self._on(engine).fit(scaling.problem(), seed, stop), scaling)
 
     def _on(self, engine: Engine) -> OwnClass:
         classpath = ClassPath(self.classpath, self.digest)

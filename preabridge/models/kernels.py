@@ -17,19 +17,41 @@ class Keeper(NamedTuple):
     scores: Floats
     left_out_starts: Counts  # by user
     left_out: Indices
+    lots: NDArray[np.uint64]  # by row: what orders tied items, or 0 where the smaller id goes first
 
 
 @compiled
-def _beats(score: float, item: int, other_score: float, other_item: int) -> bool:
-    return score > other_score or (score == other_score and item < other_item)
+def _mixed(bits: np.uint64) -> np.uint64:
+    """SplitMix64's step: numbers that differ at all come out unrelated."""
+    bits += np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
 
 
 @compiled
-def _offer(listed: Indices, scores: Floats, left_out: Indices, item: int, score: float) -> None:
+def draw_lots(keeper: Keeper, users: Indices, seed: int) -> None:
+    """From a user's items and not their number, so that a newcomer who rated the same gets the same."""
+    for row, user in enumerate(users):
+        lot = _mixed(np.uint64(seed))
+        for item in keeper.left_out[keeper.left_out_starts[user] : keeper.left_out_starts[user + 1]]:
+            lot = _mixed(lot ^ np.uint64(item))
+        keeper.lots[row] = lot | np.uint64(1)
+
+
+@compiled
+def _beats(score: float, item: int, other_score: float, other_item: int, lot: np.uint64) -> bool:
+    if score != other_score:
+        return score > other_score
+    return bool(_mixed(lot ^ np.uint64(item)) < _mixed(lot ^ np.uint64(other_item))) if lot else item < other_item
+
+
+@compiled
+def _offer(listed: Indices, scores: Floats, left_out: Indices, item: int, score: float, lot: np.uint64) -> None:
     place, at = len(scores), np.searchsorted(left_out, item)
     if at < len(left_out) and left_out[at] == item:
         return
-    while place > 0 and _beats(score, item, scores[place - 1], listed[place - 1]):
+    while place > 0 and _beats(score, item, scores[place - 1], listed[place - 1], lot):
         if place < len(scores):
             listed[place], scores[place] = listed[place - 1], scores[place - 1]
         place -= 1
@@ -42,9 +64,10 @@ def keep_best(keeper: Keeper, users: Indices, items: Indices, block: Floats) -> 
     for line, user in enumerate(users):
         listed, scores = keeper.items[keeper.row_of_user[user]], keeper.scores[keeper.row_of_user[user]]
         left_out = keeper.left_out[keeper.left_out_starts[user] : keeper.left_out_starts[user + 1]]
+        lot = keeper.lots[keeper.row_of_user[user]]
         for column, item in enumerate(items):
-            if _beats(block[line, column], item, scores[-1], listed[-1]):
-                _offer(listed, scores, left_out, item, block[line, column])
+            if _beats(block[line, column], item, scores[-1], listed[-1], lot):
+                _offer(listed, scores, left_out, item, block[line, column], lot)
 
 
 @compiled
@@ -65,13 +88,13 @@ def keep_best_products(
     for line, user in enumerate(users):
         listed, scores = keeper.items[keeper.row_of_user[user]], keeper.scores[keeper.row_of_user[user]]
         left_out = keeper.left_out[keeper.left_out_starts[user] : keeper.left_out_starts[user + 1]]
-        products, bar = rough[line], -np.inf
+        products, bar, lot = rough[line], -np.inf, keeper.lots[keeper.row_of_user[user]]
         products[left_out] = -np.inf
         for item in range(len(products)):
             if products[item] > bar:
                 product = 0.0
                 for factor in range(item_factors.shape[1]):
                     product += user_factors[line, factor] * item_factors[item, factor]
-                if offset + product > scores[-1]:
-                    _offer(listed, scores, left_out[:0], item, offset + product)
+                if _beats(offset + product, item, scores[-1], listed[-1], lot):
+                    _offer(listed, scores, left_out[:0], item, offset + product, lot)
                     bar = (scores[-1] - offset) / units[line] - slack

@@ -1,6 +1,6 @@
 """An algorithm of the table as a recommender."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
@@ -13,9 +13,12 @@ from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.algorithms.entry import Rating
 from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.choice import Engine
-from preabridge.engines.interface import Model, Problem, Stop
+from preabridge.engines.interface import Model, Stop
 from preabridge.engines.learnt import restored
-from preabridge.models.scaled import FoldIn, fitted_on_scale, on_engines_scale, problem_of
+from preabridge.errors import InputError
+from preabridge.models.mended import MendedModel
+from preabridge.models.scaled import ScaledModel, Scaling, on_engines_scale
+from preabridge.privacy.biases import Biases, fit_biases
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class OnEngine:
     algorithm: Algorithm
     label: str
     may_give_scores: ClassVar[bool] = False
+    ranks_for_cold_users: ClassVar[bool] = False
 
     @property
     def identity(self) -> str:
@@ -50,6 +54,11 @@ class OnEngine:
         return self._engine(engine).check(self.algorithm)
 
     def recipe(self) -> dict[str, Any]:
+        if self.algorithm.entry.reads_test_values and not self.mended:
+            raise InputError(
+                f"{self.label} cannot be saved: as PREA computes it, it needs the test ratings, "
+                "and a saved model holds none. Mended, it can be."
+            )
         given = {name: value for name, value in self.algorithm.parameters.items() if value is not None}
         return {"algorithm": self.algorithm.name, "parameters": given}
 
@@ -57,25 +66,22 @@ class OnEngine:
         return nullcontext()
 
     def fit(self, split: Split, engine: Engine, seed: int, stop: Stop = None) -> Model:
-        values = dict(self.algorithm.parameters)
+        scaling, values = Scaling(split, self.algorithm), dict(self.algorithm.given)
         for parameter in self.algorithm.entry.parameters:
-            if isinstance(parameter, Rating) and values[parameter.name] is not None:
-                values[parameter.name] = float(on_engines_scale(np.array(values[parameter.name]), split.data.scale))
-        algorithm = replace(self.algorithm, given=values)
-        return self._model(split, lambda problem: self._engine(engine).fit(problem, algorithm, seed, stop))
+            if isinstance(parameter, Rating) and parameter.name in values:
+                values[parameter.name] = float(on_engines_scale(np.array(values[parameter.name]), scaling.scale))
+        problem = scaling.problem()
+        fitted = self._engine(engine).fit(problem, replace(self.algorithm, given=values), seed, stop)
+        model = ScaledModel(fitted, scaling, self.algorithm.entry.remarks(self.algorithm.parameters, problem))
+        if not self.algorithm.mends_predictions:
+            return model
+        return MendedModel(model, fit_biases(split.train_matrix, split.data.scale))
 
-    def restore(self, split: Split, learnt: Mapping[str, Floats]) -> Model:
+    def restore(self, split: Split, learnt: Mapping[str, Floats], biases: Biases | None) -> Model:
         """The model that was fitted on this split, from what it had learnt."""
-        return self._model(split, lambda problem: restored(problem.train, learnt))
-
-    def _model(self, split: Split, fit: Callable[[Problem], Model]) -> Model:
-        notes = self.algorithm.entry.remarks(self.algorithm.parameters, problem_of(split))
-        return fitted_on_scale(split, fit, self._fold_in(), self.predicts_ratings, notes)
-
-    def _fold_in(self) -> FoldIn | None:
-        if (fold_in := self.algorithm.entry.fold_in) is None:
-            return None
-        return lambda factors, ratings: fold_in(factors, ratings, self.algorithm.parameters)
+        scaling = Scaling(split, self.algorithm)
+        model = ScaledModel(restored(scaling.problem().train, learnt), scaling)
+        return MendedModel(model, biases) if biases and self.algorithm.mends_predictions else model
 
     def _engine(self, chosen: Engine) -> Engine:
         """The choice of engine is about PREA's algorithms. The others have only ours, and are named so."""

@@ -43,6 +43,7 @@ class OwnRecommender:
     code: OwnCode = field(repr=False)
     label: str
     may_give_scores: ClassVar[bool] = True
+    ranks_for_cold_users: ClassVar[bool] = True
 
     @classmethod
     def of(cls, model: object, label: str | None = None) -> OwnRecommender:

@@ -1,6 +1,8 @@
 """Each user's best items from the whole catalogue, for any model. Scores come in blocks, never users x items."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,13 +10,55 @@ from numpy.typing import NDArray
 from preabridge.arrays import Floats, Indices
 from preabridge.data.matrix import Matrix
 from preabridge.engines.interface import NO_ITEM, Factors, Lists, Model, Stop, Undefined, user_blocks
+from preabridge.engines.learnt import Popularity
+from preabridge.engines.rules import FORMAT_1, Rules
+from preabridge.models.interface import Recommender
+from preabridge.seeds import derive
 
 SHORTEST = 1e-100
 
 
-def best_items(model: Model, users: Indices, left_out: Matrix, length: int, stop: Stop = None) -> Lists:
-    """The lists of `users`, who ascend, without the pairs of `left_out`. Ties go to the smaller id."""
-    from preabridge.models.kernels import Keeper, keep_best, keep_best_products
+@dataclass(frozen=True)
+class ListMaker:
+    """Makes the lists of a model that was fitted on `train`."""
+
+    train: Matrix
+    tie_seed: int | None
+    cold_get_most_rated: bool
+
+    @classmethod
+    def of(cls, recommender: Recommender, train: Matrix, rules: Rules, seed: int) -> Self:
+        tie_seed = None if rules.as_prea else derive(seed, "ties")
+        return cls(train, tie_seed, not recommender.ranks_for_cold_users and rules is not FORMAT_1)
+
+    def for_known(self, model: Model, users: Indices, left_out: Matrix, length: int, stop: Stop = None) -> Lists:
+        """For users of `train`, who ascend."""
+        cold = (self.train.user_counts[users] == 0) & self.cold_get_most_rated
+        if not cold.any():
+            return best_items(model, users, left_out, length, self.tie_seed, stop)
+        warm = best_items(model, users[~cold], left_out, length, self.tie_seed, stop)
+        others, order = self.most_rated(users[cold], left_out, length), np.argsort(np.argsort(cold, kind="stable"))
+        return Lists(np.vstack([warm.items, others.items])[order], np.vstack([warm.scores, others.scores])[order])
+
+    def for_newcomers(self, applied: Model, ratings: Matrix, length: int, stop: Stop = None) -> Lists:
+        """For every row of the ratings to which the model was applied."""
+        return best_items(applied, np.arange(ratings.shape[0], dtype=np.int32), ratings, length, self.tie_seed, stop)
+
+    def for_stranger(self, length: int) -> Lists:
+        """One list, for anybody of whom nothing is known."""
+        return self.most_rated(np.zeros(1, np.int32), Matrix.empty((1, self.train.shape[1])), length)
+
+    def most_rated(self, users: Indices, left_out: Matrix, length: int) -> Lists:
+        """Their order is not the model's, so they have no scores."""
+        items = best_items(Popularity(self.train), users, left_out, length, self.tie_seed).items
+        return Lists(items, np.full(items.shape, np.nan))
+
+
+def best_items(
+    model: Model, users: Indices, left_out: Matrix, length: int, tie_seed: int | None = None, stop: Stop = None
+) -> Lists:
+    """The lists of `users`, who ascend, without the pairs of `left_out`. With no seed, ties go to the smaller id."""
+    from preabridge.models.kernels import Keeper, draw_lots, keep_best, keep_best_products
 
     length = min(length, left_out.shape[1])
     lists = Lists(np.full((len(users), length), NO_ITEM, np.int32), np.full((len(users), length), -np.inf))
@@ -24,7 +68,11 @@ def best_items(model: Model, users: Indices, left_out: Matrix, length: int, stop
         return own
     row_of_user = np.zeros(left_out.shape[0], np.int32)
     row_of_user[users] = np.arange(len(users))
-    keeper = Keeper(row_of_user, lists.items, lists.scores, left_out.starts, left_out.items)
+    keeper = Keeper(
+        row_of_user, lists.items, lists.scores, left_out.starts, left_out.items, np.zeros(len(users), np.uint64)
+    )
+    if tie_seed is not None:
+        draw_lots(keeper, users, tie_seed)
     if factors := model.factors():
         require_finite(np.array(factors.offset), left_out)
         items = np.ascontiguousarray(factors.items)

@@ -1,6 +1,6 @@
 """Fitting on the user's scale. This is the one place that maps a scale that PREA cannot take."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +11,8 @@ from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.published import held_out
 from preabridge.data.scale import Scale
-from preabridge.engines.interface import Block, Factors, Model, Predictions, Problem, Stop
+from preabridge.engines.algorithms import Algorithm
+from preabridge.engines.interface import NO_EVIDENCE, Block, Factors, Model, Predictions, Problem, Stop
 from preabridge.engines.learnt import FactorModel
 
 MAPPED_SCALE = Scale(1.0, 5.0)
@@ -21,44 +22,72 @@ TOO_LARGE = (
     "badly. Add --rescale (rescale=True) to fit on {1} and score on your scale."
 )
 
-FoldIn = Callable[[Factors, Matrix], Floats]
 
+@dataclass(frozen=True)
+class Scaling:
+    """Between a split on the user's scale and the problem that an engine is given."""
 
-def fitted_on_scale(
-    split: Split,
-    fit: Callable[[Problem], Model],
-    fold_in: FoldIn | None = None,
-    predicts_ratings: bool = True,
-    notes: tuple[str, ...] = (),
-) -> Model:
-    """`fit` and `fold_in` are given ratings on the engines' scale. The model takes and gives the user's."""
-    model, mapped_back = fit(problem_of(split)), predicts_ratings and split.data.scale.is_mapped
-    if predicts_ratings:
-        notes = (*notes, *_notes_on(split.data.scale))
-    return _ScaledModel(model, split, fold_in, mapped_back, notes, model.rounds, model.fit_seconds)
+    split: Split
+    algorithm: Algorithm | None = None  # None for a user's own Java class
 
+    @property
+    def scale(self) -> Scale:
+        scale = self.split.data.scale
+        wanted = self.algorithm and self.algorithm.mends_predictions and self.algorithm.entry.wants_small_ratings
+        return scale.to_be_mapped() if wanted else scale
 
-def _notes_on(scale: Scale) -> list[str]:
-    if scale.wants_rescaling:
-        return [TOO_LARGE.format(scale, MAPPED_SCALE)]
-    is_moved = scale.is_mapped and (scale.minimum, scale.maximum) != (MAPPED_SCALE.minimum, MAPPED_SCALE.maximum)
-    return [NOTE.format(scale, MAPPED_SCALE)] if is_moved else []
+    @property
+    def is_bare(self) -> bool:
+        return self.algorithm is not None and self.algorithm.mends_predictions
+
+    @property
+    def predicts_ratings(self) -> bool:
+        return self.algorithm is None or self.algorithm.entry.predicts_ratings
+
+    @property
+    def maps_back(self) -> bool:
+        return self.predicts_ratings and self.scale.is_mapped
+
+    def problem(self) -> Problem:
+        problem = _problem(self.split, self.scale, self.is_bare)
+        if self.algorithm and self.algorithm.entry.weigh:
+            return replace(problem, train=self.for_engine(self.split.train_matrix))
+        return problem
+
+    def for_engine(self, ratings: Matrix) -> Matrix:
+        ratings = _mapped(ratings, self.scale)
+        if self.algorithm and (weigh := self.algorithm.entry.weigh):
+            return weigh(ratings, self.algorithm.parameters, _problem(self.split, self.scale, self.is_bare))
+        return ratings
+
+    def for_user(self, values: Floats) -> Floats:
+        if not self.maps_back:
+            return values
+        with np.errstate(over="ignore"):
+            return np.where(values == NO_EVIDENCE, NO_EVIDENCE, _rescale(values, MAPPED_SCALE, self.scale))
+
+    def notes(self) -> tuple[str, ...]:
+        scale = self.scale
+        if scale.wants_rescaling and self.predicts_ratings and not self.is_bare:
+            return (TOO_LARGE.format(scale, MAPPED_SCALE),)
+        is_moved = self.maps_back and (scale.minimum, scale.maximum) != (MAPPED_SCALE.minimum, MAPPED_SCALE.maximum)
+        return (NOTE.format(scale, MAPPED_SCALE),) if is_moved else ()
 
 
 @kept_with_first_argument
-def problem_of(split: Split) -> Problem:
+def _problem(split: Split, scale: Scale, bare: bool) -> Problem:
     """Kept while the split lives, so that an engine can reuse what it prepared for it."""
-    scale = split.data.scale
-    used = MAPPED_SCALE if scale.is_mapped else scale
-    train, test = (_for_engines(part, scale) for part in (split.train_matrix, held_out(split)))
-    return Problem(train, test, int(used.minimum), int(used.maximum))
+    used, train = MAPPED_SCALE if scale.is_mapped else scale, split.train_matrix
+    # A mended fit owes nothing to the test set, not even the order of its steps.
+    removed = Matrix.empty(train.shape) if bare else held_out(split)
+    return Problem(_mapped(train, scale), _mapped(removed, scale), int(used.minimum), int(used.maximum), bare)
 
 
 def on_engines_scale(values: Floats, scale: Scale) -> Floats:
     return _rescale(values, scale, MAPPED_SCALE) if scale.is_mapped else values
 
 
-def _for_engines(ratings: Matrix, scale: Scale) -> Matrix:
+def _mapped(ratings: Matrix, scale: Scale) -> Matrix:
     return ratings.with_values(on_engines_scale(ratings.values, scale)) if scale.is_mapped else ratings
 
 
@@ -67,40 +96,39 @@ def _rescale(values: Floats, source: Scale, target: Scale) -> Floats:
     return target.minimum + share * (target.maximum - target.minimum)
 
 
-@dataclass(frozen=True)
-class _ScaledModel(Model):
-    model: Model
-    split: Split
-    fold_in: FoldIn | None
-    mapped_back: bool
-    notes: tuple[str, ...]
-    rounds: int | None
-    fit_seconds: float
+class ScaledModel(Model):
+    """A model of `scaling.problem()` that takes and gives ratings on the user's scale."""
+
+    def __init__(self, model: Model, scaling: Scaling, notes: tuple[str, ...] = ()) -> None:
+        self._model, self._scaling, self._notes = model, scaling, notes
+        self.rounds, self.fit_seconds = model.rounds, model.fit_seconds
 
     def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
-        found = self.model.predict(problem_of(self.split).held_out if pairs is held_out(self.split) else pairs, stop)
-        if self.mapped_back:  # the original's own metrics are on the other scale
-            found = Predictions(self._on_users_scale(found.values), found.fallbacks, found.notes)
-        return replace(found, notes=(*found.notes, *self.notes))
+        scaling = self._scaling
+        if pairs is held_out(scaling.split) and not scaling.is_bare:
+            pairs = _problem(scaling.split, scaling.scale, False).held_out  # which the original scores itself
+        found = self._model.predict(pairs, stop)
+        if scaling.maps_back:  # the original's own metrics are on the other scale
+            found = Predictions(scaling.for_user(found.values), found.fallbacks, found.notes)
+        return replace(found, notes=(*found.notes, *self._notes, *scaling.notes()))
 
     def blocks(self, users: Indices, shape: tuple[int, int], stop: Stop = None) -> Iterator[Block]:
-        return (replace(one, scores=self._on_users_scale(one.scores)) for one in self.model.blocks(users, shape, stop))
+        for block in self._model.blocks(users, shape, stop):
+            yield replace(block, scores=self._scaling.for_user(block.scores))
 
     def factors(self) -> Factors | None:
-        if (factors := self.model.factors()) is None or not self.mapped_back:
+        if (factors := self._model.factors()) is None or not self._scaling.maps_back:
             return factors
-        zero, one, offset = self._on_users_scale(np.array([0, 1, factors.offset]))
+        zero, one, offset = self._scaling.for_user(np.array([0, 1, factors.offset]))
         return Factors(factors.users * (one - zero), factors.items, offset)
 
     def for_users(self, ratings: Matrix) -> Model | None:
-        ratings = _for_engines(ratings, self.split.data.scale)
-        if self.fold_in and (factors := self.model.factors()):
-            return replace(self, model=FactorModel(replace(factors, users=self.fold_in(factors, ratings))))
-        model = self.model.for_users(ratings)
-        return model and replace(self, model=model)
+        ratings, algorithm = self._scaling.for_engine(ratings), self._scaling.algorithm
+        if algorithm and algorithm.entry.fold_in and (factors := self._model.factors()):
+            users = algorithm.entry.fold_in(factors, ratings, algorithm.parameters)
+            return ScaledModel(FactorModel(replace(factors, users=users)), self._scaling)
+        model = self._model.for_users(ratings)
+        return model and ScaledModel(model, self._scaling)
 
     def learnt(self) -> dict[str, Floats]:
-        return self.model.learnt()
-
-    def _on_users_scale(self, values: Floats) -> Floats:
-        return _rescale(values, MAPPED_SCALE, self.split.data.scale) if self.mapped_back else values
+        return self._model.learnt()

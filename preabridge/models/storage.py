@@ -17,13 +17,15 @@ from preabridge.data.matrix import Matrix
 from preabridge.data.published import held_out
 from preabridge.data.scale import Scale
 from preabridge.engines.interface import Model
+from preabridge.engines.rules import FORMAT_1, Rules
 from preabridge.errors import InputError, MissingFileError
 from preabridge.files import written_whole
 from preabridge.models.interface import Recommender
+from preabridge.models.on_engine import OnEngine
+from preabridge.privacy.biases import Biases
 
-KIND, FORMAT_VERSION = "preabridge model", 1
+KIND, FORMAT_VERSION = "preabridge model", 2
 LEARNT = "learnt_"
-PARTS = ("users", "items", "values")
 SAMPLE_SIZE = 50
 DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError, IndexError, EOFError, RuntimeError, OSError)
 
@@ -36,6 +38,7 @@ class Origin:
     engine_details: dict[str, str]
     seed: int
     rounds: int | None
+    rules: Rules
 
 
 @dataclass(frozen=True)
@@ -43,12 +46,15 @@ class Saved:
     recipe: dict[str, Any]  # from `Recommender.recipe`
     label: str
     origin: Origin
-    split: Split
+    split: Split  # a value that was not stored stands at the scale's minimum
     learnt: dict[str, Floats]  # empty where the model must be fitted again
     sample: Matrix  # some predictions, which such a fit must repeat
+    biases: Biases | None  # what answers where there is no evidence. None for a model that only ranks
 
 
-def write_model(path: Path, model: Model, recommender: Recommender, split: Split, origin: Origin) -> Path:
+def write_model(
+    path: Path, model: Model, recommender: Recommender, split: Split, origin: Origin, biases: Biases | None
+) -> Path:
     data, recipe, learnt = split.data, recommender.recipe(), model.learnt()
     header = {
         "kind": KIND,
@@ -56,7 +62,7 @@ def write_model(path: Path, model: Model, recommender: Recommender, split: Split
         "preabridge": __version__,
         "recipe": recipe,
         "label": recommender.label,
-        "origin": asdict(origin),
+        "origin": asdict(origin) | {"rules": origin.rules.value},
         "data": data.name,
         "scale": asdict(data.scale),
         "user_ids": data.user_ids.tolist(),
@@ -64,17 +70,32 @@ def write_model(path: Path, model: Model, recommender: Recommender, split: Split
         "item_titles": None if data.item_titles is None else data.item_titles.tolist(),
     }
     arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
-    ratings = {"train": split.train_matrix, "held_out": held_out(split), "sample": _sample(model, split, bool(learnt))}
-    arrays |= {f"{name}_{part}": getattr(matrix, part) for name, matrix in ratings.items() for part in PARTS}
+    train, (needs_values, needs_held_out) = split.train_matrix, _needs(recommender, model)
+    removed = held_out(split) if needs_held_out else Matrix.empty(train.shape)
+    sample = _sample(model, removed if len(removed) else train, bool(learnt))
+    for name, matrix in {"train": train, "held_out": removed, "sample": sample}.items():
+        arrays |= {f"{name}_users": matrix.users, f"{name}_items": matrix.items}
+    arrays |= {"sample_values": sample.values} | ({"train_values": train.values} if needs_values else {})
     arrays |= {LEARNT + name: array for name, array in learnt.items()}
+    if biases:
+        arrays |= {"bias_mean": biases.mean, "bias_users": biases.users, "bias_items": biases.items}
     with written_whole(path) as (draft,), draft.open("wb") as file:
         np.savez(file, **arrays)
     return path
 
 
-def _sample(model: Model, split: Split, empty: bool) -> Matrix:
-    """Of the held-out pairs if there are any, since some of PREA's models predict no others."""
-    pairs = held_out(split) if len(held_out(split)) else split.train_matrix
+def _needs(recommender: Recommender, model: Model) -> tuple[bool, bool]:
+    """Whether it takes the training ratings' values, and the held-out pairs, which decide PREA's order of work."""
+    if model.factors():
+        return False, False
+    if not isinstance(recommender, OnEngine):
+        return True, True
+    algorithm = recommender.algorithm
+    follows_prea = algorithm.entry.original is not None and not algorithm.mends_predictions
+    return algorithm.entry.reads_values(algorithm.parameters), follows_prea
+
+
+def _sample(model: Model, pairs: Matrix, empty: bool) -> Matrix:
     pairs = pairs.where((np.arange(len(pairs)) % (len(pairs) // SAMPLE_SIZE + 1) == 0) & (not empty))
     return pairs.with_values(model.predict(pairs).values) if len(pairs) else pairs
 
@@ -105,17 +126,38 @@ def damaged(path: Path, cause: Exception) -> InputError:
 def _saved(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Saved:
     users, items = _ids(header["user_ids"]), _ids(header["item_ids"])
     titles = None if header["item_titles"] is None else np.array(header["item_titles"], object).reshape(len(items))
-    train, tested, sample = (
-        _matrix(arrays, name, (len(users), len(items))) for name in ("train", "held_out", "sample")
-    )
+    scale, shape = Scale(**header["scale"]), (len(users), len(items))
+    train, tested, sample = (_matrix(arrays, name, shape, scale) for name in ("train", "held_out", "sample"))
     ratings = train.union(tested) if len(tested) else train
-    data = Dataset(header["data"], ratings, users, items, Scale(**header["scale"]), item_titles=titles)
+    data = Dataset(header["data"], ratings, users, items, scale, item_titles=titles)
     learnt = {name.removeprefix(LEARNT): array for name, array in arrays.items() if name.startswith(LEARNT)}
     if len(ratings) and not learnt and not len(sample):
         raise ValueError("what was learnt is missing")
-    return Saved(
-        header["recipe"], header["label"], Origin(**header["origin"]), Split(data, train, tested), learnt, sample
-    )
+    if header["format"] == 1:
+        rules, biases = FORMAT_1, _plain_means(train)
+    else:
+        rules, biases = Rules(header["origin"]["rules"]), _biases(arrays, shape)
+    origin = Origin(**header["origin"] | {"rules": rules})
+    return Saved(header["recipe"], header["label"], origin, Split(data, train, tested), learnt, sample, biases)
+
+
+def _biases(arrays: dict[str, NDArray[Any]], shape: tuple[int, int]) -> Biases | None:
+    if "bias_mean" not in arrays:
+        return None
+    mean, users, items = (arrays[f"bias_{part}"].astype(np.float64) for part in ("mean", "users", "items"))
+    if users.shape + items.shape != shape or not all(np.isfinite(part).all() for part in (mean, users, items)):
+        raise ValueError("its biases do not match the users and items, or are not finite")
+    return Biases(mean.item(), users, items)
+
+
+def _plain_means(train: Matrix) -> Biases | None:
+    """For an unknown id, a model of format 1 gave the other's mean rating: a bias that is not damped."""
+    if not len(train):
+        return None
+    mean, (users, items) = float(train.values.mean()), train.shape
+    by_user = np.bincount(train.users, train.values - mean, users) / np.maximum(train.user_counts, 1)
+    by_item = np.bincount(train.items, train.values - mean, items) / np.maximum(train.item_counts, 1)
+    return Biases(mean, by_user, by_item)
 
 
 def _ids(ids: list[Any]) -> NDArray[Any]:
@@ -124,9 +166,10 @@ def _ids(ids: list[Any]) -> NDArray[Any]:
     return np.array(ids, object if isinstance(ids[0], str) else np.int64)
 
 
-def _matrix(arrays: dict[str, NDArray[Any]], name: str, shape: tuple[int, int]) -> Matrix:
+def _matrix(arrays: dict[str, NDArray[Any]], name: str, shape: tuple[int, int], scale: Scale) -> Matrix:
     """Compiled loops trust these indices."""
-    users, items, values = (arrays[f"{name}_{part}"] for part in PARTS)
+    users, items = arrays[f"{name}_users"], arrays[f"{name}_items"]
+    values = arrays.get(f"{name}_values", np.full(users.shape, scale.minimum))
     pairs = np.ravel_multi_index((users, items), shape)
     if (
         not users.shape == items.shape == values.shape == (len(pairs),)

@@ -69,7 +69,10 @@ public final class Baseline extends Model {
             Cancelled.check(stop);
             for (int at = pairs.starts()[user]; at < pairs.starts()[user + 1]; at++) {
                 values[at] = estimate.of(user, pairs.keys()[at]);
-                fallbacks += evidence.exists(user, pairs.keys()[at]) ? 0 : 1;
+                if (!evidence.exists(user, pairs.keys()[at])) {
+                    values[at] = problem.withoutEvidence(values[at]);
+                    fallbacks++;
+                }
             }
         }
         return new Predictions(values, fallbacks);

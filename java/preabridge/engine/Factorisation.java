@@ -1,5 +1,6 @@
 package preabridge.engine;
 
+import java.util.Arrays;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicBoolean;
 import preabridge.Cancelled;
@@ -61,7 +62,18 @@ public abstract class Factorisation extends Model {
 
     @Override
     public final Factors factors() {
-        return new Factors(users.values, items.values, offset);
+        return new Factors(learnt(users, problem.train), learnt(items, fittedByItem()), offset);
+    }
+
+    /** Bare, the vector of a row with no rating is 0, and not its random start. */
+    private double[] learnt(Vectors vectors, Rows fitted) {
+        double[] values = vectors.values.clone();
+        for (int row = 0; problem.bare && row < vectors.count; row++) {
+            if (fitted.size(row) == 0) {
+                Arrays.fill(values, row * factors, (row + 1) * factors, 0);
+            }
+        }
+        return values;
     }
 
     @Override

@@ -38,9 +38,12 @@ public abstract class Llorma extends Model {
             for (int at = pairs.starts()[user]; at < pairs.starts()[user + 1]; at++) {
                 int item = pairs.keys()[at];
                 blend(user, item, means, weights);
-                values[at] = onScale(means[size - 1]);
+                values[at] = prediction(means[size - 1]);
                 boolean cold = fitted.size(user) == 0 || itemStarts[item] == itemStarts[item + 1];
-                fallbacks += cold || isMissing(means[size - 1]) ? 1 : 0;
+                if (cold || isMissing(means[size - 1])) {
+                    values[at] = problem.withoutEvidence(values[at]);
+                    fallbacks++;
+                }
             }
         }
         return new Predictions(values, fallbacks);
@@ -56,7 +59,7 @@ public abstract class Llorma extends Model {
             for (int at = ratings.starts()[user]; at < ratings.starts()[user + 1]; at++) {
                 blend(user, ratings.keys()[at], means, weights);
                 for (int last = 0; last < size; last++) {
-                    double error = ratings.values()[at] - onScale(means[last]);
+                    double error = ratings.values()[at] - prediction(means[last]);
                     errors[last] += error * error;
                 }
             }
@@ -84,10 +87,8 @@ public abstract class Llorma extends Model {
         return Double.isNaN(mean) || mean == 0;
     }
 
-    private double onScale(double mean) {
-        if (isMissing(mean)) {
-            return (problem.low + problem.high) / 2.0;
-        }
-        return Math.min(Math.max(mean, problem.low), problem.high);
+    /** While all estimates are below the scale, clamping holds the error still, and so PREA's sgllorma may stop. */
+    private double prediction(double mean) {
+        return isMissing(mean) ? (problem.low + problem.high) / 2.0 : problem.clamped(mean);
     }
 }

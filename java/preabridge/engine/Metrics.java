@@ -19,6 +19,7 @@ public final class Metrics {
     public final double[] precision;
 
     private final TestSet test;
+    private final boolean asPrea;
     private final double[] ratings;
     private final double[] predictions;
     private final Ranking ranking;
@@ -28,8 +29,10 @@ public final class Metrics {
     /** A Fenwick tree: how many ratings of each level have been passed. */
     private final int[] passed;
 
-    public Metrics(TestSet test, double[] predictions, AtomicBoolean stop) {
+    /** Unless {@code asPrea}, a user's value is its mean over all the orders of tied predictions. */
+    public Metrics(TestSet test, double[] predictions, boolean asPrea, AtomicBoolean stop) {
         this.test = test;
+        this.asPrea = asPrea;
         this.predictions = predictions;
         ratings = test.ratings.values();
         int users = test.ratings.count();
@@ -63,9 +66,43 @@ public final class Metrics {
         if (count > 1) {
             measureDistances(user, from, count);
         }
+        if (!asPrea) {
+            measureOverAllOrders(user, from, count);
+            return;
+        }
         // PREA sorts twice, from two starting orders, so ties can fall differently in each.
         measureTop(user, from, count, tied ? breakTies(from, count, true) : ranking.order);
         measureGain(user, from, count, tied ? breakTies(from, count, false) : ranking.order);
+    }
+
+    /** Each of a group of equal predictions is as likely at any of its places (McSherry and Najork, 2008). */
+    private void measureOverAllOrders(int user, int from, int count) {
+        double gain = 0;
+        double precisions = 0;
+        int relevantBefore = 0;
+        for (int first = 0, end; first < count; first = end) {
+            end = ranking.endOfEquals(first, count);
+            double size = end - first;
+            double gains = 0;
+            double worth = 0;
+            int relevant = 0;
+            for (int place = first; place < end; place++) {
+                int at = from + ranking.order[place];
+                gains += test.gains[at];
+                worth += test.utility(ratings[at], 0);
+                relevant += ratings[at] >= test.relevant ? 1 : 0;
+            }
+            // Where one place holds a relevant item, the chance that another of the group's does too.
+            double alsoRelevant = size > 1 ? (relevant - 1) / (size - 1) : 0;
+            for (int place = first; place < end; place++) {
+                gain += gains / size * test.discounts[place];
+                utilities[user] += place < TestSet.SHOWN ? worth / size * test.decays[place] : 0;
+                precisions += relevant / size * (relevantBefore + 1 + (place - first) * alsoRelevant) / (place + 1);
+            }
+            relevantBefore += relevant;
+        }
+        ndcg[user] = gain / test.idealGains[user];
+        precision[user] = precisions / relevantBefore;
     }
 
     private int[] breakTies(int from, int count, boolean fromWalk) {

@@ -65,7 +65,7 @@ final class NeighbourSweep extends Sweep {
             }
             double deviation =
                     tied[place] ? neighbourhood.deviation(columns[place]) : sums[2 * place] / sums[2 * place + 1];
-            scores[from + place] = Double.isNaN(deviation) ? model.problem.middle() : model.estimate(row, deviation);
+            scores[from + place] = Double.isNaN(deviation) ? model.guess() : model.estimate(row, deviation);
         }
     }
 

@@ -94,7 +94,13 @@ public final class Neighbours extends Model {
     }
 
     double estimate(int row, double deviation) {
-        return Math.max(problem.low, Math.min(problem.high, actives.means[row] + deviation));
+        // Default voting gives neighbours even to a row with no rating, but they are not its own.
+        return actives.rows.size(row) == 0 && problem.bare ? guess() : problem.clamped(actives.means[row] + deviation);
+    }
+
+    /** Where no neighbour has a rating. */
+    double guess() {
+        return problem.withoutEvidence(problem.middle());
     }
 
     @Override
@@ -139,7 +145,7 @@ public final class Neighbours extends Model {
 
         Predictions answer() {
             double[] values = new double[wanted.size()];
-            Arrays.fill(values, problem.middle());
+            Arrays.fill(values, guess());
             int fallbacks = values.length;
             for (int turn = 0; turn < similarities.turns().length; turn++) {
                 int row = similarities.turns()[turn];

@@ -80,7 +80,10 @@ public final class Nlpmf extends Model {
                 Cancelled.check(stop);
                 int item = pairs.keys()[at];
                 values[at] = cold ? itemMeans[item] : posteriorMean(user, item);
-                fallbacks += cold || byItem.size(item) == 0 ? 1 : 0;
+                if (cold || byItem.size(item) == 0) {
+                    values[at] = problem.withoutEvidence(values[at]);
+                    fallbacks++;
+                }
             }
         }
         return new Predictions(values, fallbacks);

@@ -15,7 +15,7 @@ public final class NpcaDraws {
 
     /** The training ratings must have their positions as values. */
     public NpcaDraws(Rows train, Rows heldOut, AtomicBoolean stop, long seed, int validationSize) {
-        Problem numbered = new Problem(train, heldOut, 0, 0); // no draw depends on the scale
+        Problem numbered = new Problem(train, heldOut, 0, 0, false); // no draw depends on the scale
         random = new Random(seed);
         Rows rest = new Validation(numbered, validationSize, random, stop).remaining();
         Rows walked = numbered.walkedByUser();

@@ -2,6 +2,9 @@ package preabridge.engine;
 
 /** Training ratings and their scale, with the views of them that several algorithms need, each made once. */
 public final class Problem {
+    /** What a bare prediction is where there is no evidence. No arithmetic comes to it, not even one that diverged. */
+    static final double NO_EVIDENCE = -Double.MAX_VALUE;
+
     /** By user, with items ascending. */
     final Rows train;
 
@@ -13,17 +16,20 @@ public final class Problem {
 
     final int low;
     final int high;
+    /** Whether predictions are left for the caller to mend: neither clamped nor guessed. */
+    final boolean bare;
 
     private Rows trainByItem;
     private Rows heldOutByItem;
     private Rows walkedByUser;
     private Rows walkedByItem;
 
-    public Problem(Rows train, Rows heldOut, int low, int high) {
+    public Problem(Rows train, Rows heldOut, int low, int high, boolean bare) {
         this.train = train;
         this.heldOut = heldOut;
         this.low = low;
         this.high = high;
+        this.bare = bare;
     }
 
     /** The middle of the scale, rounded down: PREA's mean where there is no rating. */
@@ -31,10 +37,20 @@ public final class Problem {
         return (low + high) / 2;
     }
 
+    /** The prediction where there is no evidence, and PREA's is {@code guess}. */
+    double withoutEvidence(double guess) {
+        return bare ? NO_EVIDENCE : guess;
+    }
+
+    /** The prediction where PREA clamps {@code estimate} to the scale. */
+    double clamped(double estimate) {
+        return bare ? estimate : Math.max(low, Math.min(high, estimate));
+    }
+
     /** The same training ratings, for a fit that must not depend on what is held out. */
     Problem withNothingHeldOut() {
         Rows nothing = new Rows(new int[train.count() + 1], new int[0], new double[0], train.width());
-        return new Problem(train, nothing, low, high);
+        return new Problem(train, nothing, low, high, bare);
     }
 
     synchronized Rows trainByItem() {

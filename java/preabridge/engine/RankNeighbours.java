@@ -46,8 +46,12 @@ public final class RankNeighbours extends Model {
             }
             for (int at = pairs.starts()[user]; at < pairs.starts()[user + 1]; at++) {
                 Cancelled.check(stop);
-                fallbacks += ballot.hold(pairs.keys()[at], chances) ? 0 : 1;
+                boolean voted = ballot.hold(pairs.keys()[at], chances);
                 values[at] = loss == null ? mean(chances) : safest(chances, stop);
+                if (!voted || problem.bare && problem.train.size(user) == 0) {
+                    values[at] = problem.withoutEvidence(values[at]);
+                    fallbacks++;
+                }
             }
         }
         return new Predictions(values, fallbacks);

@@ -105,11 +105,11 @@ public final class SlopeOne extends Model {
                 sum += (differences[items[at]] / Math.max(count, 1) + ratings[at]) * count;
                 weight += count;
             }
-            if (sum > 0) {
+            if (problem.bare ? weight > 0 : sum > 0) {
                 return sum / weight;
             }
             fallbacks++;
-            return (problem.low + problem.high) / 2.0;
+            return problem.withoutEvidence((problem.low + problem.high) / 2.0);
         }
 
         private void clear(int item, long touched) {

@@ -30,7 +30,7 @@ public final class TestSet {
     final double[] idealUtilities;
     // By place.
     final double[] discounts;
-    private final double[] decays = new double[SHOWN];
+    final double[] decays = new double[SHOWN];
 
     public TestSet(Rows ratings, double low, double high, AsymmetricLoss loss, AtomicBoolean stop) {
         this.ratings = ratings;

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from preabridge.engines.algorithms import baselines, factors, llorma, neighbours, rankers
-from preabridge.engines.algorithms.entry import MENDED, Entry, InPrea, is_mended
+from preabridge.engines.algorithms.entry import MENDED, Entry, InJava, InPrea, InPython, is_mended
 from preabridge.engines.interface import Problem
 from preabridge.engines.rules import Rules
 from preabridge.errors import InputError, unknown_name
@@ -71,6 +71,10 @@ class Algorithm:
     def in_prea(self) -> InPrea:
         assert self.entry.original is not None, "the engine's check refuses this"
         return self.entry.original
+
+    @property
+    def builtin(self) -> InJava | InPython | None:
+        return (self.entry.mended_builtin if self.mended else None) or self.entry.builtin
 
     @property
     def mended(self) -> bool | None:

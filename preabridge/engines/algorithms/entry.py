@@ -71,6 +71,12 @@ class Entry:
     predicts_ratings: bool = True  # if not, its scores only order the items
     # The factors of users who were not in the fit, from their ratings.
     fold_in: Callable[[Factors, Matrix, Values], Floats] | None = None
+    # What it takes in place of some ratings, whether they are the problem's or a newcomer's.
+    weigh: Callable[[Matrix, Values, Problem], Matrix] | None = None
+    wants_small_ratings: bool = False  # whether its defaults suit only 1 to 5, so that mending maps any other scale
+    reads_values: Callable[[Values], bool] = lambda values: True  # of the training ratings, or only who rated what
+    reads_test_values: bool = False  # unless it is mended
+    mended_builtin: InJava | InPython | None = None  # where mending takes another method
     # The defaults in `parameters` are those of PREA's run-all mode. These replace them.
     mended_defaults: Values = field(default_factory=dict)
     format_1_defaults: Values = field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from preabridge.engines.algorithms import fold_in, npca
+from preabridge.engines.algorithms import fold_in, gibbs, npca
 from preabridge.engines.algorithms.entry import (
     MOST_FACTORS,
     Entry,
@@ -22,7 +22,7 @@ _KERNEL = (real("inverse_width", 1), real("rbf_variance", 1), real("bias_varianc
 _TEN_FACTORS, _ROUNDS = count("factors", 10, MOST_FACTORS), count("rounds", 200)
 _NPCA_FAULT = "PREA 1.2's npca puts its validation ratings back on the wrong items, so its result is off. 2.0 is right."
 _BPMF_CAUTION = (
-    "bpmf predicts from its last sample alone, not the mean of many, and stops when its training error first rises. "
+    "PREA's bpmf predicts from its last sample, not the mean of many, and stops when its training error first rises. "
     "A user or item with no training rating keeps its random start. So it scores worse than the published method."
 )
 _NLPMF_CAUTION = (
@@ -63,6 +63,7 @@ REGSVD = Entry(
     InJava("RegularisedSvd", ("seed", "factors", "rate", "regulariser", "rounds")),
     _in_prea("RegularizedSVD", "{rate}", "{regulariser}", 0, "{rounds}"),
     fold_in=fold_in.regsvd,
+    wants_small_ratings=True,
 )
 NMF = Entry(
     "Non-negative matrix factorisation",
@@ -73,6 +74,7 @@ NMF = Entry(
     remarks=validates_on_none,
     prepare=lambda values, problem: {"validation_size": validation_size("nmf", values, problem)},
     fold_in=fold_in.nmf,
+    wants_small_ratings=True,
 )
 PMF = Entry(
     "Probabilistic matrix factorisation",
@@ -80,14 +82,18 @@ PMF = Entry(
     InJava("Pmf", ("seed", "factors", "rate", "regulariser", "momentum", "rounds", "mended")),
     _in_prea("PMF", "{rate}", "{regulariser}", "{momentum}", "{rounds}"),
     fold_in=fold_in.pmf,
+    wants_small_ratings=True,
 )
 BPMF = Entry(
     "Bayesian probabilistic matrix factorisation",
     (count("factors", 2, MOST_FACTORS), count("rounds", 20)),
     InJava("Bpmf", ("seed", "factors", "rounds")),
     _in_prea("BayesianPMF", 0, 0, 0, "{rounds}"),
-    caution=lambda values: _BPMF_CAUTION,
+    caution=lambda values: None if is_mended(values) else _BPMF_CAUTION,
     fold_in=fold_in.bpmf,
+    wants_small_ratings=True,
+    mended_builtin=gibbs.fit,
+    mended_defaults={"factors": 16, "rounds": 120},
 )
 NLPMF = Entry(
     "Non-linear probabilistic matrix factorisation",
@@ -104,6 +110,7 @@ NLPMF = Entry(
     ),
     caution=lambda values: None if is_mended(values) else _NLPMF_CAUTION,
     prepare=_prepare_nlpmf,
+    wants_small_ratings=True,
 )
 NPCA = Entry(
     "Fast non-parametric PCA",
@@ -120,4 +127,5 @@ NPCA = Entry(
     caution=_npca_caution,
     remarks=validates_on_none,
     prepare=_prepare_npca,
+    wants_small_ratings=True,
 )

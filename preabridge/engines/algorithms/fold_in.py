@@ -53,7 +53,8 @@ def nmf(factors: Factors, ratings: Matrix, values: Values) -> Floats:
 
 def bpmf(factors: Factors, ratings: Matrix, values: Values) -> Floats:
     """The posterior mean, where the prior is the normal distribution of the known users' factors."""
-    mean, spread = factors.users.mean(axis=0), np.atleast_2d(np.cov(factors.users.T, bias=True))
+    known = factors.users[factors.users.any(axis=1)]
+    mean, spread = known.mean(axis=0), np.atleast_2d(np.cov(known.T, bias=True))
 
     def solve(items: Floats, stars: Floats) -> Floats:
         gain = BPMF_NOISE_PRECISION * spread @ items.T

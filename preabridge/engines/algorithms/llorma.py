@@ -34,7 +34,7 @@ _ARGUMENTS = ("{rank}", "{rate}", "{regulariser}", "{rounds}", "{models}", EPANE
 _OUR_ARGUMENTS = ("seed", "rank", "rate", "regulariser", "rounds", "models", "width", "anchor_regulariser")
 _CAUTION = (
     "spllorma keeps the ensemble size that scores best on the test set, so its result is optimistic. "
-    "It also leaves out its last model from each thread. The built-in engine's mended=true does neither."
+    "It also leaves out its last model from each thread. Mended, on the built-in engine, it does neither."
 )
 _NO_ANCHOR_NEAR = "the scale's middle, which PREA predicts where the kernel's weights are all 0. Raise the width."
 
@@ -82,7 +82,11 @@ def _doubles(problem: Problem, values: Values, copies: int) -> int:
 
 
 def _review(predictions: Floats, findings: Mapping[str, int], problem: Problem) -> list[str]:
-    """Predictions are clamped, with the scale's middle for NaN, so a failed fit still looks like a result."""
+    """PREA's predictions are clamped, with the scale's middle for NaN, so a failed fit still looks like a result."""
+    if problem.bare:
+        if findings[LOST_FACTORS]:
+            raise Undefined("{}: factors became NaN. {}".format(*_cause_of_nan(findings.get(UNWEIGHTED), problem)))
+        return []
     median = np.median(predictions)
     share = np.mean(np.abs(predictions - median) <= NEAR_CONSTANT_SPREAD * (problem.high - problem.low))
     near_constant, at_middle = share >= NEAR_CONSTANT_SHARE, median == (problem.low + problem.high) / 2
@@ -141,6 +145,7 @@ SGLLORMA = Entry(
     caution=unvalidated,
     remarks=validates_on_none,
     prepare=_prepare_global,
+    wants_small_ratings=True,
 )
 SPLLORMA = Entry(
     "Parallel local low-rank matrix approximation",
@@ -163,4 +168,6 @@ SPLLORMA = Entry(
     ),
     caution=lambda values: None if is_mended(values) else _CAUTION,
     prepare=_prepare_parallel,
+    wants_small_ratings=True,
+    reads_test_values=True,
 )

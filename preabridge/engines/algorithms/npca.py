@@ -7,7 +7,7 @@ mean and its covariance of items, and a prediction is the mean given the user's 
 import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ import numpy as np
 from preabridge.arrays import Floats, Indices
 from preabridge.data.matrix import Matrix
 from preabridge.engines.algorithms.dense import require_memory, row_blocks
-from preabridge.engines.interface import Model, Predictions, Problem, Stop, Undefined, user_blocks
+from preabridge.engines.interface import NO_EVIDENCE, Model, Predictions, Problem, Stop, Undefined, user_blocks
 from preabridge.parameters import Values
 from preabridge.threads import one_blas_thread
 
@@ -105,16 +105,18 @@ class _Npca(Model):
             values[own] = self._table(users)[np.searchsorted(users, pairs.users[own]), pairs.items[own]]
         cold = self.weights.user_counts[pairs.users] == 0
         values[cold] = WITHOUT_RATINGS
-        fallbacks = np.count_nonzero(cold | (self.weights.item_counts[pairs.items] == 0))
-        return Predictions(values, int(fallbacks), tuple(notes(self.problem)))
+        unfounded = cold | (self.weights.item_counts[pairs.items] == 0)
+        if self.problem.bare:
+            return Predictions(np.where(unfounded, NO_EVIDENCE, values), int(unfounded.sum()))
+        on_scale = np.where(cold, values, np.clip(values, self.problem.low, self.problem.high))
+        return Predictions(on_scale, int(unfounded.sum()), tuple(notes(self.problem)))
 
     def _table(self, users: Indices) -> Floats:
         from scipy.sparse import csr_array
 
         own = self.weights.rows(users)
         shifts = csr_array((own.values, own.items, own.starts), own.shape) @ self.normal.covariance
-        rounded = np.round(self.normal.mean + np.asarray(shifts, np.float64), DECIMALS)
-        return np.clip(rounded, self.problem.low, self.problem.high)
+        return np.round(self.normal.mean + np.asarray(shifts, np.float64), DECIMALS)
 
 
 def notes(problem: Problem) -> list[str]:
@@ -153,7 +155,8 @@ def _learnt(problem: Problem, values: Values, seed: int, stop: Stop) -> _Normal:
             if values["mended"]:
                 continue
             break
-        predicted = _Npca(problem, normal, normal.weighed(left, stop)).predict(validation, stop).values
+        so_far = _Npca(replace(problem, bare=False), normal, normal.weighed(left, stop))
+        predicted = so_far.predict(validation, stop).values
         if not (error := float(np.mean((predicted - validation.values) ** 2))) < previous:
             break
         previous = error

@@ -1,7 +1,6 @@
-"""The field's usual baselines for lists, which PREA lacks. They see who rated what, and never a rating's value."""
+"""The field's usual baselines for lists, which PREA lacks. They predict no ratings."""
 
 import time
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,28 +8,23 @@ import numpy as np
 from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.engines.algorithms.dense import require_memory, row_blocks
-from preabridge.engines.algorithms.entry import MOST_FACTORS, Entry, count
+from preabridge.engines.algorithms.entry import MOST_FACTORS, Entry, InPython, count
 from preabridge.engines.algorithms.fold_in import each_user
-from preabridge.engines.interface import Factors, Model, Predictions, Problem, Stop, Undefined
-from preabridge.engines.learnt import FactorModel, ItemWeights, who_rated_what
+from preabridge.engines.interface import Factors, Model, Problem, Stop, Undefined
+from preabridge.engines.learnt import FactorModel, ItemWeights, Popularity, as_table
 from preabridge.parameters import Parameter, Values
 from preabridge.threads import one_blas_thread
 
 FEW_USERS = 4  # with this many items for each user, ease is quicker by way of the users
 LEAST_REGULARISER = 0.001  # with none, the equations of ease and ials may have no solution
+WEIGHTS = Parameter("weights", ("ratings", "binary"), "ratings")
 
 
-@dataclass(frozen=True)
-class _Popularity(Model):
-    counts: Floats
-    rounds: int | None = None
-    fit_seconds: float = 0.0
-
-    def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
-        return Predictions(self.counts[pairs.items])
-
-    def for_users(self, ratings: Matrix) -> Model:
-        return self
+def _weighed(ratings: Matrix, values: Values, problem: Problem) -> Matrix:
+    """A rating weighs its place on the scale, so the lowest says no more for an item than no rating does."""
+    if values["weights"] == "binary":
+        return ratings.with_values(np.ones(len(ratings)))
+    return ratings.with_values((ratings.values - problem.low) / (problem.high - problem.low))
 
 
 def _ease(problem: Problem, values: Values, seed: int, stop: Stop) -> Model:
@@ -43,7 +37,7 @@ def _ease(problem: Problem, values: Values, seed: int, stop: Stop) -> Model:
         started = time.perf_counter()
         require_memory("ease", items, 1 + 3 * users / items if by_users else 1, "puresvd or ials")
         invert = _inverse_through_users if by_users else _inverse
-        table = invert(who_rated_what(problem.train), values["regulariser"])
+        table = invert(as_table(problem.train), values["regulariser"])
     table /= -table.diagonal().copy()
     np.fill_diagonal(table, 0)
     return ItemWeights(problem.train, table, None, time.perf_counter() - started)
@@ -83,25 +77,26 @@ def _puresvd(problem: Problem, values: Values, seed: int, stop: Stop) -> Model:
     if rank >= min(train.shape):
         raise Undefined(f"puresvd needs fewer factors than users and than items: here at most {min(train.shape) - 1}.")
     items = np.zeros((train.shape[1], rank))
-    if len(train):
+    if train.values.any():
         start = np.random.default_rng(0).random(min(train.shape))  # any start finds the same vectors
         with one_blas_thread():
-            _, strengths, right = svds(who_rated_what(train), rank, v0=start)
-        # An item that nobody rated scores exactly 0, so that rounding does not order such items.
-        items = np.ascontiguousarray(right[np.argsort(-strengths)].T * (train.item_counts > 0)[:, None])
+            _, strengths, right = svds(as_table(train), rank, v0=start)
+        # An item with no weight scores exactly 0, so that rounding does not order such items.
+        has_weight = np.bincount(train.items, train.values, len(items)) > 0
+        items = np.ascontiguousarray(right[np.argsort(-strengths)].T * has_weight[:, None])
     return FactorModel(Factors(_projected(train, items), items), None, time.perf_counter() - started)
 
 
 def _projected(ratings: Matrix, items: Floats) -> Floats:
-    return np.asarray(who_rated_what(ratings) @ items)
+    return np.asarray(as_table(ratings) @ items)
 
 
 def _ials(problem: Problem, values: Values, seed: int, stop: Stop) -> Model:
     from implicit.cpu.als import AlternatingLeastSquares
     from scipy.sparse import csr_matrix
 
-    started, train = time.perf_counter(), problem.train
-    rated = csr_matrix((np.ones(len(train), np.float32), (train.users, train.items)), train.shape)
+    started, train = time.perf_counter(), _with_weight(problem.train)
+    rated = csr_matrix((train.values.astype(np.float32), (train.users, train.items)), train.shape)
     with one_blas_thread():
         model = AlternatingLeastSquares(
             factors=values["factors"],
@@ -117,35 +112,52 @@ def _ials(problem: Problem, values: Values, seed: int, stop: Stop) -> Model:
 
 
 def _ials_fold_in(factors: Factors, ratings: Matrix, values: Values) -> Floats:
-    alpha = values["alpha"]
     shared = factors.items.T @ factors.items + values["regulariser"] * np.eye(values["factors"])
 
-    def solve(items: Floats, stars: Floats) -> Floats:
-        gram = shared + (alpha - 1) * items.T @ items
-        return np.asarray(np.linalg.solve(gram, alpha * items.sum(axis=0)), np.float64)
+    def solve(items: Floats, weights: Floats) -> Floats:
+        confidence = values["alpha"] * weights
+        gram = shared + (items.T * (confidence - 1)) @ items
+        return np.asarray(np.linalg.solve(gram, confidence @ items), np.float64)
 
-    return each_user(factors, ratings, solve)
+    return each_user(factors, _with_weight(ratings), solve)
+
+
+def _with_weight(ratings: Matrix) -> Matrix:
+    """implicit would leave a cell of weight 0 out of its loss, where one that is not rated counts against the item."""
+    return ratings.where(ratings.values > 0)
+
+
+def _weighing(summary: str, parameters: tuple[Parameter, ...], fit: InPython, **declared: Any) -> Entry:
+    return Entry(
+        summary,
+        (*parameters, WEIGHTS),
+        fit,
+        predicts_ratings=False,
+        weigh=_weighed,
+        reads_values=lambda values: values["weights"] != "binary",
+        format_1_defaults={"weights": "binary"},
+        **declared,
+    )
 
 
 POPULAR = Entry(
     "The items with the most training ratings",
-    builtin=lambda problem, values, seed, stop: _Popularity(problem.train.item_counts.astype(np.float64)),
+    builtin=lambda problem, values, seed, stop: Popularity(problem.train),
     predicts_ratings=False,
+    reads_values=lambda values: False,
 )
-EASE = Entry(
+EASE = _weighing(
     "A weight for each pair of items, in closed form",
     (Parameter("regulariser", float, 250.0, LEAST_REGULARISER),),
     _ease,
-    predicts_ratings=False,
 )
-PURESVD = Entry(
+PURESVD = _weighing(
     "A truncated singular value decomposition",
     (count("factors", 20, MOST_FACTORS),),
     _puresvd,
-    predicts_ratings=False,
     fold_in=lambda factors, ratings, values: _projected(ratings, factors.items),
 )
-IALS = Entry(
+IALS = _weighing(
     "Alternating least squares for implicit feedback",
     (
         count("factors", 32, MOST_FACTORS),
@@ -154,7 +166,6 @@ IALS = Entry(
         count("rounds", 15),
     ),
     _ials,
-    predicts_ratings=False,
     fold_in=_ials_fold_in,
     needs="implicit",
 )

@@ -36,4 +36,5 @@ def java_rows(matrix: Matrix) -> Any:
 
 @kept_with_first_argument
 def java_problem(problem: Problem) -> Any:
-    return engine_class("Problem")(java_rows(problem.train), java_rows(problem.held_out), problem.low, problem.high)
+    ratings = java_rows(problem.train), java_rows(problem.held_out)
+    return engine_class("Problem")(*ratings, problem.low, problem.high, problem.bare)

@@ -35,7 +35,7 @@ class BuiltinEngine:
         return PreaEngine.find(self.prea)
 
     def check(self, algorithm: Algorithm) -> list[str]:
-        way = algorithm.entry.builtin
+        way = algorithm.builtin
         if way is None:
             raise InputError(f"The built-in engine lacks {algorithm.name}. Use the original PREA, with --engine prea.")
         if isinstance(way, InJava) and (reason := way.refusal(algorithm.parameters)):
@@ -49,7 +49,7 @@ class BuiltinEngine:
 
     def fit(self, problem: Problem, algorithm: Algorithm, seed: int, stop: Stop = None) -> Model:
         self.check(algorithm)
-        way, values = algorithm.entry.builtin, algorithm.values_for(problem)
+        way, values = algorithm.builtin, algorithm.values_for(problem)
         if callable(way):
             return way(problem, values, seed, stop)
         assert way is not None

@@ -1,4 +1,4 @@
-"""Each user's part of PREA's metrics, on any rating scale. It is worked out in Java, where ties fall as in PREA."""
+"""Each user's part of PREA's metrics, on any rating scale. It is worked out in Java."""
 
 import math
 from typing import Any, NamedTuple
@@ -26,9 +26,9 @@ class UserParts(NamedTuple):
     precision: Floats
 
 
-def user_parts(test: Matrix, predictions: Floats, scale: Scale, stop: Stop) -> UserParts:
+def user_parts(test: Matrix, predictions: Floats, scale: Scale, as_prea: bool, stop: Stop) -> UserParts:
     def job(flag: Any) -> UserParts:
-        found = engine_class("Metrics")(_test_set(test, scale, flag=flag), to_java(predictions), flag)
+        found = engine_class("Metrics")(_test_set(test, scale, flag=flag), to_java(predictions), as_prea, flag)
         sums = found.absoluteErrors, found.squaredErrors, found.losses, found.utilities, found.idealUtilities
         return UserParts(*map(from_java, (*sums, found.ndcg, found.kendall, found.spearman, found.precision)))
 
