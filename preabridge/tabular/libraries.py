@@ -31,6 +31,12 @@ def excel_sheet(file: File, expected: Expected) -> Sheet:
         file.check_size(sum(part.file_size for part in zipfile.ZipFile(content).infolist()), len(content.getvalue()))
         sheets = pd.read_excel(content, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl")
     filled = [name for name, frame in sheets.items() if frame.size]
+    headers = [sheets[name].iloc[0].tolist() for name in filled]
+    if alike := [name for name, header in zip(filled[1:], headers[1:], strict=True) if header == headers[0]]:
+        raise InputError(
+            f"{file}: the sheets {first_few([filled[0], *alike])} start alike, so the table may go on over them. "
+            "Put all its rows on one sheet, or save the sheet that you mean as a file of its own."
+        )
     if len(filled) > 1:
         warnings.warn(f"{file}: read the sheet {shown(filled[0])}, and not {first_few(filled[1:])}.", stacklevel=2)
     rows = sheets[filled[0]].to_numpy().tolist() if filled else []

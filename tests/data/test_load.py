@@ -110,9 +110,12 @@ def test_ids_match_across_files_whatever_their_type(tmp_path):
 
 
 def test_test_ids_that_match_nothing_are_pointed_out():
+    with pytest.raises(InputError, match="no user has a training rating, and '007' is '7' there"):
+        load(FRAME, test=FRAME.assign(user=["007", "007", "008"]))
+    with pytest.raises(InputError, match="no user and no item has a training rating"):
+        load(FRAME, test=FRAME.assign(user=FRAME["item"], item=FRAME["user"]))
     with pytest.warns(UserWarning, match="test DataFrame: no user has a training rating"):
-        data = load(FRAME, test=FRAME.assign(user=["007", "007", "008"]))
-    assert data.user_ids.tolist() == ["007", "7", "008", "8"]
+        assert load(FRAME, test=FRAME.assign(user=[1, 1, 2])).user_ids.tolist() == [1, 2, 7, 8]
 
 
 def test_a_training_file_may_be_empty_but_not_a_test_file(tmp_path):

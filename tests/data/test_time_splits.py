@@ -25,6 +25,17 @@ def test_each_user_trains_on_their_earliest_share(times, percent, seed):
         assert sorted(times[item] for item in split.train.query("user == @user")["item"]) == own[:count]
 
 
+def test_a_cut_off_date_and_a_ratio_are_not_both_taken():
+    data = rated_at(range(10))
+    for ask in (
+        lambda: data.split(0.8, by="cutoff:date=3"),
+        lambda: pb.compare(data, "avg", train_ratio=0.8, split_by="cutoff:date=3"),
+    ):
+        with pytest.raises(pb.InputError, match="Leave out --train-ratio"):
+            ask()
+    assert len(data.split(by="cutoff:date=3").train) == 3
+
+
 def test_equal_times_favour_no_item():
     data = rated_at([1] + [2] * 9)
     tested = pd.concat(data.split(0.7, seed, by="time").test for seed in range(300))["item"].value_counts()

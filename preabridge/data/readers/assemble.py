@@ -16,10 +16,12 @@ from preabridge.data.readers import sense
 from preabridge.data.readers.ids import IdIndex
 from preabridge.data.readers.merge import end_to_end, merge
 from preabridge.data.readers.raw import ItemCategories, Options, Ratings, Raw
+from preabridge.data.readers.roles import is_summary
 from preabridge.data.scale import LARGEST_RATING, Scale
 from preabridge.errors import InputError
-from preabridge.tabular.columns import first_few, is_number
+from preabridge.tabular.columns import first_few, is_number, shown
 from preabridge.tabular.file import File
+from preabridge.tabular.spelling import folded
 from preabridge.tabular.times import NoTimes
 
 
@@ -48,8 +50,8 @@ def assemble(raw: Raw, options: Options) -> Fields:
         raise InputError(f"{raw.test[0].places.source} holds no test ratings.")
     bounds = _bounds(parts, options.scale or raw.bounds)
     users, items = IdIndex(raw.all_users()), IdIndex(raw.all_items() + (found.items if found else []))
-    users.warn_of_twins("user")
-    items.warn_of_twins("item")
+    users.check_twins("user")
+    items.check_twins("item")
     matrix, tested, times = merge(
         raw.ratings,
         raw.test,
@@ -58,7 +60,7 @@ def assemble(raw: Raw, options: Options) -> Fields:
         options.duplicates,
     )
     if raw.test and raw.test[0].places.source != raw.ratings[0].places.source:
-        _warn_of_strangers(raw, matrix, tested)
+        _check_strangers(raw.test[0].places.source, matrix, tested, users, items)
     scale = Scale.of(matrix.values, bounds)
     sense.check(raw, matrix, options)
     titles = [raw.titles.get(item, "") for item in items.texts] if raw.titles else []
@@ -96,15 +98,29 @@ def _bounds(parts: list[Ratings], known: tuple[float, float] | None) -> tuple[fl
     return known or ((least, greatest) if least < greatest else None)
 
 
-def _warn_of_strangers(raw: Raw, matrix: Matrix, test: Mask) -> None:
-    """Ids spelt one way in each file would leave every prediction a fallback."""
-    for kind, indices in ("user", matrix.users), ("item", matrix.items):
-        if not test.all() and not np.isin(indices[test], indices[~test]).any():
-            warnings.warn(
-                f"{raw.test[0].places.source}: no {kind} has a training rating. Are the ids spelt alike, "
-                "and the columns in the same order?",
-                stacklevel=2,
-            )
+def _check_strangers(source: str, matrix: Matrix, test: Mask, users: IdIndex, items: IdIndex) -> None:
+    """Ids spelt one way in each file would leave every prediction a fallback. A test of a cold start is no slip."""
+    strangers = []
+    for kind, indices, ids in ("user", matrix.users, users), ("item", matrix.items, items):
+        if test.all() or np.isin(indices[test], indices[~test]).any():
+            continue
+        strangers.append(kind)
+        trained = {_loosely(ids.texts[index]): ids.texts[index] for index in np.unique(indices[~test])}
+        for tested in (ids.texts[index] for index in np.unique(indices[test])):
+            if twin := trained.get(_loosely(tested)):
+                raise InputError(
+                    f"{source}: no {kind} has a training rating, and {shown(tested)} is {shown(twin)} there. "
+                    "Spell the ids alike in both."
+                )
+    question = "Are the ids spelt alike, and the columns in the same order?"
+    if len(strangers) == 2:
+        raise InputError(f"{source}: no user and no item has a training rating. {question}")
+    if strangers:
+        warnings.warn(f"{source}: no {strangers[0]} has a training rating. {question}", stacklevel=2)
+
+
+def _loosely(text: str) -> str:
+    return folded(text).lstrip("0")
 
 
 def _categories(found: ItemCategories, items: IdIndex, is_rated: Mask) -> Categories | None:
@@ -115,6 +131,8 @@ def _categories(found: ItemCategories, items: IdIndex, is_rated: Mask) -> Catego
             f"{first_few(found.items, 3) or 'none'}. Give an item without a category a row with an empty cell."
         )
     odd = [text for text in found.items if not is_number(text)]
+    if totals := [text for text in odd if is_summary(text, rated)]:
+        raise InputError(f"{found.source}: {shown(totals[0])} is a summary, not an item. Delete that row.")
     if odd and all(map(is_number, rated)):
         warnings.warn(
             f"{found.source} adds {first_few(odd)} to items that are otherwise numbers, so all are sorted as text. "

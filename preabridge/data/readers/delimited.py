@@ -10,7 +10,7 @@ from preabridge.data.readers.headers import ITEM, RATING, USER_ID, is_named, pla
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.missing import Missing
 from preabridge.data.readers.netflix import NetflixSheet, starts_as_netflix
-from preabridge.data.readers.raw import WIDE, Options, Ratings
+from preabridge.data.readers.raw import BY_HEADER, BY_POSITION, WIDE, Options, Ratings
 from preabridge.data.readers.roles import (
     IF_WIDE,
     NAME_THE_TIME,
@@ -50,7 +50,7 @@ def ratings_sheet(file: File, options: Options, needed: Sequence[int] = (0, 1, 2
 
 def ratings_in(sheet: Sheet, options: Options) -> Ratings:
     if options.layout == WIDE:
-        return wide_ratings(sheet, options.missing or Missing())
+        return wide_ratings(sheet, options.missing or Missing(), has_scale=options.scale is not None)
     require_columns(sheet, 3, "the user, the item and the rating")
     header = has_header(sheet, options.columns)
     if options.columns:
@@ -58,13 +58,14 @@ def ratings_in(sheet: Sheet, options: Options) -> Ratings:
     else:
         positions = recognised(sheet) if header else [0, 1, 2]
     (users, items), plain, others, times = _typed(sheet, positions, header)
-    if by_position := not (header or options.columns):
+    found = None if options.columns else BY_HEADER if header else BY_POSITION
+    if found == BY_POSITION:
         if options.layout is None:
             _refuse_wide(sheet, users)
-        _doubt_further_columns(sheet, times)
+        _refuse_further_columns(sheet, times)
     values = np.concatenate([plain, rating_values(others, options.missing)])
     values += 0.0  # -0 is 0
-    ratings = Ratings(checked_ids(users, "user"), checked_ids(items, "item"), values, times, by_position)
+    ratings = Ratings(checked_ids(users, "user"), checked_ids(items, "item"), values, times, found)
     refuse_total(ratings.users)
     ratings = ratings.without(options.missing)
     if not (options.columns or options.scale or is_named(sheet.top[positions[2]], RATING)):
@@ -106,14 +107,14 @@ def _refuse_wide(sheet: Sheet, users: Column) -> None:
         )
 
 
-def _doubt_further_columns(sheet: Sheet, times: Times | NoTimes | None) -> None:
+def _refuse_further_columns(sheet: Sheet, times: Times | NoTimes | None) -> None:
     """Without a header, a fourth column that holds no times could as well hold the rating."""
-    is_small = isinstance(times, Times) and len(times.values) >= 10 and np.abs(times.values).max() <= 10
+    fourth = times.values if isinstance(times, Times) else np.empty(0)
+    is_small = len(fourth) >= 10 and np.abs(fourth).max() <= 10 and np.ptp(fourth) > 0
     if is_small or (len(sheet.top) > 4 and isinstance(times, NoTimes)):
-        warnings.warn(
-            f"{sheet.name} has no header, so of its {len(sheet.top):,} columns the first three were taken for the "
-            f"user, the item and the rating. {NAME_THEM} {IF_WIDE}",
-            stacklevel=2,
+        raise InputError(
+            f"{sheet.name} has no header, and more than one of its {len(sheet.top):,} columns could hold the rating. "
+            f"{NAME_THEM} {IF_WIDE}"
         )
 
 
@@ -124,5 +125,6 @@ def _doubt_position(ratings: Ratings, position: int) -> None:
         raise ratings.places.error(
             int(values.argmax()),
             f"column {position + 1} holds {values.max():.0f}, which looks more like an id or a time than a rating. "
-            f"{NAME_THEM} If it is a code for no rating, add --missing {values.max():.0f}.",
+            f"{NAME_THEM} If it is a code for no rating, add --missing {values.max():.0f}; "
+            "if it is a rating, give --scale MIN MAX.",
         )

@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from preabridge.arrays import Counts
+from preabridge.errors import InputError
 from preabridge.tabular.columns import Column
 from preabridge.tabular.spelling import folded
 
@@ -87,16 +88,21 @@ class IdIndex:
     def of(self, column: Column) -> Counts:
         return self.positions(column.texts).take(column.codes)
 
-    def warn_of_twins(self, kind: str) -> None:
+    def check_twins(self, kind: str) -> None:
         """Ids are matched exactly, though some differ by no more than a slip."""
         if self._are_numbers:
             return
         is_plain = (together := "".join(self.texts)).isascii() and together.isalnum()
         if is_plain and len(set(map(str.lower, self.texts))) == len(self):
             return
+        if as_floats := {text[:-2]: text for text in self.texts if _AS_FLOAT.fullmatch(text)}:
+            for whole in filter(as_floats.__contains__, self.texts):
+                raise InputError(
+                    f"{whole!r} and {as_floats[whole]!r} would count as two {kind}s. Write every id in one way."
+                )
         first: dict[str, str] = {}
         for text in self.texts:
-            twin = first.setdefault(folded(text[:-2] if _AS_FLOAT.fullmatch(text) else text, label=True), text)
+            twin = first.setdefault(folded(text, label=True), text)
             if twin != text:
                 warnings.warn(f"{twin!a} and {text!a} look alike, but count as two {kind}s.", stacklevel=2)
                 return

@@ -17,6 +17,7 @@ from preabridge.tabular.times import NoTimes, Times
 
 Table = File | pd.DataFrame
 LAYOUTS = LONG, WIDE = "long", "wide"
+BY_HEADER, BY_POSITION = "by header", "by position"
 OF_TABLES = "columns", "layout"  # the options that any table of ratings takes
 
 
@@ -55,7 +56,7 @@ class Ratings(NamedTuple):
     items: Column
     values: Floats
     times: Times | NoTimes | None = None  # None where there is no column of them
-    by_position: bool = False  # nothing but their order said which columns hold the users and the items
+    columns_found: str | None = None  # BY_HEADER or BY_POSITION; None where the user or the format fixes them
 
     @property
     def places(self) -> Places:
@@ -63,7 +64,7 @@ class Ratings(NamedTuple):
 
     def where(self, keep: Mask) -> "Ratings":
         times = None if self.times is None else self.times.where(keep)
-        return Ratings(self.users.where(keep), self.items.where(keep), self.values[keep], times, self.by_position)
+        return Ratings(self.users.where(keep), self.items.where(keep), self.values[keep], times, self.columns_found)
 
     def without(self, missing: Missing | None) -> "Ratings":
         return self.where(~unrated) if missing and (unrated := missing.among(self.values)).any() else self

@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Iterable, Sequence
 
-from preabridge.data.readers.headers import ITEM, OWN_RATING, RATING, TIME, USER, find_column, is_named, plain_name
+from preabridge.data.readers.headers import ITEM, RATING, TIME, USER, find_column, is_named, plain_name
 from preabridge.errors import InputError, unknown_name
 from preabridge.tabular.columns import Column, first_few, is_number, shown
 from preabridge.tabular.sheet import Sheet
@@ -57,7 +57,7 @@ def chosen(sheet: Sheet, columns: Sequence[str | int], header: bool) -> list[int
 
 
 def recognised(sheet: Sheet, roles: Sequence[str] = tuple(ROLES), mend: str = NAME_THEM) -> list[int]:
-    """Columns by their names. In a table of up to three, those not known by name are taken in order."""
+    """Columns by their names. In a table of up to three, one that is not known by name is the one left over."""
     found = {role: find_column(sheet.name, sheet.top, role, ROLES[role], mend) for role in roles}
     unknown = [role for role, position in found.items() if position is None]
     unwanted = [group for role, names in ROLES.items() if role not in roles for group in names]
@@ -67,27 +67,25 @@ def recognised(sheet: Sheet, roles: Sequence[str] = tuple(ROLES), mend: str = NA
         wide = f" {IF_WIDE}" if "rating" in unknown and len(unknown) > 1 else ""
         raise sheet.refusal(f"has no {unknown[0]} column among {first_few(sheet.top)}. {mend}{wide}")
     if (rating := found.get("rating")) is not None:
-        _doubt_rivals(sheet, rating)
+        _refuse_rivals(sheet, rating)
     positions = [spare.pop(0) if position is None else position for position in found.values()]
+    names = first_few([sheet.top[position] for position in positions])
+    if len(unknown) > 1:
+        raise sheet.refusal(f"does not say which of {names} is the {unknown[0]} and which the {unknown[1]}. {mend}")
     if unknown:
-        names = first_few([sheet.top[position] for position in positions])
         warnings.warn(
             f"{sheet.name}: took the columns {names} for {', '.join(roles[:-1])} and {roles[-1]}. {mend}", stacklevel=2
         )
     return positions
 
 
-def _doubt_rivals(sheet: Sheet, taken: int) -> None:
+def _refuse_rivals(sheet: Sheet, taken: int) -> None:
     """Beside a user's own rating, one that is just called a rating is often the item's mean."""
     names = {at: plain_name(name).rstrip("0123456789") for at, name in enumerate(sheet.top) if at != taken}
     rivals = [at for at, name in names.items() if _RIVAL.fullmatch(name)]
-    both = first_few([sheet.top[at] for at in sorted([taken, *rivals])])
-    if any(names[at] in OWN_RATING for at in rivals):
-        raise sheet.refusal(f"has several columns that could hold the rating: {both}. {NAME_THEM}")
     if rivals:
-        warnings.warn(
-            f"{sheet.name}: of {both}, took {shown(sheet.top[taken])} for the rating. {NAME_THEM}", stacklevel=2
-        )
+        both = first_few([sheet.top[at] for at in sorted([taken, *rivals])])
+        raise sheet.refusal(f"has several columns that could hold the rating: {both}. {NAME_THEM}")
 
 
 def is_summary(last: str, others: Iterable[str]) -> bool:

@@ -1,6 +1,5 @@
 """A table with a row for each user and a column for each item, as a pivot makes it."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterable
 
@@ -21,7 +20,7 @@ from preabridge.tabular.sheet import MOST_ROWS, FrameSheet, Sheet
 FORM = "A wide table has the items' ids in its first row, and the users' in its first column."
 
 
-def wide_ratings(sheet: Sheet, missing: Missing) -> Ratings:
+def wide_ratings(sheet: Sheet, missing: Missing, has_scale: bool) -> Ratings:
     """An empty cell is unrated. If the first column is named like the items', the columns are the users."""
     sheet = _with_index(sheet) if isinstance(sheet, FrameSheet) else sheet
     if len(sheet.top) < 2:
@@ -32,11 +31,10 @@ def wide_ratings(sheet: Sheet, missing: Missing) -> Ratings:
     has_ids = not is_number(sheet.top[0])
     labels = _labels(sheet, across) if has_ids else _numbered(range(len(sheet.top)))
     rows, cells, columns = _filled_cells(sheet, has_ids, missing)
-    if not has_ids:
-        warnings.warn(
-            f"{sheet.name} starts with a number, so every cell was taken for a rating, and the users and items were "
-            f"numbered from 1. If it has ids, put a word such as 'user' in its first cell.",
-            stacklevel=2,
+    if not (has_ids or has_scale):  # against a scale, ids that are taken for ratings show
+        raise InputError(
+            f"{sheet.name} starts with a number. If it has ids, put a word such as 'user' in its first cell. "
+            "If every cell is a rating, say so with --scale MIN MAX, and the users and items are numbered from 1."
         )
     refuse_total(rows)
     if len(again := np.flatnonzero(pd.Index(rows.cells(), dtype=object).duplicated() & rows.holds(bool))):

@@ -7,6 +7,8 @@ from preabridge.arrays import Floats, Mask
 from preabridge.data.matrix import Matrix
 from preabridge.parameters import Parameter, Values
 
+USUAL_RATIO = 0.5  # what a splitter is given where the user names no ratio
+
 
 class Splitter(Protocol):
     @property

@@ -81,8 +81,10 @@ def test_a_comma_inside_one_name_stays(read):
 
 
 def test_a_row_that_is_no_item_is_pointed_out(read):
-    with pytest.warns(UserWarning, match="adds 'Total'"):
-        assert read(FORMS["joined"] + "Total,4\n").item_ids.tolist() == ["1", "2", "3", "4", "Total"]
+    with pytest.raises(InputError, match="'Total' is a summary"):
+        read(FORMS["joined"] + "Total,4\n")
+    with pytest.warns(UserWarning, match="adds '5X'"):
+        assert read(FORMS["joined"] + "5X,War\n").item_ids.tolist() == ["1", "2", "3", "4", "5X"]
 
 
 @pytest.mark.parametrize(

@@ -112,9 +112,20 @@ def test_columns_by_name_or_number(loaded):
             loaded(text, columns=columns)
 
 
+def test_the_order_of_columns_with_unknown_names_is_not_guessed(loaded):
+    with pytest.raises(InputError, match=r"which of 'a', 'b', 'c' is the user .* --columns"):
+        loaded("a,b,c\n" + ROWS)
+    assert triples(loaded("a,b,c\n" + ROWS, columns="a,b,c")) == CLEAN
+
+
+def test_one_id_written_as_7_and_as_7_point_0_is_refused(loaded):
+    with pytest.raises(InputError, match=r"'7' and '7\.0' would count as two users"):
+        loaded(HEADER + "7,1,3\n7.0,2,4\n")
+
+
 def test_guesses_are_said_aloud(loaded):
-    with pytest.warns(UserWarning, match="took the columns 'a', 'b', 'c' for user, item and rating"):
-        assert triples(loaded("a,b,c\n" + ROWS)) == CLEAN
+    with pytest.warns(UserWarning, match="took the columns 'a', 'item', 'rating' for user, item and rating"):
+        assert triples(loaded("a,item,rating\n" + ROWS)) == CLEAN
     with pytest.warns(UserWarning, match="line 1 was read as a rating"):
         assert triples(loaded("0,1,2\n" + ROWS)) == [(0, 1, 2), *CLEAN]
     with pytest.warns(UserWarning, match="'ANA' and 'ana' look alike"):

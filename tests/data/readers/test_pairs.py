@@ -36,9 +36,11 @@ def test_a_header_alone_gives_no_pairs(tmp_path):
     assert pairs(write(tmp_path / "p.csv", "user,item\n")) == [[], []]
 
 
-def test_unknown_names_beside_a_rating_are_taken_in_order(tmp_path):
-    with pytest.warns(UserWarning, match="'who', 'what' for user and item"):
-        assert pairs(write(tmp_path / "p.csv", "rating,who,what\n4,1,2\n")) == [["1"], ["2"]]
+def test_one_unknown_name_is_the_column_left_over_but_two_are_refused(tmp_path):
+    with pytest.raises(InputError, match="which of 'who', 'what' is the user"):
+        pairs(write(tmp_path / "p.csv", "rating,who,what\n4,1,2\n"))
+    with pytest.warns(UserWarning, match="'who', 'item' for user and item"):
+        assert pairs(write(tmp_path / "p.csv", "rating,who,item\n4,1,2\n")) == [["1"], ["2"]]
 
 
 @pytest.mark.parametrize(

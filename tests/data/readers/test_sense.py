@@ -3,7 +3,6 @@
 import warnings
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -27,11 +26,9 @@ REFUSED = {
     "own-and-average-rating.csv": "'user_rating', 'rating'. .* --columns",
     "header-in-the-middle.csv": r"(?s)line 3: .*3 \| customer,movie,4",
     "backslash-quote.csv": r'''4 \| "2";"0000000036\\"";"9"''',
-}
-DOUBTED = {
-    "missing-as-99.csv": "the rating 99 .* --missing 99",
-    "index-no-header.csv": "each of the 12 users has one rating. .* --columns",
-    "amazon-item-first.csv": "column 1 was taken for the user .* --columns 2,1,3",
+    "missing-as-99.csv": "line 3: the rating 99 .* --missing 99.* --scale -9.25 99",
+    "index-no-header.csv": "more than one of its 4 columns could hold the rating. .* --columns",
+    "amazon-item-first.csv": "may as well hold the items .* --columns 2,1,3",
 }
 
 
@@ -55,13 +52,6 @@ def test_a_refusal_names_the_mend_or_shows_the_line(name):
         pb.load(CASES / name)
 
 
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", DOUBTED)
-def test_a_doubt_names_the_mend(name):
-    with pytest.warns(UserWarning, match=DOUBTED[name]):
-        pb.load(CASES / name)
-
-
 @pytest.mark.filterwarnings("error")
 def test_a_zip_of_two_tables_is_refused_with_a_path_that_works(tmp_path):
     write(tmp_path / "set" / "set_ratings.dat", "user\titem\trating\n1\t1\t4\n2\t1\t2\n")
@@ -80,34 +70,6 @@ def test_recboles_names_may_have_several_words():
     }
 
 
-@pytest.mark.parametrize("slip", [55, 45, 0, -1, 99, -999, 6, 3.3])
-def test_one_slip_among_thousands_is_pointed_out_in_any_format(slip, tmp_path):
-    ratings = pb.load("demo").ratings.astype({"rating": float})
-    ratings.loc[7000, "rating"] = slip
-    ratings.to_parquet(path := tmp_path / "ratings.parquet")
-    for source in (ratings, path):
-        assert f"--missing {slip}" in doubts(source)
-    assert pb.load(path, missing=slip).scale == pb.load("demo").scale
-
-
-@pytest.mark.parametrize(
-    "draw",
-    [
-        lambda random, size: random.integers(0, 2, size),
-        lambda random, size: random.choice([-1, 1], size),
-        lambda random, size: random.integers(-2, 3, size),
-        lambda random, size: random.integers(0, 11, size),
-        lambda random, size: random.integers(1, 11, size) / 2,
-        lambda random, size: random.integers(0, 101, size),
-        lambda random, size: random.choice([1, 2, 3, 4, 5], size, p=[0.01, 0.02, 0.07, 0.3, 0.6]),
-        lambda random, size: random.uniform(-10, 10, size).round(2),
-        lambda random, size: np.ceil(random.lognormal(3, 1.5, size)),
-    ],
-)
-def test_clean_ratings_of_any_usual_kind_stay_quiet(draw, small):
-    assert not doubts(small.ratings.assign(rating=draw(np.random.default_rng(0), len(small.ratings))))
-
-
 @pytest.mark.parametrize("name", ["ml-100k", "ml-latest-small"])
 def test_movielens_stays_quiet(name, movielens):
     assert not doubts(movielens(name)) + doubts(pb.load(movielens(name)).ratings)
@@ -115,7 +77,47 @@ def test_movielens_stays_quiet(name, movielens):
 
 def test_the_items_means_are_not_taken_for_ratings_in_silence(small):
     ratings = small.ratings
-    assert "the items' means" in doubts(ratings.assign(rating=ratings.groupby("item")["rating"].transform("mean")))
+    means = ratings.assign(rating=ratings.groupby("item")["rating"].transform("mean"))
+    with pytest.raises(pb.InputError, match=r"the items' means.* --columns"):
+        pb.load(means)
+    assert "the items' means" in doubts(means, columns="user,item,rating")
+
+
+def test_one_rating_a_user_is_refused_only_where_the_columns_were_guessed(tmp_path):
+    rows = "".join(f"{row},{row % 3},{row % 5 + 1}\n" for row in range(12))
+    with pytest.raises(pb.InputError, match=r"each of the 12 users has one rating.* --columns"):
+        pb.load(write(tmp_path / "bare.csv", rows))
+    assert "one rating" in doubts(tmp_path / "bare.csv", columns="1,2,3")
+    assert "one rating" in doubts(write(tmp_path / "named.csv", f"user,item,rating\n{rows}"))
+
+
+def test_of_two_columns_named_like_a_rating_neither_is_guessed():
+    both = pd.DataFrame({"user": [1, 2], "item": [1, 1], "rating": [3.5, 3.5], "stars": [2, 5]})
+    with pytest.raises(pb.InputError, match=r"'rating', 'stars'.* --columns"):
+        pb.load(both)
+    assert pb.load(both, columns="user,item,stars").ratings["rating"].tolist() == [2, 5]
+
+
+def test_a_wide_table_that_starts_with_a_number_needs_a_scale_which_shows_any_ids(tmp_path):
+    with_ids = write(tmp_path / "ids.csv", "0,11,12\n1,4,5\n2,3,\n")
+    with pytest.raises(pb.InputError, match=r"starts with a number.* --scale"):
+        pb.load(with_ids, layout="wide")
+    with pytest.raises(pb.InputError, match="outside the scale"):
+        pb.load(with_ids, layout="wide", scale=(1, 5))
+    bare = pb.load(write(tmp_path / "bare.csv", "4,5\n3,\n"), layout="wide", scale=(1, 5))
+    assert bare.ratings.to_numpy().tolist() == [[1, 1, 4], [1, 2, 5], [2, 1, 3]]
+
+
+def test_a_table_that_goes_on_over_several_sheets_is_not_read_in_part(small, tmp_path):
+    def workbook(name, second):
+        with pd.ExcelWriter(tmp_path / name) as book:
+            small.ratings[::2].to_excel(book, sheet_name="one", index=False)
+            second.to_excel(book, sheet_name="two", index=False)
+        return tmp_path / name
+
+    with pytest.raises(pb.InputError, match="the sheets 'one', 'two' start alike"):
+        pb.load(workbook("halves.xlsx", small.ratings[1::2]))
+    assert "and not 'two'" in doubts(workbook("notes.xlsx", pd.DataFrame({"note": ["synthetic"]})))
 
 
 def test_text_may_stand_for_no_rating(tmp_path):

@@ -155,7 +155,7 @@ def test_the_column_of_times_is_found(text, columns, expected, tmp_path):
     ("text", "columns"),
     [
         ("1,1,4\n1,2,5\n", None),
-        ("1,1,4,0,881250949\n1,2,5,1,881250948\n", None),
+        ("1,1,4,0,881250949\n1,2,5,1,881250948\n", "1,2,3"),
         ("20,1,1,4\n10,1,2,5\n", "2,3,4"),
         ("user,item,rating,votes\n1,1,4,20\n1,2,5,10\n", None),
         ("user,item,rating,date,time\n1,1,4,2020-01-02,0930\n1,2,5,2020-01-01,1800\n", None),
