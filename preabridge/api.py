@@ -13,19 +13,23 @@ from preabridge.data.load import load
 from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.engines.choice import open_engine
 from preabridge.engines.prea.classpath import Places
+from preabridge.engines.rules import FORMAT_1, Rules, rules_for
 from preabridge.errors import InputError, VerificationError, true_or_false, unknown_name, whole_number
 from preabridge.evaluation.serving import LOCAL, SERVER
 from preabridge.evaluation.yardstick import FOR_RANKERS, Yardstick
 from preabridge.parallel import job_count
 from preabridge.privacy.attacks import attacks_in
 from preabridge.report.paper import Results
-from preabridge.study.crossing import require_ranking, sweeps_of
+from preabridge.report.wording import RULES
+from preabridge.study.crossing import sweeps_of
 from preabridge.study.definition import Definition
 from preabridge.study.lineup import ALGORITHMS, BENCHMARK, Lineup
 from preabridge.study.locks import writing
 from preabridge.study.plan import Plan
 from preabridge.study.running import finished_study
+from preabridge.study.store import STORE_NAME
 from preabridge.study.study_file import study_arguments
+from preabridge.study.survey import began_in_format_1
 from preabridge.study.sweep import as_list, varied_in
 from preabridge.study.verify import Verification, verdict
 from preabridge.thesis.experiments import WHOLE_GRID
@@ -60,9 +64,11 @@ class Study:
         split_by: How to choose them, as `by` in `Dataset.split`.
         repeats: How many times to run everything, each with a new split.
         seed: The same seed gives the same numbers.
-        rank_on: Whether selectors rank items on "all" ratings, as the thesis does, or on "train" alone.
+        rank_on: Whether selectors rank items on "all" ratings, as the thesis does, or on "train" alone. By default
+            "train", and "all" with `as_prea`.
         target: The profile to hide in: the "population"'s, or a "uniform" one.
         attacks: Attacks on the published ratings, such as "recover" and "infer:gender", or your own functions.
+        as_prea: Whether to give PREA's own numbers, with its bugs, in place of mended ones. The engine "prea" does.
         engine: "builtin", or "prea" for the original.
         prea: Where the original PREA is. By default PREA_HOME says.
         keep_files: Whether to write each cell's ARFF and split file.
@@ -75,7 +81,7 @@ class Study:
         **reading: Options of `load`, such as `categories`.
 
     Raises:
-        InputError: If a name or a value cannot be used, or the data cannot support the study.
+        InputError: If a name or a value cannot be used or would not be run, or the data cannot support the study.
 
     Example:
         >>> import preabridge as pb
@@ -103,9 +109,10 @@ class Study:
         split_by: str = USUAL_SPLITTER,
         repeats: int = 3,
         seed: int = 0,
-        rank_on: str = "all",
+        rank_on: str | None = None,
         target: str = "population",
         attacks: Any = None,
+        as_prea: bool = False,
         engine: str = "builtin",
         prea: Folder | None = None,
         keep_files: bool = False,
@@ -121,15 +128,17 @@ class Study:
             raise InputError(f"{unknown} The parameters of mechanisms and algorithms go in vary.")
         common = {"mechanisms": mechanisms, "algorithms": algorithms, "suppress_by": suppress_by, "forge_by": forge_by}
         common |= {"forged_values": forged_values, "rho": rho, "sigma": sigma, "percentage": percentage, "vary": vary}
-        crossings = sweeps_of(common, sweeps, {"target": target, "rank_on": rank_on}, classpath)
-        require_ranking(rank_on, crossings)
-        plan = Plan(crossings, whole_number("repeats", repeats, 1))
-        attacks = attacks_in(as_list(attacks or []))
-        chosen = open_engine(engine, prea)
-        yardstick = Yardstick.of(metrics, relevant_from, plan.recommenders.values(), serve).with_preas()
-        self._definition = Definition(
-            self.kind, plan, seed, train_ratio, split_by, attacks, chosen, keep_files, yardstick, blind
-        )
+        chosen, attacks = open_engine(engine, prea), attacks_in(as_list(attacks or []))
+
+        def define(rules: Rules) -> Definition:
+            crossings = sweeps_of(common, sweeps, target, rank_on, classpath, rules)
+            plan = Plan(crossings, whole_number("repeats", repeats, 1))
+            yardstick = Yardstick.of(metrics, relevant_from, plan.recommenders.values(), serve, rules).with_preas()
+            return Definition(
+                self.kind, plan, seed, train_ratio, split_by, attacks, chosen, keep_files, yardstick, blind
+            )
+
+        self._define, self._definition = define, define(rules_for(as_prea, chosen.name))
         self._runner, self._prea = self._definition.runner_on(load(data, **reading)), prea
         for warning in self._definition.warnings():
             warnings.warn(warning, stacklevel=2)
@@ -171,10 +180,11 @@ class Study:
         """Compute the cells that a folder lacks, then write the tables and the report.
 
         Args:
-            out: The study's folder. If it holds part of this study, the run resumes.
+            out: The study's folder. If it holds part of this study, the run resumes. One that began in format 1
+                goes on by the rules of that format, with or without `as_prea`.
             jobs: How many cells to compute at once. By default one for each core.
             scheduler: A Dask scheduler's address or a `distributed.Client`, to compute on a cluster instead.
-            verify: How many sampled cells to score again on the original PREA.
+            verify: How many sampled cells to score again on the original PREA. Both engines then score as PREA does.
             report: Whether to draw the figures and the page. The tables are always written.
             progress: Whether to show progress on standard error.
             extend: Whether the folder may hold a smaller study, which then gains this one's further algorithms,
@@ -195,8 +205,12 @@ class Study:
             ['ok', 'ok']
         """
         definition, runner, verification = self._definition, self._runner, None
+        if began_in_format_1(Path(out) / STORE_NAME):
+            definition = self._define(FORMAT_1)
+            runner = definition.runner_on(runner.data)
+            warnings.warn(f"The study in {out} keeps the rules that it began with, {RULES[FORMAT_1]}.", stacklevel=2)
         if whole_number("verify", verify, 0):
-            verification = Verification(runner, definition.plan.cells(), verify, open_engine("prea", self._prea))
+            verification = Verification(runner, verify, open_engine("prea", self._prea))
         how = jobs, scheduler, verification, progress, true_or_false("extend", extend)
         with finished_study(definition, runner, Path(out), *how):
             results = Results(out)
@@ -233,6 +247,8 @@ def reproduce(
 ) -> Results:
     """Run the thesis's published experiments, and set the results beside its claims.
 
+    It is a study with `as_prea`, since the thesis's numbers are PREA's.
+
     Args:
         data: A Dataset, or whatever `load` takes. The claims are judged only on the thesis's own data.
         out: The study's folder. The same call resumes it.
@@ -258,7 +274,8 @@ def reproduce(
     """
     chosen = part_named(part)
     sweeps = WHOLE_GRID if full else chosen.sweeps
-    return _Reproduction(chosen.kind, data, sweeps=sweeps, seed=seed, engine=engine, prea=prea).run(out, **running)
+    study = _Reproduction(chosen.kind, data, sweeps=sweeps, seed=seed, as_prea=True, engine=engine, prea=prea)
+    return study.run(out, **running)
 
 
 class _Benchmark(Study):
@@ -277,6 +294,7 @@ def benchmark(
     serve: str = LOCAL,
     repeats: int = 2,
     seed: int = 0,
+    as_prea: bool = False,
     **running: Any,
 ) -> Results:
     """Run every mechanism that the data allows at a few strengths, under every attack, on RMSE and nDCG@10.
@@ -294,6 +312,7 @@ def benchmark(
         serve: Who makes the lists: each user's device ("local"), or the "server".
         repeats: How many times to run everything, each with a new split.
         seed: The same seed gives the same numbers.
+        as_prea: Whether to give PREA's own numbers, with its bugs, in place of mended ones.
         **running: Further arguments of `Study.run`, such as `jobs` and `scheduler`.
 
     Returns:
@@ -321,6 +340,7 @@ def benchmark(
         serve=serve,
         repeats=repeats,
         seed=seed,
+        as_prea=as_prea,
     )
     for omission in chosen.omissions:
         warnings.warn(omission, stacklevel=2)

@@ -6,7 +6,7 @@ import typer
 
 from preabridge import api
 from preabridge.cli import studies
-from preabridge.cli.options import READING, SOURCE_HELP, Seed, among, option, passed_to
+from preabridge.cli.options import READING, SOURCE_HELP, AsPrea, Seed, among, option, passed_to
 from preabridge.cli.perturbing import Serve, varied
 from preabridge.data.load import load
 from preabridge.study.lineup import ALGORITHMS
@@ -24,6 +24,7 @@ DEFINING = {
     "serve": Serve,
     "repeats": option(int, "--repeats", "Each has a new split."),
     "seed": Seed,
+    "as_prea": AsPrea,
 }
 
 

@@ -111,8 +111,8 @@ def _check_flags(context: typer.Context) -> None:
 def _print_best(results: Results, criterion: Criterion, percent: float) -> None:
     best = best_for_each(results, criterion, percent / 100)
     if len(best):
-        limit = f"{percent:g}% loss of {criterion.metric_name}"
-        print(f"The best settings within a {limit} (engine: {wording.engines(best)}):")
+        limit, rules = f"{percent:g}% loss of {criterion.metric_name}", results.info["rules"]
+        print(f"The best settings within a {limit} (engine: {wording.engines(best)}; rules: {rules}):")
         print_table(best_table(results, best, criterion), text_columns=2)
         for sentence in not_run(results, criterion):
             print(sentence)

@@ -8,7 +8,7 @@ import typer
 from preabridge.api import ARGUMENTS, Study
 from preabridge.cli import studies
 from preabridge.cli.options import (
-    ENGINE,
+    FITTING,
     READING,
     SOURCE_HELP,
     Algorithms,
@@ -45,6 +45,7 @@ RATE_HELP = {
     "sigma": "Suppression rates, likewise. 0 is always run.",
     "percentage": "Fractions of users who perturb. Default: 1.",
 }
+RANK_ON_HELP = "What selectors rank items on: train, or all ratings. Default: train, and all with --as-prea."
 ATTACK_HELP = f"May repeat: {', or '.join(attack.usage for attack in ATTACKS.values())}; or your own, as module:name."
 DEFINING = {
     "algorithms": Algorithms,
@@ -52,7 +53,7 @@ DEFINING = {
     **perturbing(Several, CHOICE_HELP, "May repeat. "),
     **perturbing(Several, RATE_HELP),
     "vary": Vary,
-    **perturbing(str, FIXED_HELP),
+    **perturbing(str | None, FIXED_HELP | {"rank_on": RANK_ON_HELP}),
     "attacks": option(Several, "--attack", ATTACK_HELP, panel=PANEL),
     "train_ratio": option(float | None, "--train-ratio", TRAIN_RATIO_HELP),
     "split_by": SplitBy,
@@ -68,7 +69,7 @@ DEFINING = {
 
 @app.command("run")
 @passed_to(load, READING)
-@passed_to(Study, ENGINE)
+@passed_to(Study, FITTING)
 @passed_to(Study.run, studies.RUNNING)
 @passed_to(Study, DEFINING)
 def run(

@@ -12,7 +12,7 @@ from preabridge.cli.options import option
 from preabridge.errors import VerificationError
 from preabridge.report.findings import findings
 from preabridge.report.overview import TITLE, has_overview, overview_notes, overview_table
-from preabridge.report.wording import engines
+from preabridge.report.wording import engines, rules
 from preabridge.study.results import Results
 
 PANEL = "Running"
@@ -43,7 +43,7 @@ def resumable() -> Iterator[None]:
 
 def print_overview(results: Results) -> None:
     """A row for each setting: what survives each attack, and what it costs."""
-    print(f"{TITLE} (engine: {engines(results.summary)}):\n")
+    print(f"{TITLE} (engine: {engines(results.summary)}; rules: {results.info['rules']}):\n")
     print_table(overview_table(results).rename(columns=lambda heading: fill(heading, HEADING_WIDTH)))
     print("", *overview_notes(results), "", sep="\n")
 
@@ -60,6 +60,7 @@ def print_outcome(results: Results) -> None:
 def print_places(results: Results) -> None:
     """Where the results are. The command ends here, as unsound if any cell failed."""
     print(f"Engine: {results.info['engine']['name']}")
+    print(f"Rules: {rules(results)}")
     print(f"Results: {results.folder.resolve() / 'results.csv'}")
     print(f"Report: {results.folder.resolve() / 'report.html'}")
     if (results.table["status"] == "failed").any():

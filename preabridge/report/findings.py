@@ -19,6 +19,7 @@ from preabridge.study.results import (
     gauges_of,
     judged_metrics,
     list_metrics,
+    revised_since,
     verdicts_of,
 )
 from preabridge.study.verify import verdict
@@ -44,6 +45,7 @@ def findings(results: Results) -> list[str]:
     perturbed = perturbed if criterion is None else with_readings(perturbed, criterion.gauge)
     return [
         *_unfinished(results),
+        *_revised(results),
         *_claims(results),
         *_unperturbed(results),
         *([NO_PRIVACY] if criterion is None else _trade(results, perturbed, criterion)),
@@ -63,6 +65,14 @@ def _unfinished(results: Results) -> Iterator[str]:
         yield (
             f"This run is unfinished: {results.missing_cells:,} of its {results.info['cells']:,} cells are missing, "
             "so means may rest on fewer repeats. Run the same command again to finish it."
+        )
+
+
+def _revised(results: Results) -> Iterator[str]:
+    if names := revised_since(results):
+        yield (
+            f"The results of {joined_by_and(names)} are of another revision than this release has, which publishes "
+            "other ratings. To measure those, run the study in a new folder."
         )
 
 

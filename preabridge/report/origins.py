@@ -9,6 +9,8 @@ from typing import Any
 
 import pandas as pd
 
+from preabridge.engines.rules import FORMAT_1, Rules
+from preabridge.study.crossing import usual_ranking
 from preabridge.study.plan import OPTION_COLUMNS
 from preabridge.study.results import Results, own_parameters, points_of
 from preabridge.thesis.parts import PARTS, part_of
@@ -36,14 +38,18 @@ def source_of(results: Results) -> str:
 def recipe_of(results: Results) -> Recipe:
     """The command that was typed or, for a study from Python or an earlier release, one that gives the same."""
     info, definition = results.info, results.info["definition"]
-    if info["command"]:
-        return Recipe(info["command"], is_recorded=True)
+    rules, part = Rules(info["rules"]), part_of(info)
+    if command := info["command"]:
+        implied = part or rules is not FORMAT_1 or "--as-prea" in command
+        return Recipe(command if implied else f"{command} --as-prea", is_recorded=True)
     engine = "" if info["engine"]["name"] == "builtin" else f" --engine {info['engine']['name']}"
-    if part := part_of(info):
+    if part:
         name = next(name for name, one in PARTS.items() if one is part)
         full = " --full" * (len(definition["sweeps"]) != len(part.sweeps))
         return Recipe(f"preabridge reproduce --data SOURCE --part {name}{full} --seed {definition['seed']}{engine}")
-    common = _lines({key: value for key, value in definition.items() if key not in UNLISTED})
+    keys = {key: value for key, value in definition.items() if key not in UNLISTED}
+    rank_on = None if keys["rank_on"] == usual_ranking(rules) else keys["rank_on"]
+    common = _lines(keys | {"rank_on": rank_on, "as_prea": rules.as_prea or None})
     text = "\n\n[[sweeps]]\n".join([common, *map(_lines, _sweeps(results))])
     return Recipe(f"preabridge run study.toml --data SOURCE{engine}", study_file=text + "\n")
 

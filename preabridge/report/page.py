@@ -57,7 +57,8 @@ def write_report(results: Results, jobs: int = 1) -> Path:
     """Write report.html in the study's folder, and each figure as PNG and SVG in figures/. Returns the page."""
     data, repeats = results.info["data"], results.info["definition"]["repeats"]
     spread = f"Means of {repeats} repeats; any bands and bars span them." if repeats > 1 else "One repeat."
-    footer = f"Data: {data['name']}. {'Unfinished run.' if results.missing_cells else spread}"
+    extent = "Unfinished run." if results.missing_cells else spread
+    footer = f"Data: {data['name']}. Rules: {results.info['rules']}. {extent}"
     sections = [(one, [part for chart in one.charts for part in chart.parts()]) for one in _sections(results)]
     own, thesis = [chart for _, charts in sections for chart in charts[:MOST_FIGURES]], thesis_page(results)
     gallery = draw_plates([*own, *(thesis.charts if thesis else ())], footer, jobs)
@@ -78,6 +79,7 @@ def write_report(results: Results, jobs: int = 1) -> Path:
     templates.filters |= {"base64": lambda content: b64encode(content).decode(), "counted": counted}
     page = templates.get_template("report.html").render(
         info=results.info,
+        rules=wording.rules(results),
         source=source_of(results),
         recipe=recipe_of(results),
         findings=findings(results),
@@ -89,7 +91,7 @@ def write_report(results: Results, jobs: int = 1) -> Path:
         most_rows=tables.MOST_ROWS,
     )
     if len(results.summary) and has_overview(results):
-        write_csv(overview_numbers(results), results.folder / "overview.csv")
+        write_csv(overview_numbers(results).assign(rules=results.info["rules"]), results.folder / "overview.csv")
     write_plates(gallery, results.folder / FOLDER)
     write_whole(results.folder / "report.html", page.encode())
     return results.folder / "report.html"

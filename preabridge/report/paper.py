@@ -26,7 +26,7 @@ class Results(results.Results):
 
     Attributes:
         folder: The same, as a Path.
-        info: The definition, the data's description and hash, the engine, the versions and any warnings.
+        info: The definition, the data's description and hash, the engine, the rules, the versions and any warnings.
 
     Raises:
         InputError: If the folder holds no study, or one from a later release.

@@ -42,7 +42,7 @@ def side_by_side(
     partners = rows.assign(**{varying: base[varying].iloc[0]})
     label = wording.setting(base.iloc[0]) if by == "mechanism" else base["algorithm"].iloc[0]
 
-    table = rows[["algorithm", "engine"]].assign(mechanism=wording.settings(rows))
+    table = rows[["algorithm", "engine", "mended"]].assign(mechanism=wording.settings(rows))
     figures: dict[str, Floats] = {}
     tests = {}
     for measure in measures:
@@ -55,7 +55,7 @@ def side_by_side(
             tests[name] = np.where((rows[varying] == partners[varying]).to_numpy()[:, None], np.nan, gaps)
     tested, count = _tested(tests)
     notes = list(_notes(results, measures, label, count))
-    return table[["mechanism", "algorithm", "engine"]].assign(
+    return table[["mechanism", "algorithm", "engine", "mended"]].assign(
         **figures, **tested, baseline=label, **_facts(results, rows, notes, measures)
     )
 

@@ -11,6 +11,7 @@ from preabridge.report.numbers import Table
 from preabridge.report.overview import TITLE, overview_notes, overview_table
 from preabridge.study.criterion import Criterion, with_readings
 from preabridge.study.results import Results, best_for_each, criterion_of, list_metrics
+from preabridge.study.verify import scope
 
 MOST_ROWS = 2_000  # the thesis's whole grid has about 1,100 settings
 MOST_CATEGORIES = 300
@@ -87,7 +88,8 @@ def verification(results: Results) -> Iterator[Table]:
     columns = ["Algorithm", "Metric", "Passed", "Cells", "Ours", "Original", "Difference", "Tolerance"]
     title = f"The largest differences from the original ({', '.join(checks['prea'].unique())})"
     passed = bool(checks["passed"].all())
-    yield Table(title, pd.DataFrame(rows, columns=columns), wording.engines(results.summary), 3, folded=passed)
+    cells, notes = pd.DataFrame(rows, columns=columns), list(filter(None, [scope(checks)]))
+    yield Table(title, cells, wording.engines(results.summary), 3, folded=passed, notes=notes)
 
 
 def provenance(results: Results) -> Iterator[Table]:
@@ -107,6 +109,7 @@ def provenance(results: Results) -> Iterator[Table]:
         ),
         *(("Sweep", _text(sweep)) for sweep in definition["sweeps"]),
         ("Cells", f"{info['cells'] - results.missing_cells:,} of {info['cells']:,} finished"),
+        ("Rules", wording.rules(results)),
         ("Engine", _text(info["engine"])),
         *(("Versions", _text(versions)) for versions in info["versions"] or []),
     ]

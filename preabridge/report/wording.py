@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from preabridge.data.splitters import USUAL_SPLITTER, splitter_in
+from preabridge.engines.rules import AS_PREA, FORMAT_1, MENDED, Rules
 from preabridge.evaluation.metrics import METRICS
 from preabridge.evaluation.serving import LOCAL
 from preabridge.privacy.attacks.interface import Gauge
@@ -19,6 +20,11 @@ MISSING = "n/a"
 NOT_RUN = "not run"
 UNPERTURBED = "unperturbed"
 AT_FACE_VALUE = "Risk takes the published ratings at face value."
+RULES = {
+    MENDED: "mended: PREA's bugs are taken out of its algorithms and metrics",
+    AS_PREA: "as-prea: PREA's own numbers, with its bugs",
+    FORMAT_1: "format-1: the numbers of preabridge 0.1, which keep PREA's bugs",
+}
 METRIC_NAMES = {name: METRICS[name].heading for name in LOSSES.values()}
 
 Row: TypeAlias = "pd.Series[Any] | dict[Any, Any]"
@@ -107,10 +113,18 @@ def split(results: Results) -> str:
     return "given with the data" if ratio is None else splitter.describe(ratio, values)
 
 
+def rules(results: Results) -> str:
+    """With the algorithms that were told otherwise."""
+    own = Rules(results.info["rules"])
+    others = [label for label, mended in results.info["mended"].items() if mended is own.as_prea]
+    return RULES[own] + (f"; {'' if own.as_prea else 'not '}mended: {', '.join(others)}" if others else "")
+
+
 def design(results: Results) -> str:
     definition = results.info["definition"]
     blind = "; blind" * bool(definition.get("blind"))
-    return f"split: {split(results)}{blind}; {counted(definition['repeats'], 'repeat')}; seed {definition['seed']}"
+    runs = f"{counted(definition['repeats'], 'repeat')}; seed {definition['seed']}"
+    return f"split: {split(results)}{blind}; {runs}; rules: {results.info['rules']}"
 
 
 def change_in_risk(reduction: float) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from preabridge.engines.prea.classpath import Places
+from preabridge.engines.rules import Rules
 from preabridge.errors import InputError
 from preabridge.parameters import Values
 from preabridge.privacy.options import OPTIONS, RANK_ON
@@ -10,14 +11,17 @@ from preabridge.study.sweep import DEFAULTS, Sweep, as_list, varied_in
 from preabridge.wording import joined_by_and
 
 
-def sweeps_of(common: Values, tables: object, fixed: Values, classpath: Places | None) -> list[Sweep]:
-    """Each sweep takes from the study whatever it does not set itself. `fixed` has what no sweep may set."""
+def sweeps_of(
+    common: Values, tables: object, target: str, rank_on: str | None, classpath: Places | None, rules: Rules
+) -> list[Sweep]:
+    """Each sweep takes from the study whatever it does not set itself."""
+    fixed = {"target": target, RANK_ON.name: usual_ranking(rules) if rank_on is None else rank_on}
     given = {name: value for name, value in common.items() if value is not None}
     own = as_list(tables or {})
     if not all(isinstance(table, Mapping) for table in own):
         raise InputError("sweeps must be a list of tables, each with keys such as mechanisms and rho.")
     crossings = [given | dict(table) | {"vary": varied_in(given) | varied_in(table)} for table in own]
-    sweeps = [Sweep.of(table, fixed, classpath) for table in crossings]
+    sweeps = [Sweep.of(table, fixed, classpath, rules) for table in crossings]
     for table in crossings:
         for name in table["vary"].keys() & fixed.keys():
             raise InputError(f"A study has one {name}, so it cannot vary. Give it on its own.")
@@ -30,14 +34,15 @@ def sweeps_of(common: Values, tables: object, fixed: Values, classpath: Places |
         if not heirs:
             raise InputError(f"Every sweep sets its own {name}, so the study's would not be run. Leave one out.")
         _require_heeded(name, values, heirs, "this study" if len(heirs) == len(sweeps) else "the sweeps that take it")
+    # "all" only permits the use of test ratings, so nothing is dropped where no mechanism would use them.
+    if rank_on is not None and (rank_on != "all" or any(RANK_ON.name in sweep.axes() for sweep in sweeps)):
+        _require_heeded(RANK_ON.name, rank_on, sweeps, "this study")
     return sweeps
 
 
-def require_ranking(rank_on: str, sweeps: Sequence[Sweep]) -> None:
-    """Where no mechanism takes it, "all" passes, since it only permits the use of test ratings."""
-    is_named = any(RANK_ON.name in sweep.axes() for sweep in sweeps)
-    if is_named or RANK_ON.parse(rank_on, "a study") != "all":
-        _require_heeded(RANK_ON.name, rank_on, sweeps, "this study")
+def usual_ranking(rules: Rules) -> str:
+    """The thesis ranks items on test ratings too, so only a study that asks for its numbers does."""
+    return "all" if rules.as_prea else "train"
 
 
 def _flat(table: Values) -> Values:

@@ -19,9 +19,8 @@ from preabridge.study.cells import CellRunner
 from preabridge.study.plan import Plan
 from preabridge.study.results import DETAILS, MEASURED
 from preabridge.thesis.experiments import is_movielens_100k
-from preabridge.user_code.identity import OwnCode
 
-TAKEN_NAMES = {*MEASURED, *DETAILS, "repeat", "repeats", "mechanism", "algorithm", "algorithms", "engine"}
+TAKEN_NAMES = {*MEASURED, *DETAILS, "repeat", "repeats", "mechanism", "algorithm", "algorithms", "engine", "mended"}
 
 
 @dataclass(frozen=True)
@@ -40,10 +39,10 @@ class Definition:
     def __post_init__(self) -> None:
         whole_number("seed", self.seed, 0)
         true_or_false("keep_files", self.keep_files)
-        if true_or_false("blind", self.blind) and self.keep_files:
+        forgers = [setting.mechanism for setting in self.plan.settings.values() if setting.forges]
+        if (true_or_false("blind", self.blind) or any(one.always_blind for one in forgers)) and self.keep_files:
             raise InputError("--keep-files writes PREA's ARFF, which cannot hold a blind cell's forged test pairs.")
-        forges = any(setting.forges for setting in self.plan.settings.values())
-        if self.yardstick.longest_list and forges and not self.blind:
+        if self.yardstick.longest_list and not (self.blind or all(one.always_blind for one in forgers)):
             raise InputError(NEEDS_BLIND)
         for name in (one.name for setting in self.plan.settings.values() for one in setting.parameters):
             if name in TAKEN_NAMES:
@@ -88,8 +87,7 @@ class Definition:
         shared = {"seed": runner.seed, "repeats": plan.repeats, "train_ratio": ratio}
         unusual = self._unusual(data)
         points = sorted(json.dumps(point | {"algorithms": sorted(point["algorithms"])}) for point in plan.points)
-        mechanisms = (setting.mechanism for setting in plan.settings.values())
-        own_code = OwnCode.within(*plan.recommenders.values(), *mechanisms, *self.attacks)
+        mechanisms = [setting.mechanism for setting in plan.settings.values()]
         identity = (
             shared
             | unusual
@@ -101,12 +99,13 @@ class Definition:
                 "attacks": {attack.label: _attack_hash(data, attack) for attack in self.attacks},
                 "attributes": _attributes_read(plan, data),
                 "settings": _hash("".join(points)),
-                "own_code": {code.digest: code.essence for code in own_code},
+                "rules": self.yardstick.rules.value,
+                "revisions": {mechanism.identity: mechanism.revision for mechanism in mechanisms},
             }
         )
         definition = shared | {
             **{name: value for name, value in unusual.items() if value is not None},
-            **{name: plan.sweeps[0].grids[0][0].values[name] for name in ("target", "rank_on")},
+            **{name: plan.sweeps[0].grids[-1][0].values[name] for name in ("target", "rank_on")},
             "attacks": [attack.label for attack in self.attacks],
             "algorithms": list(plan.recommenders),
             "sweeps": [sweep.describe() for sweep in plan.sweeps],
@@ -116,6 +115,7 @@ class Definition:
             "cells": len(plan.settings) * plan.repeats,
             "baseline": plan.baseline,
             "ranks_only": [label for label, one in plan.recommenders.items() if not one.predicts_ratings],
+            "mended": {label: one.mended for label, one in plan.recommenders.items()},
             "warnings": self.warnings(),
             "definition": definition,
             "engine": engine,

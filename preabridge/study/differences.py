@@ -2,49 +2,58 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from preabridge.study.migration import SHORT_DIGEST
 from preabridge.study.survey import Survey
 from preabridge.user_code.modules import edited
 
 Facts = Mapping[str, Any]
 
 # Any other part of a study's identity must be equal.
-COMPARED_APART = {"algorithms", "other_engines", "attacks", "metrics", "repeats", "settings", "own_code"}
+COMPARED_APART = {"algorithms", "other_engines", "attacks", "metrics", "repeats", "settings", "revisions"}
 OF_LISTS = ("relevant_from", "serve")  # which a study has only along with a metric of lists
 HASHED = ("data", "times", "engine", "attributes")
-SHORT_DIGEST = 12  # as in a cell's key
 MOST_LISTED = 6
 
 
 class Held:
-    """A stored study beside the `wanted` one. Where only a docstring was edited, it speaks of the code as it is now."""
+    """A stored study beside the `wanted` one."""
 
     def __init__(self, survey: Survey, wanted: Facts) -> None:
-        self.wanted = wanted
-        self.renames = _renames(survey.facts["identity"].get("own_code", {}), wanted["identity"]["own_code"])
-        self.survey = replace(
-            survey,
-            facts=json.loads(self._renamed(json.dumps(survey.facts))) if self.renames else survey.facts,
-            cells={(repeat, self._renamed(key)): cell for (repeat, key), cell in survey.cells.items()},
-            rows={(repeat, self._renamed(key)): row for (repeat, key), row in survey.rows.items()},
-        )
-        self.identity: dict[str, Any] = self.survey.facts["identity"]
+        self.survey, self.wanted = survey, wanted
+        self.identity: dict[str, Any] = survey.facts["identity"]
 
-    def _renamed(self, text: str) -> str:
-        for old, new in self.renames.items():
-            text = text.replace(old, new)
-        return text
+    @cached_property
+    def lacking(self) -> set[str]:
+        """The keys of the wanted cells of which something is left to compute."""
+        old, new = self.identity, self.wanted["identity"]
+        measures_all = old["attacks"] == new["attacks"] and old.get("metrics") == new["metrics"]
+        done = {place: cell.results for place, cell in self.survey.cells.items() if measures_all}
+        repeats = range(1, new["repeats"] + 1)
+        pairs = pairs_in(self.wanted["points"])
+        return {key for key, label in pairs if any(label not in done.get((repeat, key), ()) for repeat in repeats)}
+
+    @cached_property
+    def outdated(self) -> dict[str, int]:
+        """The mechanisms whose results here are of another revision than this release computes, with that revision."""
+        keys = {key for (_, key), cell in self.survey.cells.items() if cell.results}
+        return {name: stored for name, stored in self._revised.items() if any(is_of(key, [name]) for key in keys)}
+
+    @cached_property
+    def _revised(self) -> dict[str, int]:
+        now = self.wanted["identity"]["revisions"]
+        return {name: stored for name in now if (stored := self.identity["revisions"].get(name, 1)) != now[name]}
 
     @cached_property
     def differences(self) -> list[str]:
         """In words. None means that it is the same study."""
         old, new = self.identity, self.wanted["identity"]
+        if old["rules"] != new["rules"]:  # whatever else differs may follow from that
+            return self._conflicts
         listed = {
             "algorithms": _changes(_algorithms(old), _algorithms(new)) or self._pairings(),
             "settings": self._settings(),
@@ -91,7 +100,7 @@ class Held:
         if not {"points", "info"} <= self.survey.facts.keys():  # lost to damage
             return ["not the same"] * (self.identity["settings"] != self.wanted["identity"]["settings"])
         both = self.survey.facts, self.wanted
-        old, new = ({_setting(point) for point in facts["points"]} for facts in both)
+        old, new = ({_setting(point, self._revised) for point in facts["points"]} for facts in both)
         if old == new:
             return []
         before, after = (_mechanisms(facts["points"]) for facts in both)
@@ -110,11 +119,9 @@ def pairs_in(points: Iterable[Facts]) -> set[tuple[str, str]]:
     return {(point["cell"], label) for point in points for label in point["algorithms"]}
 
 
-def _renames(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
-    """Both give essences by digest. The whole digests come first, as the short ones are their beginnings."""
-    digests = {essence: digest for digest, essence in new.items()}
-    whole = {digest: digests[essence] for digest, essence in old.items() if digest not in new and essence in digests}
-    return whole | {before[:SHORT_DIGEST]: after[:SHORT_DIGEST] for before, after in whole.items()}
+def is_of(key: str, mechanisms: Iterable[str]) -> bool:
+    """Whether a cell is of any of these mechanisms, which are given by their identities."""
+    return any(f"{key} ".startswith(f"{mechanism} ") for mechanism in mechanisms)
 
 
 def _algorithms(identity: Facts) -> dict[str, str]:
@@ -131,8 +138,10 @@ def _mechanisms(points: Iterable[Facts]) -> dict[str, str]:
     return found
 
 
-def _setting(point: Facts) -> frozenset[tuple[str, Any]]:
-    return frozenset((name, value) for name, value in point.items() if name != "algorithms")
+def _setting(point: Facts, revised: Collection[str]) -> frozenset[tuple[str, Any]]:
+    """A revised mechanism may have lost a parameter, so its cell alone says which setting it is."""
+    names = ("mechanism", "cell") if point["mechanism"] in revised else point.keys() - {"algorithms"}
+    return frozenset((name, point[name]) for name in names)
 
 
 def _changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:

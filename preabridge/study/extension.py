@@ -27,7 +27,7 @@ def store_to_fill(held: Held, facts: Facts) -> Iterator[tuple[Store, list[Held]]
             yield store, [held]
         return
     drafts = [path for path in sorted(folder.glob(DRAFT_NAME.format("*"))) if path.name.rpartition("-")[2].isdigit()]
-    donors = [held, *filter(None, (_usable(path, facts) for path in drafts))]
+    donors = [held, *filter(None, (_usable(path, held) for path in drafts))]
     draft = next((one for one in donors if not one.differences), None) or _begin(held, facts)
     with _reopened(draft, donors) as store:
         yield store, donors
@@ -37,10 +37,11 @@ def store_to_fill(held: Held, facts: Facts) -> Iterator[tuple[Store, list[Held]]
         path.unlink(missing_ok=True)
 
 
-def _usable(path: Path, facts: Facts) -> Held | None:
+def _usable(path: Path, study: Held) -> Held | None:
     survey = Survey.of(path)
-    if not survey.is_damaged and (held := Held(survey, facts)).can_grow:
-        return held
+    draft = None if survey.is_damaged else Held(survey, study.wanted)
+    if draft and draft.can_grow and draft.outdated.items() <= study.outdated.items():
+        return draft
     why = "is damaged" if survey.is_damaged else "has results that are no part of this one"
     warnings.warn(f"The unfinished extension in {path} {why}, so it is not used.", stacklevel=2)
     return None
@@ -56,12 +57,16 @@ def _begin(held: Held, facts: Facts) -> Held:
 
 @contextmanager
 def _reopened(held: Held, donors: list[Held]) -> Iterator[Store]:
-    """It comes to name the user's code as that is now, and every module that the donors' cells used."""
-    modules = {name: module for donor in donors for name, module in donor.identity.get("modules", {}).items()}
-    identity = held.wanted["identity"] | ({"modules": modules} if modules else {})
-    with Store.open(held.survey.path.parent, held.survey.path.name) as store:
-        if held.renames or identity != held.identity:
-            store.set_facts((held.survey.facts if held.renames else {}) | {"identity": identity}, held.renames)
+    """It takes the present format, and comes to name every module and revision that the donors' cells used."""
+    survey, identity = held.survey, dict(held.wanted["identity"])
+    if modules := {name: module for donor in donors for name, module in donor.identity.get("modules", {}).items()}:
+        identity["modules"] = modules
+    identity["revisions"] = identity["revisions"] | {name: old for one in donors for name, old in one.outdated.items()}
+    with Store.open(survey.path.parent, survey.path.name) as store:
+        if survey.is_migrated:
+            store.migrate(survey.facts | {"identity": identity}, {row: key for (_, key), row in survey.rows.items()})
+        elif identity != held.identity:
+            store.set_facts({"identity": identity})
         yield store
 
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from preabridge.engines.rules import MENDED
 from preabridge.errors import InputError
 from preabridge.files import written_whole
-from preabridge.study.differences import Facts, Held, pairs_in
+from preabridge.study.differences import Facts, Held, is_of, pairs_in
 from preabridge.study.locks import writing
 from preabridge.study.results import OUTPUTS
 from preabridge.study.store import FACTS, STORE_NAME, Store
@@ -54,13 +55,29 @@ def _admitted(folder: Path, facts: Facts, extend: bool) -> Held | None:
             f"{path} is not a study's store, or is so damaged that it no longer says which study it holds. "
             "Restore it from a backup, or run the study in another --out. The folder's other files are untouched."
         )
+    if survey.facts["identity"].get("unknown_code"):
+        raise InputError(
+            f"{folder} knows your code only by a digest that is no longer computed, so nothing shows that the code is "
+            "unchanged. Its results still open. To compute more, choose another --out."
+        )
     held = Held(survey, facts)
     if held.differences and (survey.is_damaged or not (extend and held.can_grow)):
         raise InputError(f"{folder} holds another study, which differs in: {', '.join(held.differences)}. {_way(held)}")
+    for mechanism, revision in held.outdated.items():
+        if any(is_of(key, [mechanism]) for key in held.lacking):
+            raise InputError(
+                f"{folder} has results of revision {revision} of the mechanism {mechanism.partition('@')[0]}, and this "
+                f"release would compute the rest with revision {facts['identity']['revisions'][mechanism]}, which "
+                "publishes other ratings. A study never mixes the two. Its results still open. Finish it with the "
+                "release that began it, or choose another --out."
+            )
     return held
 
 
 def _way(held: Held) -> str:
+    if (rules := held.identity["rules"]) != held.wanted["identity"]["rules"]:
+        flag = "without" if rules == MENDED.value else "with"
+        return f"A study keeps its rules: run it {flag} --as-prea, or choose another --out."
     if held.survey.is_damaged:
         return f"Its {STORE_NAME} is damaged too. Mend that with the study's own command, or choose another --out."
     if held.can_grow:

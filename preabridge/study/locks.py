@@ -1,17 +1,16 @@
-"""One writer at a time in a study's folder, wherever the file system can see to that."""
+"""One writer at a time in a study's folder."""
 
 import sys
 import tempfile
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock, SoftFileLock, Timeout
 
 from preabridge.errors import InputError
 
-LOCK_NAME = ".lock"
+LOCK_NAME, MARKER_NAME = ".lock", ".running"
 
 
 def has_locks(folder: Path) -> bool:
@@ -31,18 +30,14 @@ def has_locks(folder: Path) -> bool:
 
 @contextmanager
 def writing(folder: Path) -> Iterator[None]:
-    """The system drops the lock when its holder dies, so `kill -9` leaves nothing to clean up."""
-    if not has_locks(folder):
-        warnings.warn(
-            f"The file system of {folder} has no locks, so nothing stops two runs from damaging this study. "
-            "Use the folder for one command at a time.",
-            stacklevel=2,
-        )
-        yield
-        return
+    """The system drops a lock when its holder dies. Where it has none, a file's presence stands for the lock."""
+    lock = FileLock(folder / LOCK_NAME) if has_locks(folder) else SoftFileLock(folder / MARKER_NAME)
     try:
-        lock = FileLock(folder / LOCK_NAME).acquire(blocking=False)
+        held = lock.acquire(blocking=False)
     except Timeout:
-        raise InputError(f"Another run is writing to {folder}. Wait for it to end, or use another folder.") from None
-    with lock:
+        stale = f" If that run was killed, delete {lock.lock_file}." if (folder / MARKER_NAME).exists() else ""
+        raise InputError(
+            f"Another run is writing to {folder}. Wait for it to end, or use another folder.{stale}"
+        ) from None
+    with held:
         yield

@@ -18,9 +18,11 @@ from preabridge.evaluation.metrics import METRICS, Metric, metrics_named
 from preabridge.privacy.attacks import ATTACKS, stored_gauges, stored_verdicts
 from preabridge.privacy.attacks.interface import Gauge
 from preabridge.privacy.identical import GUARANTEED
+from preabridge.privacy.mechanisms import MECHANISMS
 from preabridge.privacy.mechanisms.interface import ERRORS
 from preabridge.privacy.mechanisms.two_groups import ATTRIBUTE
 from preabridge.study.criterion import FACE_VALUE, GUARANTEE, RISK, Criterion, with_readings
+from preabridge.study.migration import is_format_1, migrated
 from preabridge.study.plan import OPTION_COLUMNS
 from preabridge.study.store import Store
 from preabridge.tabular.spreadsheet import write_csv
@@ -50,11 +52,14 @@ class Results:
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder)
         with Store.open(self.folder) as store:
-            self.info: dict[str, Any] = store.fact("info") | {"versions": store.fact("versions")}
-            self.info["command"] = store.fact("command")
+            facts = {name: store.fact(name) for name in ("identity", "info")}
+            facts["verification"] = store.fact("verification") or []
+            facts = migrated(facts) if is_format_1(facts) else facts
+            self.info: dict[str, Any] = facts["info"] | {name: store.fact(name) for name in ("versions", "command")}
+            self.info |= {name: facts["identity"][name] for name in ("rules", "revisions")}
             self._points: list[dict[str, Any]] = store.fact("points")
             self._user_ids = store.fact("user_ids")
-            self._verification = store.fact("verification")
+            self._verification = facts["verification"]
             self._cells = store.cells()
         named = dict.fromkeys([*SETTING, *(name for point in self._points for name in point)])
         self._setting = [name for name in named if name not in ("cell", "algorithms")]
@@ -75,7 +80,7 @@ class Results:
     @cached_property
     def table(self) -> pd.DataFrame:
         """results.csv: a row for each repeat, setting and algorithm. Losses are against the same repeat's rate 0."""
-        return self._rows.drop(columns=self._baselines)
+        return self._saying_if_mended(self._rows.drop(columns=self._baselines))
 
     @cached_property
     def attack_columns(self) -> list[str]:
@@ -97,7 +102,8 @@ class Results:
             means[loss] = _loss(metric, means[metric], means.pop(f"baseline_{metric}"))
         spread = [*self._losses, *PRIVACY, *self.attack_columns]
         extremes = [groups[spread].agg(end).where(complete[spread]).add_suffix(f"_{end}") for end in ("min", "max")]
-        return pd.concat([groups.size().rename("repeats"), means, *extremes], axis=1).reset_index()
+        summary = pd.concat([groups.size().rename("repeats"), means, *extremes], axis=1).reset_index()
+        return self._saying_if_mended(summary)
 
     @cached_property
     def claims(self) -> pd.DataFrame | None:
@@ -110,7 +116,7 @@ class Results:
     @property
     def verification(self) -> pd.DataFrame | None:
         """The sampled cells that the original PREA scored again: a row for each metric, with both figures."""
-        return None if self._verification is None else pd.DataFrame(self._verification)
+        return pd.DataFrame(self._verification) if self._verification else None
 
     def users(self, cell: str) -> pd.DataFrame:
         """Each user's risks and errors in one setting.
@@ -199,6 +205,11 @@ class Results:
         if self.verification is not None:
             write_csv(self.verification, self.folder / "verification.csv")
 
+    def _saying_if_mended(self, rows: pd.DataFrame) -> pd.DataFrame:
+        mended = rows["algorithm"].map(self.info["mended"]).astype("boolean")
+        rows.insert(list(rows.columns).index("engine") + 1, "mended", mended)
+        return rows
+
     @cached_property
     def _rows(self) -> pd.DataFrame:
         rows = []
@@ -248,6 +259,13 @@ def by_repeat(results: Results, rows: pd.DataFrame, column: str) -> Floats:
 def points_of(results: Results) -> list[dict[str, Any]]:
     """Every setting that was asked for, finished or not, with its cell and its algorithms."""
     return results._points
+
+
+def revised_since(results: Results) -> list[str]:
+    """The mechanisms of ours whose stored cells are of another revision than this release computes."""
+    stored = {key.partition(" ")[0] for (_, key), cell in results._cells.items() if cell.results}
+    ours = {name: mechanism for name, mechanism in MECHANISMS.items() if name in stored}
+    return [name for name, one in ours.items() if results.info["revisions"].get(name, 1) != one.revision]
 
 
 def list_metrics(results: Results) -> dict[str, Metric]:
@@ -323,7 +341,7 @@ def _judged_by(results: Results, gauge: Gauge, metric: str) -> Criterion:
 
 
 def _perturbed(results: Results) -> pd.DataFrame:
-    return results.summary[results.summary["cell"] != results.info["baseline"]]
+    return results.summary[results.summary["cell"] != str(results.info["baseline"])]
 
 
 def required_criterion(results: Results, by: str | None, metric: str | None) -> Criterion:

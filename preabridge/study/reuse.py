@@ -7,7 +7,7 @@ from preabridge.privacy.attacks.interface import Attack
 from preabridge.privacy.attacks.own import PREFIX
 from preabridge.privacy.identical import GUARANTEED
 from preabridge.study.cells import Cell, Kept
-from preabridge.study.differences import Held
+from preabridge.study.differences import Held, is_of
 from preabridge.study.store import CellRecord, Store
 
 
@@ -19,9 +19,9 @@ def take_over(store: Store, donors: Sequence[Held], cells: Sequence[Cell], attac
         whole, rest = [], []
         for cell in waiting:
             kept = _kept(donor, cell, attacks)
-            # The first release measured less of a perturbation, so its cells are perturbed once more.
+            # The earliest stores measured less of a perturbation, so their cells are perturbed again, if they can be.
             is_measured = GUARANTEED in kept.measures and len(kept.attacks) == len(attacks)
-            if is_measured and kept.scores.keys() == set(cell.algorithms):
+            if (is_measured or is_of(cell.key, donor.outdated)) and kept.scores.keys() == set(cell.algorithms):
                 whole.append(cell)
             else:
                 rest.append(replace(cell, kept=_joined(cell.kept, kept)))

@@ -1,24 +1,23 @@
 """Running a study: computing the cells that its store lacks, and storing each at once."""
 
-import platform
 import re
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
 from preabridge.data.export import export
-from preabridge.engines import jvm
 from preabridge.errors import InputError
 from preabridge.invocation import COMMAND
 from preabridge.parallel import in_threads, job_count
 from preabridge.privacy.attacks.interface import Attack
 from preabridge.progress import progress_bar
+from preabridge.study import versions
 from preabridge.study.cells import Cell, CellRunner
 from preabridge.study.definition import Definition
+from preabridge.study.differences import is_of
 from preabridge.study.extension import store_to_fill
 from preabridge.study.folder import claim
 from preabridge.study.results import Results
@@ -29,8 +28,6 @@ from preabridge.user_code.modules import UsedModules
 
 Bar = AbstractContextManager[Callable[[], None]]
 Item = TypeVar("Item")
-
-PACKAGES = ("preabridge", "numpy", "scikit-learn", "jpype1")
 
 
 @contextmanager
@@ -47,7 +44,7 @@ def finished_study(
     """The block runs once every cell is stored and the tables are written, while the folder is still locked."""
     if scheduler is not None and jobs is not None:
         raise InputError("--jobs is for this machine's cores. On a cluster, each worker's --nthreads decides.")
-    cells, threads, versions = definition.plan.cells(), job_count(jobs), _versions()
+    cells, threads, installed = definition.plan.cells(), job_count(jobs), versions.installed()
     bar = partial(progress_bar, shown=progress)
     with ExitStack() as stack:
         compute = partial(in_threads, runner.compute, jobs=threads)
@@ -55,21 +52,34 @@ def finished_study(
             from preabridge.study import cluster
 
             compute = partial(cluster.on_cluster, stack.enter_context(cluster.connected(scheduler)), runner)
-        facts = {**definition.facts(runner), "versions": [versions]}
+        facts = {**definition.facts(runner), "versions": [installed]}
         held = stack.enter_context(claim(folder, facts, extend))
+        _check(versions.SpotCheck(held, runner, installed), threads, bar)
         with store_to_fill(held, facts) as (store, donors):
+            for draft in donors[1:]:
+                _check(versions.SpotCheck(draft, runner, installed), threads, bar)
             if waiting := take_over(store, donors, cells, definition.attacks):
-                _record_versions(store, versions)
+                versions.record(store, installed)
                 store.set_facts({"command": COMMAND.get()})
                 keep = partial(_keep, store, {(cell.repeat, cell.key): cell for cell in waiting}, definition.attacks)
                 _consume(compute(waiting), keep, bar("cells", len(cells), len(cells) - len(waiting)))
+        repeatable = [cell for cell in cells if not is_of(cell.key, held.outdated)]
         if verification is not None:
-            _verify(verification, folder, threads, bar("runs of the original", len(verification.tasks)))
+            tasks = verification.drawn_from(repeatable)
+            _verify(verification, tasks, folder, threads, bar("runs of the original", len(tasks)))
         Results(folder).write_tables()
         if definition.keep_files:
-            written = in_threads(lambda cell, _: _write_files(runner, cell, folder), cells, threads)
-            _consume(written, lambda _: None, bar("cells' files", len(cells)))
+            for mechanism in held.outdated:
+                warnings.warn(f"No files are written for {mechanism}, as it has been revised.", stacklevel=1)
+            written = in_threads(lambda cell, _: _write_files(runner, cell, folder), repeatable, threads)
+            _consume(written, lambda _: None, bar("cells' files", len(repeatable)))
         yield
+
+
+def _check(check: versions.SpotCheck, threads: int, bar: Callable[[str, int], Bar]) -> None:
+    if check.tasks:
+        checked = in_threads(check.require_same, check.tasks, threads)
+        _consume(checked, lambda _: None, bar("stored cells checked", len(check.tasks)))
 
 
 def _keep(store: Store, asked: Mapping[tuple[int, str], Cell], attacks: Sequence[Attack], record: CellRecord) -> None:
@@ -97,10 +107,10 @@ def _record_modules(store: Store, used: UsedModules) -> None:
         store.set_facts({"identity": identity | {"modules": used | known}})
 
 
-def _verify(verification: Verification, folder: Path, threads: int, bar: Bar) -> None:
+def _verify(verification: Verification, tasks: list[Cell], folder: Path, threads: int, bar: Bar) -> None:
     rows: list[dict[str, Any]] = []
     with Store.open(folder) as store:
-        compared = in_threads(partial(verification.compare, store.cells()), verification.tasks, threads)
+        compared = in_threads(partial(verification.compare, store.cells()), tasks, threads)
         _consume(compared, rows.extend, bar)
         rows.sort(key=lambda row: (row["repeat"], row["cell"], row["algorithm"]))
         store.set_facts({"verification": rows})
@@ -111,22 +121,6 @@ def _consume(items: Generator[Item, None, None], take: Callable[[Item], object],
         for item in items:
             take(item)
             advance()
-
-
-def _versions() -> dict[str, str]:
-    """Asking Java also starts it, so a missing JVM is refused before the folder is made."""
-    return {name: version(name) for name in PACKAGES} | {
-        "python": platform.python_version(),
-        "java": jvm.java_version(),
-    }
-
-
-def _record_versions(store: Store, versions: dict[str, str]) -> None:
-    known = store.fact("versions")
-    if versions not in known:
-        changed = ", ".join(name for name in versions if versions[name] != known[-1].get(name))
-        warnings.warn(f"This study began with other versions of {changed}. Its store records both sets.", stacklevel=2)
-        store.set_facts({"versions": [*known, versions]})
 
 
 def _write_files(runner: CellRunner, cell: Cell, folder: Path) -> None:

@@ -22,7 +22,7 @@ from preabridge.study.locks import has_locks
 from preabridge.user_code.modules import UsedModules
 
 STORE_NAME = "study.sqlite"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
@@ -168,12 +168,19 @@ class Store:
         with _explained(self._path):
             return None if row is None else json.loads(row[0])
 
-    def set_facts(self, facts: Mapping[str, Any], renames: Mapping[str, str] | None = None) -> None:
-        """`renames` are replaced in the cells' keys, in the same transaction."""
+    def set_facts(self, facts: Mapping[str, Any]) -> None:
         rows = [(name, json.dumps(value)) for name, value in facts.items()]
         with self._connection:
-            self._connection.executemany("UPDATE cells SET key = replace(key, ?, ?)", (renames or {}).items())
             self._connection.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
+
+    def migrate(self, facts: Mapping[str, Any], keys: Mapping[int, str]) -> None:
+        """Takes this format, with these facts and the cells' keys by row, in one transaction."""
+        rows = [{"row": row, "key": key} for row, key in keys.items()]
+        with self._connection:
+            self._connection.execute("BEGIN")
+            self._connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            self._connection.executemany("UPDATE cells SET key = :key WHERE rowid = :row AND key != :key", rows)
+            self.set_facts(facts)
 
     def add(self, cell: CellRecord) -> None:
         self.add_all([cell])

@@ -1,4 +1,4 @@
-"""All that can still be read from a store, row by row, whether it is damaged or not."""
+"""All that can still be read from a store, row by row, whether it is damaged or not, and in the present format."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from preabridge.engines.rules import FORMAT_1
+from preabridge.study.migration import is_format_1, migrated, redigested
 from preabridge.study.store import (
     FACTS,
     UNREADABLE,
@@ -33,6 +35,7 @@ class Survey:
     cells: StoredCells  # the sound ones, without their users
     rows: dict[tuple[int, str], int]  # where those are
     is_damaged: bool
+    is_migrated: bool  # so that the file itself is still in format 1
 
     @classmethod
     def of(cls, path: Path) -> Survey:
@@ -46,17 +49,30 @@ class Survey:
                     is_damaged = True
             for row, repeat, key, _, measures, scores, users in _rows(connection, "cells", patience):
                 if cell := _sound_cell(repeat, key, measures, scores, users):
-                    cells[repeat, key], places[repeat, key] = cell, row
+                    key = redigested(key, facts["identity"]) if is_format_1(facts) else key
+                    cells[repeat, key], places[repeat, key] = replace(cell, key=key), row
                 else:
                     is_damaged = True
-        return cls(path, facts, cells, places, is_damaged or not facts.keys() >= set(FACTS))
+        is_damaged, is_old = is_damaged or not facts.keys() >= set(FACTS), is_format_1(facts)
+        return cls(path, migrated(facts) if is_old else facts, cells, places, is_damaged, is_old)
 
     def whole_cells(self, wanted: list[tuple[int, str]]) -> Iterator[CellRecord]:
         """With their users, one at a time."""
         with _tolerant(self.path) as connection:
             for place in wanted:
                 (users,) = connection.execute("SELECT users FROM cells WHERE rowid = ?", (self.rows[place],)).fetchone()
-                yield replace(self.cells[place], key=place[1], users=users)
+                yield replace(self.cells[place], users=users)
+
+
+def began_in_format_1(path: Path) -> bool:
+    """Reads no cell. False where there is no store, or it no longer says."""
+    if not path.is_file():
+        return False
+    with suppress(*UNREADABLE), _tolerant(path) as connection:
+        for _, name, text in _rows(connection, "facts", path.stat().st_size // LEAST_ROW_BYTES):
+            if name == "identity":
+                return bool(json.loads(text).get("rules", FORMAT_1.value) == FORMAT_1.value)
+    return False
 
 
 def _passes_check(path: Path) -> bool:

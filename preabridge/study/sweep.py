@@ -11,6 +11,7 @@ from typing import Any
 from preabridge.data.dataset import Dataset
 from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.prea.classpath import Places
+from preabridge.engines.rules import MENDED, Rules
 from preabridge.errors import InputError, unknown_name
 from preabridge.models.choice import recommenders
 from preabridge.models.interface import Recommender
@@ -42,7 +43,7 @@ class Sweep:
     left_open: frozenset[str]  # the parameters that some mechanism or algorithm has, and does not fix in its name
 
     @classmethod
-    def of(cls, given: Values, fixed: Values, classpath: Places | None = None) -> Sweep:
+    def of(cls, given: Values, fixed: Values, classpath: Places | None = None, rules: Rules = MENDED) -> Sweep:
         """`fixed` has the options that a whole study shares."""
         keys = [*DEFAULTS, *(one.name for one in CROSSED), "vary"]
         for name in given:
@@ -67,7 +68,7 @@ class Sweep:
             left_open |= set(filter(start.uses, start.values)) - in_text.keys()
         if not any(start.rests for start, _ in grids):  # every loss is measured against the unperturbed cell
             grids.insert(0, (grids[0][0].unperturbed(), {}))
-        algorithms, taken = _algorithms(given.get("algorithms", DEFAULTS["algorithms"]), vary, classpath)
+        algorithms, taken = _algorithms(given.get("algorithms", DEFAULTS["algorithms"]), vary, classpath, rules)
         return cls(grids, algorithms, frozenset(left_open | taken))
 
     def __len__(self) -> int:
@@ -136,12 +137,14 @@ def _rest_and_named(mechanism: Mechanism, axes: Axes, in_text: Values) -> list[A
     return [axes | at_rest, axes | named] if named else [axes]
 
 
-def _algorithms(given: object, vary: Axes, classpath: Places | None) -> tuple[list[Recommender], set[str]]:
+def _algorithms(
+    given: object, vary: Axes, classpath: Places | None, rules: Rules
+) -> tuple[list[Recommender], set[str]]:
     """Each algorithm of the table at every combination of the values that it leaves open, and all that are open."""
     texts = given.values() if isinstance(given, Mapping) else as_list(given)
     crossed: dict[str, Recommender] = {}
     open_keys: set[str] = set()
-    for text, one in zip(texts, recommenders(given, classpath), strict=True):
+    for text, one in zip(texts, recommenders(given, classpath, rules), strict=True):
         if not isinstance(text, str) or not isinstance(one, OnEngine):
             crossed[one.label] = one
             continue
@@ -153,7 +156,7 @@ def _algorithms(given: object, vary: Axes, classpath: Places | None) -> tuple[li
             raise InputError(f"vary asks for more than {MOST_ALGORITHMS:,} settings of {name}, which is the limit.")
         for values in itertools.product(*axes.values()):
             chosen = dict(zip(axes, values, strict=True))
-            algorithm = Algorithm.of(name, in_text | chosen)
+            algorithm = Algorithm.of(name, in_text | chosen, rules)
             spelt = [f"{key}={value}" for key, value in chosen.items()]
             label = " ".join([one.label, *spelt]) if isinstance(given, Mapping) else algorithm.label
             crossed[label] = OnEngine(algorithm, label)

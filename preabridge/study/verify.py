@@ -9,56 +9,78 @@ from typing import Any
 import pandas as pd
 
 from preabridge.engines.choice import Engine
+from preabridge.engines.rules import AS_PREA
 from preabridge.errors import EngineError, InputError
 from preabridge.evaluation.metrics import Metric
+from preabridge.models.on_engine import OnEngine
 from preabridge.seeds import stream
 from preabridge.study.cells import Cell, CellRunner
 from preabridge.study.store import StoredCells
+from preabridge.wording import joined_by_and
 
 TOLERANCE, TOLERANCE_UNDER_TIES = 1e-4, 0.005
 
 
 class Verification:
-    """`count` cells drawn by the study's seed. A task is one of PREA's algorithms in one of them."""
+    """Both engines score as PREA does. A result that is mended has no like there, so it is computed again unmended."""
 
-    def __init__(self, runner: CellRunner, cells: Sequence[Cell], count: int, original: Engine) -> None:
-        algorithms = {
-            label: one for label, one in runner.recommenders.items() if one.engine_name(original) == original.name
+    def __init__(self, runner: CellRunner, count: int, original: Engine) -> None:
+        theirs = {
+            label: one.unmended() if isinstance(one, OnEngine) else one
+            for label, one in runner.recommenders.items()
+            if one.engine_name(original) == original.name
         }
-        if not algorithms:
+        if not theirs:
             raise InputError("--verify scores PREA's algorithms again, and this study has none.")
-        for algorithm in algorithms.values():
+        for algorithm in theirs.values():
             algorithm.check(original)
-        candidates = [cell for cell in cells if algorithms.keys() & cell.algorithms]
-        drawn = [candidates[index] for index in stream(runner.seed, "verify").permutation(len(candidates))[:count]]
-        self.tasks = [
-            replace(cell, algorithms=(label,)) for cell in drawn for label in cell.algorithms if label in algorithms
-        ]
-        self._runner = replace(runner, engine=original, attacks=())
+        rules = runner.yardstick.rules
+        yardstick = replace(runner.yardstick, rules=rules if rules.as_prea else AS_PREA)
+        self._ours = replace(runner, recommenders=theirs, attacks=(), yardstick=yardstick)
+        self._original = replace(self._ours, engine=original)
+        self._as_stored = {label for label in theirs if rules.as_prea and not runner.recommenders[label].mended}
+        self._count = count
         self._copy = ", ".join(f"{name} {value}" for name, value in original.identity().items())
+
+    def drawn_from(self, cells: Sequence[Cell]) -> list[Cell]:
+        """By the study's seed. A task is one of PREA's algorithms in one of the cells drawn."""
+        labels = self._ours.recommenders.keys()
+        candidates = [cell for cell in cells if labels & cell.algorithms]
+        order = stream(self._ours.seed, "verify").permutation(len(candidates))
+        drawn = [candidates[index] for index in order[: self._count]]
+        return [replace(cell, algorithms=(label,)) for cell in drawn for label in cell.algorithms if label in labels]
 
     def compare(self, stored: StoredCells, task: Cell, stop: threading.Event) -> list[dict[str, Any]]:
         """A row for each metric."""
         (label,) = task.algorithms
-        ours, theirs = stored[task.repeat, task.key].scores[label], self._runner.compute(task, stop).scores[label]
+        as_stored = label in self._as_stored
+        ours = (stored[task.repeat, task.key] if as_stored else self._ours.compute(task, stop)).scores[label]
+        theirs = self._original.compute(task, stop).scores[label]
         if theirs["status"] == "failed":
             raise EngineError(f"The original PREA could not verify {label} in {task.key}: {theirs['reason']}")
         place = {"repeat": task.repeat, "cell": task.key, "algorithm": label}
         return [
             place
             | {"metric": name}
-            | _difference(metric, ours.get(name, math.nan), theirs[name])
-            | {"prea": self._copy}
-            for name, metric in self._runner.yardstick.metrics.items()
+            | _compared(metric, ours.get(name, math.nan), theirs[name])
+            | {"prea": self._copy, "as_stored": as_stored}
+            for name, metric in self._ours.yardstick.metrics.items()
         ]
 
 
-def _difference(metric: Metric, ours: float, original: float) -> dict[str, Any]:
-    if math.isnan(ours) or math.isnan(original):
-        difference = 0.0 if math.isnan(ours) and math.isnan(original) else math.inf
-    else:
-        difference = abs(ours - original)
-    tolerance = TOLERANCE_UNDER_TIES if metric.sees_ties else TOLERANCE
+def difference_of(first: float, second: float) -> float:
+    """Infinite where only one is undefined."""
+    if math.isnan(first) or math.isnan(second):
+        return 0.0 if math.isnan(first) and math.isnan(second) else math.inf
+    return abs(first - second)
+
+
+def tolerance_of(metric: Metric) -> float:
+    return TOLERANCE_UNDER_TIES if metric.sees_ties else TOLERANCE
+
+
+def _compared(metric: Metric, ours: float, original: float) -> dict[str, Any]:
+    difference, tolerance = difference_of(ours, original), tolerance_of(metric)
     figures = {"ours": ours, "original": original, "difference": difference, "tolerance": tolerance}
     return {**figures, "passed": difference <= tolerance}
 
@@ -71,5 +93,15 @@ def verdict(rows: pd.DataFrame) -> str:
     return (
         f"Verification {'passed' if failed.empty else 'FAILED'} on {cells:,} cells scored again by the original PREA. "
         f"Largest difference: {worst['difference']:.2g}, against a tolerance of {worst['tolerance']:g} "
-        f"({worst['metric']} of {worst['algorithm']}; repeat {worst['repeat']}, {worst['cell']})."
+        f"({worst['metric']} of {worst['algorithm']}; repeat {worst['repeat']}, {worst['cell']}). {scope(rows)}"
+    ).strip()
+
+
+def scope(rows: pd.DataFrame) -> str:
+    """What the comparison leaves out, where it was not of the stored numbers."""
+    if not (again := list(rows.loc[~rows["as_stored"], "algorithm"].unique())):
+        return ""
+    return (
+        f"PREA has no mended numbers, so for {joined_by_and(again)} both engines computed those cells unmended. That "
+        "checks the built-in engine on this study's ratings. It does not verify the mended numbers in the results."
     )

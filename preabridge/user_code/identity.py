@@ -27,21 +27,22 @@ PLAIN = (type(None), bool, int, float, complex, str, bytes)
 # Unseeded, these differ in every process, so their state is no setting.
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
 IMPORTERS = frozenset({"import_module", "__import__"})
+IGNORED_GLOBALS = frozenset({"__file__", "__name__", "__doc__"})
 PACKAGE = Path(__file__).resolve().parents[1]
 
 _pickle_registry = threading.Lock()
 
 
 class Description:
-    """Walks an object's settings and the user's code that they reach. Of libraries it takes only names.
+    """Walks an object's settings and the user's code that they reach, without its docstrings and layout.
 
-    The digest is in the keys of stored cells, so what goes into it can never change.
+    Of libraries it takes only names. The digest is in the keys of stored cells, so what goes into it can never change.
     """
-
-    _ignored_globals: tuple[str, ...] = ("__file__", "__name__")
 
     def __init__(self, described: object) -> None:
         self.own_modules: set[str] = set()
+        self.imports: set[str] = set()  # the modules that it cannot see into
+        self.imports_by_name = False
         self._package = str(getattr(described, "__module__", "")).partition(".")[0]
         self._open: set[int] = set()
         self._code_seen: dict[int, tuple[object, bytes]] = {}
@@ -73,9 +74,10 @@ class Description:
         if type(value) in (list, tuple, set, frozenset):
             return list(value)
         if isinstance(value, ModuleType):
+            self.imports.add(value.__name__)
             return [value.__name__]
         if isinstance(value, CodeType):
-            return [value.co_code, value.co_consts, value.co_names]
+            return steps_of(value)
         if isinstance(value, type | FunctionType):
             if not self._is_own(value.__module__):
                 return [value.__module__, value.__qualname__]
@@ -91,21 +93,22 @@ class Description:
         return _state(value)
 
     def _function_parts(self, function: FunctionType) -> Iterator[object]:
+        self.imports.update(imported_by(function.__code__, function.__globals__.get("__package__")))
+        self.imports_by_name |= bool(IMPORTERS & _names(function.__code__))
         yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
         for cell in function.__closure__ or ():
             try:
                 yield cell.cell_contents
             except ValueError:  # a variable that has no value yet
                 yield None
-        names = sorted(_names(function.__code__).difference(self._ignored_globals))
+        names = sorted(_names(function.__code__) - IGNORED_GLOBALS)
         for name in filter(function.__globals__.__contains__, names):
             used = function.__globals__[name]
-            yield self._global(function, name)
+            # A module whose members are only ever named is followed member by member, so the rest of it may change.
+            by_member = isinstance(used, ModuleType) and name not in passed_whole(function.__code__)
+            yield used.__name__ if by_member else used
             if isinstance(used, ModuleType) and self._is_own(used.__name__):
                 yield [vars(used)[inner] for inner in names if inner in vars(used)]
-
-    def _global(self, function: FunctionType, name: str) -> object:
-        return function.__globals__[name]
 
     def _is_own(self, module: str | None) -> bool:
         if module is None or module.partition(".")[0] == "preabridge":
@@ -114,32 +117,6 @@ class Description:
             return module.partition(".")[0] == self._package and self._package not in sys.stdlib_module_names
         self.own_modules.add(module)
         return True
-
-
-class Essence(Description):
-    """The same walk, blind to docstrings. It also gathers the names of the modules that it cannot see into."""
-
-    _ignored_globals = (*Description._ignored_globals, "__doc__")
-
-    def __init__(self, described: object) -> None:
-        self.imports: set[str] = set()
-        self.imports_by_name = False
-        super().__init__(described)
-
-    def _parts(self, value: Any) -> Iterable[object]:
-        if isinstance(value, ModuleType):
-            self.imports.add(value.__name__)
-        return steps_of(value) if isinstance(value, CodeType) else super()._parts(value)
-
-    def _function_parts(self, function: FunctionType) -> Iterator[object]:
-        self.imports.update(imported_by(function.__code__, function.__globals__.get("__package__")))
-        self.imports_by_name |= bool(IMPORTERS & _names(function.__code__))
-        return super()._function_parts(function)
-
-    def _global(self, function: FunctionType, name: str) -> object:
-        """A module whose members are only ever named is followed member by member, so the rest of it may change."""
-        used = function.__globals__[name]
-        return used.__name__ if isinstance(used, ModuleType) and name not in passed_whole(function.__code__) else used
 
 
 def _class_parts(kind: type) -> list[object]:
@@ -190,12 +167,12 @@ def is_own_file(file: str) -> bool:
 
 
 class OwnCode:
-    """A user's object with its digests. It travels with the code of their modules, which a worker cannot import."""
+    """A user's object with its digest. It travels with the code of their modules, which a worker cannot import."""
 
     def __init__(self, value: Any) -> None:
-        found, essence = Description(value), Essence(value)
+        found = Description(value)
         self.value, self.digest, self._modules = value, found.digest, found.own_modules
-        self.essence, self.imports, self.imports_by_name = essence.digest, essence.imports, essence.imports_by_name
+        self.imports, self.imports_by_name = found.imports, found.imports_by_name
 
     @staticmethod
     def within(*holders: object) -> list["OwnCode"]:

@@ -11,7 +11,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
 from preabridge.user_code.bytecode import imported_by, nested
-from preabridge.user_code.identity import IMPORTERS, Essence, OwnCode, is_own_file
+from preabridge.user_code.identity import IMPORTERS, Description, OwnCode, is_own_file
 
 UsedModules = dict[str, dict[str, str]]  # each one's file and digest, by its name
 
@@ -25,7 +25,7 @@ class _Source:
 
 # Python keeps running a module as it was when imported, whatever happens to its file. A reload gives it a new spec.
 _as_imported: dict[str, tuple[ModuleSpec, _Source]] = {}
-_seen_importing: dict[str, set[str]] = {}  # by the essence of the code that was running
+_seen_importing: dict[str, set[str]] = {}  # by the digest of the code that was running
 _finders = threading.Lock()
 
 
@@ -63,9 +63,9 @@ def noting_modules(holder: object, used: UsedModules) -> Iterator[None]:
             if spec := _loaded(name):
                 _as_imported[name] = spec, source
         for code in codes:  # a later call finds them imported already
-            _seen_importing.setdefault(code.essence, set()).update(onlooker.asked)
+            _seen_importing.setdefault(code.digest, set()).update(onlooker.asked)
     for code in codes:
-        used |= _with_their_imports({*code.imports, *_seen_importing[code.essence]}, code.imports_by_name)
+        used |= _with_their_imports({*code.imports, *_seen_importing[code.digest]}, code.imports_by_name)
 
 
 def edited(used: Mapping[str, Mapping[str, str]]) -> list[str]:
@@ -130,4 +130,4 @@ def _source_of(content: bytes, package: str | None) -> _Source:
     except (SyntaxError, ValueError):  # a compiled extension, or an edit that is under way
         return _Source(hashlib.sha256(content).hexdigest())
     by_name = any(IMPORTERS & set(one.co_names) for one in nested(code))
-    return _Source(Essence(code).digest, frozenset(imported_by(code, package)), by_name)
+    return _Source(Description(code).digest, frozenset(imported_by(code, package)), by_name)

@@ -41,7 +41,9 @@ def stored(folder, points, *, repeats=1, wobble=0.0, finished=None, name="made u
         "definition": definition | {"attacks": facts.pop("attacks", []), "algorithms": algorithms, "sweeps": []},
         "data": data | {"categories": [name, "drama"], "is_movielens_100k": False},
         "engine": {"name": "builtin"},
+        "mended": dict.fromkeys(algorithms, True),
     }
+    facts |= {"identity": {"rules": "mended", "revisions": {}}}
     folder.mkdir(exist_ok=True)
     Store.create(folder, {"info": info, "points": rows, "user_ids": list(range(USERS)), "versions": [], **facts})
     records = [

@@ -53,7 +53,7 @@ def test_an_auc_below_a_half_counts_as_a_leak(tmp_path):
 
 def test_a_failed_verification_is_among_the_findings(tmp_path):
     check = {"repeat": 1, "cell": "none", "algorithm": "a", "metric": "mae", "ours": 1.0, "tolerance": 1e-4}
-    checks = [check | {"original": 1.5, "difference": 0.5, "passed": False, "prea": "1.2"}]
+    checks = [check | {"original": 1.5, "difference": 0.5, "passed": False, "prea": "1.2", "as_stored": True}]
     assert "FAILED" in said(trade_off(tmp_path, verification=checks))
 
 

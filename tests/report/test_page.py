@@ -99,6 +99,7 @@ def test_a_stopped_run_has_a_page_that_says_so(tmp_path, undrawn, finished):
 
 def test_verification_shows_each_metrics_worst_cell(tmp_path, undrawn):
     check = {"cell": "none", "algorithm": "a", "metric": "mae", "ours": 1.0, "tolerance": 1e-4, "prea": "PREA 1.2"}
+    check |= {"as_stored": True}
     checks = [
         check | {"repeat": repeat, "original": 1 + difference, "difference": difference, "passed": difference < 1e-4}
         for repeat, difference in enumerate([0.0, 0.25, 0.01], 1)

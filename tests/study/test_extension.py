@@ -1,10 +1,7 @@
-import importlib
 import itertools
 import shutil
-import sys
 import threading
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -13,7 +10,6 @@ import preabridge as pb
 from preabridge.study import cells, running
 from tests.study.studies import assert_same_numbers, snapshot
 
-FORMATS = Path(__file__).with_name("formats")
 SMALLER = {"mechanisms": ["direct-suppression"], "algorithms": ["itemavg"], "sigma": [0.4], "repeats": 1}
 SMALLER |= {"attacks": ["link"], "blind": True}
 
@@ -191,20 +187,3 @@ def test_the_command_takes_the_flag(cli, tmp_path, monkeypatch):
     assert cli(*command, "--algorithm", "avg", "--algorithm", "itemavg").status == 2
     assert cli(*command, "--algorithm", "avg", "--algorithm", "itemavg", "--extend").status == 0
     assert set(pd.read_csv(tmp_path / "results.csv")["algorithm"]) == {"avg", "itemavg"}
-
-
-@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the digest of a user's code follows Python's bytecode")
-@pytest.mark.filterwarnings("ignore:This study began with other versions")
-def test_a_folder_from_the_first_release_resumes_and_extends(tmp_path, work, monkeypatch):
-    monkeypatch.syspath_prepend(FORMATS)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    own = importlib.import_module("study_of_own_code")
-    shutil.copy(FORMATS / "own-code-1.sqlite", tmp_path / "study.sqlite")
-    quietly = {"report": False, "progress": False}
-    pb.Study(own.data(), **own.ARGUMENTS).run(tmp_path, **quietly)
-    assert work["apply"] == 0
-    larger = pb.Study(own.data(), **own.ARGUMENTS | {"sigma": [0.4, 0.6], "attacks": seen})
-    extended = larger.run(tmp_path, extend=True, **quietly).table
-    assert work["score"] == 2
-    expected = larger.run(tmp_path / "whole", **quietly).table
-    pd.testing.assert_frame_equal(extended.drop(columns="seconds"), expected.drop(columns="seconds"), rtol=1e-9)

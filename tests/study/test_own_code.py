@@ -9,7 +9,7 @@ import pytest
 import preabridge as pb
 from preabridge.study.store import Store
 from preabridge.user_code import modules
-from preabridge.user_code.identity import Essence, is_own_file
+from preabridge.user_code.identity import Description, is_own_file
 from tests.study.studies import assert_same_numbers
 
 OWN = '''"""About it."""
@@ -136,17 +136,17 @@ def test_a_module_counts_as_it_was_when_imported(small, home):
         run(small)
 
 
-def essence(body):
-    return Essence(compile(f"def f(a, b):\n{textwrap.indent(body, '    ')}", "", "exec")).digest
+def digest(body):
+    return Description(compile(f"def f(a, b):\n{textwrap.indent(body, '    ')}", "", "exec")).digest
 
 
-def test_the_essence_of_code_is_what_it_does():
+def test_the_digest_of_code_is_what_it_does():
     plain = "class C:\n  x = (1, 2)\nfor i in a:\n  if i: return None\n"
     dressed = '"Doc"\nclass C:\n  "Doc"\n  x = (1,  # one\n    2)\n\nfor i in a:\n  if i:\n    return None\n'
-    assert essence(plain) == essence(dressed)
+    assert digest(plain) == digest(dressed)
     others = [
         *("return 'a'", "return 'b'", "return a - b", "return b - a", "return a(x=1)", "return a(y=1)", "return 1"),
         *("return 1.0", "if a:\n  b()\n  a()", "if a:\n  b()\na()", "return a < b", "return a > b", "return a.x"),
         *("try:\n  a()\n  b()\nexcept E: pass", "a()\ntry:\n  b()\nexcept E: pass", "return a.y"),
     ]
-    assert len(set(map(essence, others))) == len(others)
+    assert len(set(map(digest, others))) == len(others)

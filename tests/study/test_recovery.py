@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import preabridge as pb
+from preabridge.study.locks import writing
 from preabridge.study.store import Store
 from tests.study.studies import PATIENCE_SECONDS, assert_same_numbers, snapshot, start, wait_until
 from tests.test_files import files_limited_to
@@ -93,14 +94,15 @@ def test_a_full_disk_is_not_called_damage_and_the_study_resumes(study, sound, tm
 
 
 @pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP])
-def test_a_file_system_without_locks_is_used_with_a_warning(study, sound, tmp_path, monkeypatch, number):
+def test_a_file_system_without_locks_still_keeps_a_second_run_out(study, sound, tmp_path, monkeypatch, number):
     def refuse(*_):
         raise OSError(number, os.strerror(number))
 
     monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
-    folder = tmp_path / "50% of #1?"
-    with pytest.warns(UserWarning, match="has no locks"):
-        assert_same_numbers(run(study, folder), sound)
+    (folder := tmp_path / "50% of #1?").mkdir()
+    with writing(folder), pytest.raises(pb.InputError, match=r"Another run is writing.*delete .*\.running"):
+        run(study, folder)
+    assert_same_numbers(run(study, folder), sound)
     with Store.open(folder) as holder:
         holder._connection.execute("BEGIN EXCLUSIVE")
         assert not pb.Results(folder).missing_cells  # SQLite takes none either

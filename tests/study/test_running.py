@@ -7,7 +7,6 @@ import pytest
 
 import preabridge as pb
 from preabridge.evaluation.metrics import METRICS
-from preabridge.study import running
 from tests.study.studies import assert_same_numbers, run, snapshot, start, stored_cells, wait_until
 
 CONTRACT = """repeat mechanism suppress_by forge_by forged_values target percentage rho sigma algorithm engine
@@ -143,7 +142,7 @@ def test_resuming_under_other_versions_is_recorded(small, tmp_path, monkeypatch)
     with pytest.warns(UserWarning, match="failed"):
         run(small, tmp_path / "out", algorithms=algorithms)
     (tmp_path / "level").write_text("3")
-    monkeypatch.setattr(running.platform, "python_version", lambda: "3.99")
+    monkeypatch.setattr("platform.python_version", lambda: "3.99")
     with pytest.warns(UserWarning, match="other versions of python"):
         assert run(small, tmp_path / "out", algorithms=algorithms).info["versions"][1]["python"] == "3.99"
 

@@ -8,6 +8,7 @@ from preabridge import api
 from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.interface import Predictions, Undefined
 from preabridge.evaluation.metrics import METRICS
+from preabridge.study.verify import verdict
 from tests.study.studies import run
 
 
@@ -42,10 +43,23 @@ def original_is(monkeypatch, stand_in):
 
 def test_equal_numbers_pass(small, tmp_path, monkeypatch):
     original_is(monkeypatch, StandIn(0))
-    rows = run(small, tmp_path, {"verify": 3}).verification
+    rows = run(small, tmp_path, {"verify": 3}, as_prea=True).verification
+    assert rows["as_stored"].all()
+    assert "does not verify" not in verdict(rows)
     assert len(rows) == 3 * 3 * len(METRICS)
     assert len(rows[["repeat", "cell"]].drop_duplicates()) == 3
     assert (rows["difference"] == 0).all()
+
+
+@pytest.mark.parametrize(("as_prea", "again"), [(False, ["regsvd", "pmf:mended=true"]), (True, ["pmf:mended=true"])])
+def test_what_is_mended_is_verified_as_prea_computes_it(small, tmp_path, monkeypatch, as_prea, again):
+    original_is(monkeypatch, StandIn(0))
+    study = {"mechanisms": "optimal-suppression", "rho": None, "repeats": 1}
+    results = run(small, tmp_path, {"verify": 2}, algorithms=["regsvd", "pmf:mended=true"], as_prea=as_prea, **study)
+    preas = run(small, tmp_path / "prea", algorithms=["regsvd", "pmf"], as_prea=True, **study).table
+    for metric in ("rmse", "ndcg"):
+        assert set(results.verification.query("metric == @metric")["ours"]) == set(preas[metric])
+    assert f"for {' and '.join(sorted(again))} both engines computed" in verdict(results.verification)
 
 
 @pytest.mark.parametrize("shift", [0.01, None])
@@ -81,6 +95,8 @@ def test_the_original_confirms_every_cell(small, tmp_path, prea_home):
 
 
 def test_a_study_on_the_original_gives_the_built_in_table(small, tmp_path, prea_home):
-    ours, original = (run(small, tmp_path / engine, engine=engine).table for engine in ("builtin", "prea"))
+    ours, original = (
+        run(small, tmp_path / engine, engine=engine, as_prea=engine != "prea").table for engine in ("builtin", "prea")
+    )
     assert set(original["engine"]) == {"prea"}
     pd.testing.assert_frame_equal(ours[list(METRICS)], original[list(METRICS)], rtol=0, atol=1e-6)

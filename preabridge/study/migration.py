@@ -1,0 +1,51 @@
+"""A store of format 1, as format 2 would hold it. No number changes.
+
+Format 2 adds the study's rules, which algorithms are mended, and each mechanism's revision (1 where none is named). It
+knows a user's code by one digest. Format 1 named it by another, which docstrings moved, and kept ours in `own_code`.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.rules import FORMAT_1
+from preabridge.parameters import split_text
+
+SHORT_DIGEST = 12  # as in a cell's key
+
+
+def is_format_1(facts: Mapping[str, Any]) -> bool:
+    return "identity" in facts and "rules" not in facts["identity"]
+
+
+def migrated(facts: Mapping[str, Any]) -> dict[str, Any]:
+    """Any but the identity may have been lost to damage."""
+    upgraded: dict[str, Any] = json.loads(redigested(json.dumps(facts), facts["identity"]))
+    identity = upgraded["identity"]
+    identity |= {"rules": FORMAT_1.value, "revisions": {}}
+    if identity.pop("own_code", None) is None and _names_own_code(upgraded):
+        identity["unknown_code"] = True
+    if "info" in upgraded:
+        upgraded["info"]["mended"] = {label: _mended(what) for label, what in identity["algorithms"].items()}
+    for row in upgraded.get("verification", ()):
+        row["as_stored"] = True
+    return upgraded
+
+
+def redigested(text: str, identity: Mapping[str, Any]) -> str:
+    """Such as a cell's key, given the identity in format 1."""
+    for old, new in identity.get("own_code", {}).items():
+        text = text.replace(old, new).replace(old[:SHORT_DIGEST], new[:SHORT_DIGEST])
+    return text
+
+
+def _names_own_code(facts: Mapping[str, Any]) -> bool:
+    has_model = any(re.fullmatch("[0-9a-f]{64}", what) for what in facts["identity"]["algorithms"].values())
+    return has_model or any("@" in point["cell"] for point in facts.get("points", ()))
+
+
+def _mended(identity: str) -> bool | None:
+    name = identity.partition(":")[0]
+    return Algorithm(name, split_text(identity)[1], FORMAT_1).mended if name in ALGORITHMS else None
