@@ -20,15 +20,20 @@ class Setting:
 
     @classmethod
     def of(cls, mechanism: Mechanism, given: Values) -> Setting:
+        """Any of the thesis's options may be given, used or not, as a study crosses them over several mechanisms."""
         return cls(mechanism, checked_values(mechanism.name, cls(mechanism, {}).parameters, given))
 
     @classmethod
     def parse(cls, mechanism: object, **options: Any) -> Setting:
-        """From what a user gives as a mechanism, and the options beside it."""
+        """From what a user gives as a mechanism, and the options beside it. One that it has no use for is refused."""
         found, in_text = mechanism_in(mechanism, options)
         for name in in_text.keys() & cls.of(found, options).changed().keys():
             raise InputError(f"{name} is given twice: in {mechanism!r}, and on its own.")
-        return cls.of(found, options | dict(in_text))
+        setting = cls.of(found, options | dict(in_text))
+        if unused := [name for name in setting.changed() if not setting.uses(name)]:
+            own = ", ".join(one.name for one in found.parameters) or "none"
+            raise InputError(f"{found.name} takes no {' and no '.join(unused)}. Its parameters are: {own}.")
+        return setting
 
     def __hash__(self) -> int:
         return hash((self.mechanism.identity, *self.values.values()))

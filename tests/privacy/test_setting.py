@@ -10,6 +10,7 @@ from preabridge.errors import InputError
 from preabridge.privacy.options import RANK_ON
 from preabridge.privacy.profiles import TARGETS
 from preabridge.privacy.selectors import SELECTORS
+from preabridge.privacy.setting import Setting
 from preabridge.privacy.values import FORGED_VALUES
 from tests.privacy.cases import BY_CATEGORY, pairs, random_split, setting_of
 
@@ -68,11 +69,36 @@ def test_a_setting_and_its_effective_form_make_the_same_changes(setting, seed):
 
 
 def test_parameters_may_be_spelt_in_the_name():
-    assert setting_of("OFTA: rho=0.3, forge_by=Most-Voted") == setting_of("OFTA", 0.3, forge_by="most-voted")
+    assert Setting.parse("OFTA: rho=0.3, forge_by=Most-Voted") == setting_of("OFTA", 0.3, forge_by="most-voted")
     with pytest.raises(InputError, match="rho is given twice"):
-        setting_of("OFTA:rho=0.3", 0.5)
+        Setting.parse("OFTA:rho=0.3", rho=0.5)
     with pytest.raises(InputError, match="Unknown parameter of optimal-forgery 'sigma'"):
-        setting_of("OFTA:sigma=0.3")
+        Setting.parse("OFTA:sigma=0.3")
+
+
+@pytest.mark.parametrize(
+    ("mechanism", "options", "unused"),
+    [
+        ("blurme:rho=0.1", {"forge_by": "most-voted"}, "forge_by"),
+        ("blurme:rho=0.1", {"sigma": 0.1, "forged_values": "predicted"}, "sigma and no forged_values"),
+        ("sbo:sigma=0.1", {"suppress_by": "least-voted"}, "suppress_by"),
+        ("laplace:epsilon=1", {"rho": 0.3}, "rho"),
+        ("flip:epsilon=5", {"forged_values": "item-mean"}, "forged_values"),
+        ("pool:size=3", {"rank_on": "train"}, "rank_on"),
+        ("OSTA:sigma=0.1", {"forge_by": "plausible"}, "forge_by"),
+        (lambda view, rho: view.train, {"forge_by": "most-voted"}, "forge_by"),
+    ],
+)
+def test_one_perturbation_refuses_what_its_mechanism_would_ignore_and_a_study_does_not(mechanism, options, unused):
+    with pytest.raises(InputError, match=f"takes no {unused}\\. Its parameters are: "):
+        Setting.parse(mechanism, **options)
+    assert setting_of(mechanism, **options).key == Setting.parse(mechanism).key
+
+
+def test_defaults_and_what_every_mechanism_takes_are_accepted_and_so_is_a_selector_at_rate_0():
+    setting = Setting.parse("laplace:epsilon=1", rho=0, forge_by="random", target="uniform", percentage=0.5)
+    assert setting.key == "laplace target=uniform percentage=0.5 epsilon=1.0"
+    assert Setting.parse("OFTA", rho=0, forge_by="most-voted").rests
 
 
 @pytest.mark.parametrize(
