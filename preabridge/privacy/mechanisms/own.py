@@ -92,7 +92,7 @@ class OwnMechanism(Mechanism):
 
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         arguments = {name: values[name] for name in (*self.rates, *(one.name for one in self.keywords))}
-        view = TrainingView(split, values["target"], stream(seed, "forgery" if "rho" in self.rates else "suppression"))
+        view = TrainingView(split, values["target"], stream(seed, "own mechanism"))
         with blamed_on(f"The mechanism {self.name} failed", InputError):
             returned = self.function.value(view, **arguments)
         train, scale, published = split.train_matrix, split.data.scale, self._indexed(returned, split)

@@ -137,6 +137,17 @@ def test_with_parameters_of_its_own_it_may_forge_and_drop_and_is_called_at_rate_
     assert set(flat.split.train["rating"]) == {2}
 
 
+def test_its_random_numbers_do_not_depend_on_what_its_arguments_are_called():
+    def noisy(view):
+        return view.train.assign(rating=view.random.uniform(1, 5, len(view.train)))
+
+    first, second = (
+        perturb(thesis_example(), function, seed=1, **{name: 0.5}).split.train
+        for name, function in (("rho", lambda view, rho: noisy(view)), ("share", lambda view, share: noisy(view)))
+    )
+    assert first.equals(second)
+
+
 def test_the_key_follows_the_code_and_its_settings():
     mechanisms = [ForgeAll(4), ForgeAll(5), adding((1, 5, 3)), adding((1, 5, 4)), drop_low, partial(drop_low, below=3)]
     assert len({setting_of(mechanism, 1, 1).key for mechanism in mechanisms}) == len(mechanisms)
