@@ -7,9 +7,12 @@ import numpy as np
 
 from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
+from preabridge.seeds import stream
 from preabridge.threads import one_blas_thread
 
 RANKS = (4, 12, 40)
+LEAST_GAP, NUDGE = 1e-6, 1e-4
+LEAST_STRENGTH = 1e-3  # beside the first factor's. A weaker one holds only rounding and nudges
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,13 +23,14 @@ class Factors:
 
     @classmethod
     def of(cls, entries: Matrix) -> "Factors":
-        from scipy.sparse import csr_array
-        from sklearn.utils.extmath import randomized_svd
-
-        sparse = csr_array((entries.values, entries.items, entries.starts), entries.shape)
-        with one_blas_thread():
-            left, strengths, right = randomized_svd(sparse, min(max(RANKS), *entries.shape), random_state=0)
-        return cls(np.ascontiguousarray(left.T), strengths, np.ascontiguousarray(right))
+        """Up to max(RANKS) factors. Another processor changes only their signs and their last digits."""
+        left, strengths, right = _svd(entries)
+        if (-np.diff(strengths) < LEAST_GAP * strengths[0]).any():
+            # Factors of equal strength may be mixed in any way, and rounding would decide how.
+            nudges = stream(0, "factors").uniform(1 - NUDGE, 1 + NUDGE, len(entries))
+            left, strengths, right = _svd(entries.with_values(entries.values * nudges))
+        kept = np.flatnonzero(strengths > LEAST_STRENGTH * strengths[0])[: max(RANKS)]
+        return cls(np.ascontiguousarray(left.T[kept]), strengths[kept], np.ascontiguousarray(right[kept]))
 
     def estimates(self, entries: Matrix) -> Iterator[Floats]:
         """At each of RANKS, the estimate of each entry, less what its own value put there."""
@@ -38,6 +42,16 @@ class Factors:
                 user_leverage += of_user**2
                 item_leverage += of_item**2
             yield estimate - entries.values * (user_leverage + item_leverage - user_leverage * item_leverage)
+
+
+def _svd(entries: Matrix) -> tuple[Floats, Floats, Floats]:
+    """With one factor to spare, to show whether the last is tied."""
+    from scipy.sparse import csr_array
+    from sklearn.utils.extmath import randomized_svd
+
+    sparse = csr_array((entries.values, entries.items, entries.starts), entries.shape)
+    with one_blas_thread():
+        return tuple(randomized_svd(sparse, min(max(RANKS) + 1, *entries.shape), n_oversamples=9, random_state=0))
 
 
 def who_rates_what(ratings: Matrix) -> Matrix:

@@ -18,6 +18,7 @@ DRAWS = 250_000
 PRIOR_RATINGS = 3  # pulls thinly filled cells of the table towards no correction
 UNRATED_POPULARITY = 0.1
 ROUNDING = 1e-9
+FIT_TIE = 1e-6  # of a typical fit, which is about 1 / ratings
 
 
 @kept_with_first_argument
@@ -39,7 +40,8 @@ def odds_of(train: Matrix) -> Odds:
         return table
 
     drawn, real_fit = _drawn_by_popularity(train), fit(entries)
-    fit_edges = _edges(real_fit, FIT_BINS)
+    # Many fits may be equal to an edge. It is put just below them, so that their last digits decide nothing.
+    fit_edges = _edges(real_fit, FIT_BINS) - FIT_TIE / len(train)
     expected = tally(drawn, fit(drawn)) * len(train) / max(len(drawn), 1)
     corrections = np.log((tally(train, real_fit) + PRIOR_RATINGS) / (expected + PRIOR_RATINGS))
     uses = (np.arange(len(factors.strengths))[:, None] < RANKS).sum(axis=1)

@@ -16,7 +16,7 @@ DAMPING = 0.25  # a row is divided by this power of its length, so that the busi
 STRENGTH = 0.9  # below 1, so that there are items to spare
 ROUNDS = 4
 FEWEST = 3  # so that no user and no item vanishes
-TINY = 1e-9
+TINY = 1e-4  # a shorter row or a weaker axis is rounding, which must not be magnified
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +35,8 @@ class Habits:
         factors = Factors.of(ratings.with_values((lengths**-DAMPING)[ratings.users]))
         leading = slice(math.ceil(FACTORS_PER_ROOT * math.sqrt(ratings.shape[0])))
         users, items = (side[leading].T * factors.strengths[leading] for side in (factors.users, factors.items))
-        users /= np.maximum(np.linalg.norm(users, axis=1, keepdims=True), TINY)
-        return cls(users / np.maximum(users.std(axis=0), TINY), np.ascontiguousarray(items))
+        users = _in_units(users, np.linalg.norm(users, axis=1, keepdims=True))
+        return cls(_in_units(users, users.std(axis=0)), np.ascontiguousarray(items))
 
     def kept_in(self, rows: Matrix) -> Matrix:
         """Part of the rows, in which items go together as they really do, and not as pooling put them together.
@@ -51,6 +51,11 @@ class Habits:
         kept = np.ones(len(rows), np.bool_)
         for _ in range(ROUNDS):
             published = csr_array((kept, rows.items, rows.starts), rows.shape)
-            left, _, right = np.linalg.svd(np.asarray(published @ self.items), full_matrices=False)
-            keep_or_drop(rows.users, rows.items, kept, left @ right, STRENGTH * self.items, FEWEST)
+            left, strengths, right = np.linalg.svd(np.asarray(published @ self.items), full_matrices=False)
+            loadings = (left * (strengths > TINY)) @ right
+            keep_or_drop(rows.users, rows.items, kept, loadings, STRENGTH * self.items, FEWEST)
         return rows.where(kept)
+
+
+def _in_units(values: Floats, units: Floats) -> Floats:
+    return values / np.where(units > TINY, units, np.inf)

@@ -5,6 +5,8 @@ import numpy as np
 from preabridge.arrays import Counts, Floats, Indices, Mask
 from preabridge.compiling import compiled
 
+TIE = 1e-9  # a smaller gain is rounding, which differs between processors
+
 
 @compiled
 def swap_users(costs: Floats, groups: Counts, thresholds: Floats) -> None:
@@ -24,7 +26,7 @@ def swap_users(costs: Floats, groups: Counts, thresholds: Floats) -> None:
                 apart = alone[one] + alone[other] - 2 * costs[one, other]
                 rise = shares[first] * (apart + 2 * (with_group[first, other] - with_group[first, one]))
                 rise += shares[second] * (apart + 2 * (with_group[second, one] - with_group[second, other]))
-                if rise < threshold and first != second:
+                if rise < threshold - TIE and first != second:
                     groups[one], groups[other] = second, first
                     for user in range(len(groups)):
                         change = costs[other, user] - costs[one, user]
@@ -50,7 +52,7 @@ def keep_or_drop(rows: Indices, items: Indices, kept: Mask, loadings: Floats, wa
         gain = 0.0
         for factor in range(loadings.shape[1]):
             gain += loadings[row, factor] * (2 * sign * missing[item, factor] - loadings[row, factor])
-        if gain > 0 and (sign > 0 or min(in_row[row], in_item[item]) > fewest):
+        if gain > TIE and (sign > 0 or min(in_row[row], in_item[item]) > fewest):
             kept[entry] = sign > 0
             missing[item] -= sign * loadings[row]
             in_row[row] += sign
