@@ -1,82 +1,121 @@
-"""Two mechanisms that are differentially private, each for one small fact: a rating's value, or that it exists."""
+"""Two mechanisms that are differentially private, each for one small fact: a rating's value, or a whole cell.
+
+Both take the users, the items and the scale as public, and the random stream as secret and truly random. Each
+publishes entries of a table of levels that follows from the scale alone, so no digit of a real value gets through.
+A user who does not take part is not protected.
+"""
 
 import math
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
-from preabridge.arrays import Counts
+from preabridge.arrays import Counts, Floats
 from preabridge.data.dataset import Dataset, Split
+from preabridge.data.scale import DECIMALS, Scale
 from preabridge.errors import InputError
 from preabridge.parameters import Values
+from preabridge.privacy.exact import GRAIN, MOST_SPREAD, MOST_TRIALS, bounded_laplace, successes
 from preabridge.privacy.mechanisms.interface import Changes, Mechanism, unvalued
-from preabridge.privacy.options import VALUE_RULE, Strength
+from preabridge.privacy.options import Strength
 from preabridge.seeds import stream
 
 EPSILON = Strength("epsilon", float, math.inf, least=0.001, most=math.inf)
-MOST_FLIPS = 20_000_000
-FLIPS_AT_ONCE = 1 << 16
+LEAST_LAPLACE_STEPS = 1000
+MOST_FLIP_LEVELS = 11  # each level that a cell may show adds as many forgeries again
+MOST_FORGED = 20_000_000
+FLOAT_MARGIN = 1e-9  # far more than the error of a few operations on floats
 
 
 class Laplace(Mechanism):
-    """Laplace noise of scale (maximum - minimum) / epsilon on each value, given that the result is on the scale.
+    """Discrete Laplace noise of scale (maximum - minimum) / epsilon on each value, given that it stays on the scale.
 
-    Dwork, McSherry, Nissim and Smith, 2006. Holohan, Antonatos, Braghin and Mac Aonghusa, 2018, show that the bounds
-    cost no privacy where, as here, a value may move over the whole scale.
+    The unit is one rating's value; who rated what is public. With levels 0 to N and a rate r <= epsilon / N, level x
+    is published as y with the chance exp(-r |y - x|) / Z(x). Moving x to x' changes the numerator by a factor of at
+    most exp(r |x - x'|). As Z(x') = Z(N - x'), it changes Z by at most exp(r |N - x' - x|). The two distances add up to
+    the greater of |N - 2x| and |N - 2x'|, which is at most N. So no chance changes by more than exp(epsilon).
     """
 
     name = "laplace"
+    revision = 2
     parameters = (replace(EPSILON, grid=(0.5, 1, 2, 4, 8), few=(1, 4, 8)),)
 
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
-        train, scale = split.train_matrix, split.data.scale
+        train = split.train_matrix
         if self.rests(values):
             return Changes.none(train)
-        spread = (scale.maximum - scale.minimum) / values["epsilon"]
-        # One draw through the inverse distribution function, as drawing again could go on for long.
-        below, above = (-np.expm1(-abs(end - train.values) / spread) for end in (scale.minimum, scale.maximum))
-        mass = stream(seed, "noise").uniform(-below, above)
-        noisy = train.values - np.sign(mass) * spread * np.log1p(-np.abs(mass))
-        return replace(Changes.none(train), values=np.clip(noisy, scale.minimum, scale.maximum))
+        levels = laplace_levels(split.data.scale)
+        top, real = len(levels) - 1, _nearest(levels, train.values)
+        noisy = bounded_laplace(real, top, laplace_spread(values["epsilon"], top), stream(seed, "noise"))
+        return replace(Changes.none(train), values=levels[noisy])
 
 
 class Flip(Mechanism):
-    """Randomised response on who rated what: each cell flips with chance 1 / (1 + e^epsilon). Warner, 1965."""
+    """Randomised response on each cell of the table, which is empty or holds one of K levels.
+
+    The unit is one cell: whether the user rated the item, and how. With a chance q >= (K + 1) / (exp(epsilon) + K), a
+    cell is redrawn evenly from all K + 1 states. Neither step looks at any rating. So a cell shows its own state with
+    the chance 1 - q + q / (K + 1), and each other with q / (K + 1), and the ratio of the two is at most exp(epsilon).
+    """
 
     name = "flip"
-    parameters = (replace(EPSILON, grid=(3, 4, 5, 6, 8), few=(4, 5, 6)), replace(VALUE_RULE, needs=None))
+    revision = 2
+    parameters = (replace(EPSILON, grid=(3, 4, 5, 6, 8), few=(4, 5, 6)),)
+    always_blind = True  # a tested cell that never showed a value would give away that it is rated
 
     def forges(self, values: Values) -> bool:
         return True
 
     def check(self, data: Dataset, values: Values) -> None:
-        cells = math.prod(data.matrix.shape)
-        if (flips := cells * flip_chance(values["epsilon"])) > MOST_FLIPS:
-            least = math.ceil(10 * math.log(cells / MOST_FLIPS - 1)) / 10
+        cells, count = math.prod(data.matrix.shape), len(flip_levels(data.scale))
+        if cells > MOST_TRIALS:
+            raise InputError(f"flip's limit is {MOST_TRIALS:,} users x items, and {data.name} has {cells:,}.")
+        odds = count * math.exp(-values["epsilon"])
+        if (forged := cells * odds / (1 + odds)) > MOST_FORGED:
+            least = math.ceil(10 * math.log(count * (cells / MOST_FORGED - 1))) / 10
             raise InputError(
-                f"flip at epsilon {values['epsilon']:g} would forge about {flips:,.0f} ratings, and the limit is "
-                f"{MOST_FLIPS:,}. On this data, epsilon must be at least {least:g}."
+                f"flip at epsilon {values['epsilon']:g} would forge about {forged:,.0f} ratings, and the limit is "
+                f"{MOST_FORGED:,}. On this data, epsilon must be at least {least:g}."
             )
 
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         train = split.train_matrix
-        flipped = _successes(users * train.shape[1], flip_chance(values["epsilon"]), stream(seed, "flips"))
-        rated = np.concatenate([train.pairs(), split.test_matrix.pairs()])
-        return Changes(np.isin(train.pairs(), flipped), unvalued(flipped[~np.isin(flipped, rated)], train.shape))
+        if self.rests(values):
+            return Changes.none(train)
+        levels, random = flip_levels(split.data.scale), stream(seed, "flips")
+        cells = successes(users * train.shape[1], flip_spread(values["epsilon"], len(levels)), random)
+        states = np.append(levels, np.nan)[random.integers(len(levels) + 1, size=len(cells))]  # NaN is an empty cell
+        redrawn = unvalued(cells, train.shape).with_values(states)
+        kept = train.with_values(levels[_nearest(levels, train.values)]).without(redrawn)
+        return Changes.between(train, kept.union(redrawn.where(~np.isnan(states))))
 
 
-def flip_chance(epsilon: float) -> float:
-    return math.exp(-epsilon) / (1 + math.exp(-epsilon))
+def laplace_levels(scale: Scale) -> Floats:
+    """From end to end, about a power of ten apart: 0.001 on a scale of stars."""
+    span = scale.maximum - scale.minimum
+    steps = round(span / 10 ** math.floor(math.log10(span / LEAST_LAPLACE_STEPS)))
+    return np.linspace(scale.minimum, scale.maximum, steps + 1).round(DECIMALS).clip(scale.minimum, scale.maximum)
 
 
-def _successes(trials: int, chance: float, random: np.random.Generator) -> Counts:
-    """Which of the trials succeed. Only the gaps between successes are drawn."""
-    found, last = [np.empty(0, np.int64)], -1
-    while chance and last < trials:
-        found.append(last + np.minimum(random.geometric(chance, FLIPS_AT_ONCE), trials + 1).cumsum())
-        last = int(found[-1][-1])
-    places = np.concatenate(found)
-    return places[places < trials]
+def laplace_spread(epsilon: float, top: int) -> int:
+    """Rounded towards more noise."""
+    return math.floor(GRAIN * top / Fraction(epsilon)) + 1
+
+
+def flip_levels(scale: Scale) -> Floats:
+    """The scale's steps, or a few of them, evenly spaced, where it has many."""
+    return scale.nearest_step(np.linspace(scale.minimum, scale.maximum, min(scale.step_count, MOST_FLIP_LEVELS)))
+
+
+def flip_spread(epsilon: float, levels: int) -> int:
+    """That at which a cell is redrawn with the chance q. It is rounded towards more redraws, and q is never 0."""
+    rate = math.log1p((levels + 1) * math.exp(-epsilon) / -math.expm1(-epsilon))  # -log(1 - q)
+    return math.floor(GRAIN / max(rate, GRAIN / MOST_SPREAD) * (1 - FLOAT_MARGIN))
+
+
+def _nearest(levels: Floats, values: Floats) -> Counts:
+    return np.searchsorted((levels[:-1] + levels[1:]) / 2, values)
 
 
 LAPLACE, FLIP = Laplace(), Flip()
