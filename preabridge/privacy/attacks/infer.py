@@ -10,10 +10,11 @@ import pandas as pd
 
 from preabridge.arrays import Counts
 from preabridge.data.dataset import Dataset, Split
+from preabridge.data.published import PublishedSplit
 from preabridge.errors import InputError, unknown_name
 from preabridge.privacy.attacks.interface import Attack, Gauge
 from preabridge.privacy.identical import first_alike
-from preabridge.privacy.perturb import Perturbation
+from preabridge.privacy.perturb import Perturbation, apply
 from preabridge.threads import one_blas_thread, one_openmp_thread
 
 INVERSE_PENALTY = 3.0
@@ -27,6 +28,9 @@ class Infer(Attack):
 
     One learnt from other users' clean ratings, the other from their perturbed ones. With more than two
     classes, the AUC is the mean of each class against the rest.
+
+    A mechanism that was fitted to the very users who are judged can look better than it is for anybody else. So it is
+    also run without learning from each fold in turn, and of the two AUCs the further from chance counts.
     """
 
     usage = "infer:COLUMN"
@@ -66,25 +70,41 @@ class Infer(Attack):
         for number, (_, members) in enumerate(dealer.split(known, classes)):
             fold[members] = number
         alike = first_alike(perturbation.split.train_matrix.rows(known.astype(np.int32)))
+        fold = fold[alike]
         unlearnt = math.nan if alike.any() else 0.5  # where all publish the same row, it tells nothing
+        trials = [[published] * FOLDS]
+        if copies := [_evidence(copy)[known] for copy in _unfitted_copies(perturbation, known, fold, random)]:
+            trials.append(copies)
         figures: dict[str, float] = {}
         with one_openmp_thread(), one_blas_thread():
-            for gauge, learnt_from in zip(self.gauges, (clean, published), strict=True):
-                aucs = list(_aucs(learnt_from, published, classes, fold[alike]))
-                figures |= gauge.from_auc(math.fsum(aucs) / len(aucs) if aucs else unlearnt)
+            for gauge, knows_clean in zip(self.gauges, (True, False), strict=True):
+                found = (list(_aucs([clean] * FOLDS if knows_clean else one, one, classes, fold)) for one in trials)
+                means = (math.fsum(aucs) / len(aucs) if aucs else unlearnt for aucs in found)
+                figures |= gauge.from_auc(max(means, key=lambda auc: abs(auc - 0.5)))
         return figures
 
 
-def _aucs(learnt_from: Any, published: Any, classes: Counts, fold: Counts) -> Iterator[float]:
-    """For each fold and class. Identical rows share a fold, which may leave a class with no AUC there."""
+def _unfitted_copies(
+    perturbation: Perturbation, users: Counts, fold: Counts, random: np.random.Generator
+) -> Iterator[Split]:
+    """For each fold, the copy that the mechanism makes without learning from that fold. None if it never learns."""
+    setting, seed = perturbation.setting.effective(), int(random.integers(2**63))
+    blind = isinstance(perturbation.split, PublishedSplit) and perturbation.split.blind
+    for number in range(FOLDS):
+        if mechanism := setting.mechanism.not_learning_from(users[fold == number]):
+            yield apply(perturbation.original, replace(setting, mechanism=mechanism), seed, blind).split
+
+
+def _aucs(learnt_from: list[Any], published: list[Any], classes: Counts, fold: Counts) -> Iterator[float]:
+    """For each fold and class, from that fold's tables. Identical rows share a fold, which may then lack a class."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.metrics import roc_auc_score
 
-    for number in range(FOLDS):
+    for number, (examples, rows) in enumerate(zip(learnt_from, published, strict=True)):
         seen, unseen = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
         if min(len(np.unique(classes[part])) for part in (seen, unseen)) > 1:
-            model = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000).fit(learnt_from[seen], classes[seen])
-            for label, chances in zip(model.classes_, model.predict_proba(published[unseen]).T, strict=True):
+            model = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000).fit(examples[seen], classes[seen])
+            for label, chances in zip(model.classes_, model.predict_proba(rows[unseen]).T, strict=True):
                 if label in classes[unseen]:
                     yield float(roc_auc_score(classes[unseen] == label, chances))
 

@@ -21,6 +21,7 @@ from preabridge.privacy.mechanisms.two_groups import (
     barred,
     first_free,
     groups_of,
+    to_learn_from,
 )
 from preabridge.privacy.options import RHO, Choice
 from preabridge.seeds import stream
@@ -39,7 +40,7 @@ class BlurMe(HidesAttribute):
     parameters = (*SHARED, Choice("pick", ("strongest", "weighted", "random"), "strongest"))
 
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
-        lists, random = _decoys(split, values["attribute"]), stream(seed, "forgery")
+        lists, random = _decoys(split, values["attribute"], self.withheld), stream(seed, "forgery")
         weights = [sizes if values["pick"] == "weighted" else np.ones(len(sizes)) for _, sizes in lists]
         urns = [_Urn(items, own, random) for (items, _), own in zip(lists, weights, strict=True)]
 
@@ -60,7 +61,7 @@ class BlurMore(HidesAttribute):
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         train, added = split.train_matrix, []
         room = train.item_counts.copy()
-        queues = [items.copy() for items, _ in _decoys(split, values["attribute"])]
+        queues = [items.copy() for items, _ in _decoys(split, values["attribute"], self.withheld)]
         for user, group, wanted in _wants(split, values, users):
             queue, taken = queues[group], barred(split, user)
             added.append((user, first_free(queue, taken, wanted)))
@@ -92,7 +93,7 @@ class PerBlur(HidesAttribute):
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         train, added = split.train_matrix, []
         room = train.item_counts.copy()
-        tops = [items[: values["top"]] for items, _ in _decoys(split, values["attribute"])]
+        tops = [items[: values["top"]] for items, _ in _decoys(split, values["attribute"], self.withheld)]
         near, rated = _neighbours(split, values["neighbours"]), _unit_rows(split) > 0
         votes = [(near @ rated[:, items].astype(np.int64)).tocsr() for items in tops]
         for user, group, wanted in _wants(split, values, users):
@@ -122,11 +123,11 @@ def _unit_rows(split: Split) -> Any:
 
 
 @kept_with_first_argument
-def _decoys(split: Split, attribute: str) -> list[tuple[Counts, Floats]]:
+def _decoys(split: Split, attribute: str, withheld: tuple[int, ...]) -> list[tuple[Counts, Floats]]:
     """For each group, the items that point to the other, strongest first, and the sizes of their coefficients."""
     from sklearn.linear_model import LogisticRegression
 
-    groups = groups_of(split.data, attribute)
+    groups = to_learn_from(groups_of(split.data, attribute), withheld)
     known = np.flatnonzero(groups >= 0)
     with one_openmp_thread(), one_blas_thread():
         model = LogisticRegression(tol=1e-8, max_iter=1000).fit(_unit_rows(split)[known], groups[known])

@@ -74,12 +74,16 @@ class Mechanism(Protocol):
         return all(values[one.name] == one.default for one in self.parameters if isinstance(one, Strength))
 
     def forges(self, values: Values) -> bool:
-        """Whether it publishes pairs that the user did not rate. If so, it must keep off the split's test pairs."""
+        """Whether it publishes pairs that the user did not rate. If so, it keeps off any test pairs that it sees."""
         return bool(values["rho"])
 
     def simplest(self, values: Values) -> tuple[Mechanism, Values]:
         """The plainest mechanism and values that make the very same changes, so that studies share those cells."""
         return self, values
+
+    def not_learning_from(self, users: Counts) -> Mechanism | None:
+        """The same, but fitted without these users' attributes. None if it fits nothing to any, or cannot say."""
+        return None
 
     def trials(self) -> list[Values]:
         """The settings that the benchmark runs. Where there are several strengths, they rise together."""

@@ -19,6 +19,7 @@ from preabridge.privacy.mechanisms.two_groups import (
     barred,
     first_free,
     groups_of,
+    to_learn_from,
 )
 from preabridge.privacy.options import RHO, SIGMA
 from preabridge.seeds import stream
@@ -45,12 +46,13 @@ class Sbo(HidesAttribute):
 
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         train, groups = split.train_matrix, groups_of(split.data, values["attribute"])
-        scores = item_scores(train, groups)
+        examples = to_learn_from(groups, self.withheld)
+        scores = item_scores(train, examples)
         of_rating = scores[groups[train.users], train.items]
         means = np.bincount(train.users, of_rating, train.shape[0]) / np.maximum(train.user_counts, 1)
-        known = (groups >= 0) & (train.user_counts > 0)
+        known = (examples >= 0) & (train.user_counts > 0)
         threshold = means[known].sum() / max(known.sum(), 1) if values["threshold"] == "mean" else values["threshold"]
-        typical = known & (np.round(means - threshold, DECIMALS) > 0)
+        typical = (groups >= 0) & (train.user_counts > 0) & (np.round(means - threshold, DECIMALS) > 0)
 
         place = np.empty(len(train), np.int64)
         place[np.lexsort((-of_rating, train.users))] = np.arange(len(train)) - train.starts[train.users]

@@ -25,14 +25,17 @@ ATTRIBUTE = Column("attribute", (), "gender")
 
 
 class HidesAttribute(Mechanism):
+    revision = 2  # as infer judges it
     reads_attributes = True
-    caution = (
-        "The mechanisms that hide an attribute learn from all users, also from those on whom infer is scored. "
-        "That can flatter them."
-    )
+
+    def __init__(self, withheld: tuple[int, ...] = ()) -> None:
+        self.withheld = withheld  # users who hide their group as the others do, but from whom nothing is learnt
 
     def check(self, data: Dataset, values: Values) -> None:
         groups_of(data, values["attribute"])
+
+    def not_learning_from(self, users: Counts) -> Mechanism:
+        return type(self)(tuple(users.tolist()))
 
 
 def groups_of(data: Dataset, attribute: str) -> Counts:
@@ -52,6 +55,12 @@ def groups_of(data: Dataset, attribute: str) -> Counts:
     if len(names) != 2:
         raise InputError(f"To be hidden, {attribute} must put the users in two groups, but it makes {len(names):,}.")
     return np.asarray(groups, np.int64)
+
+
+def to_learn_from(groups: Counts, withheld: tuple[int, ...]) -> Counts:
+    """With -1 for the withheld users too, unless that would leave nobody in a group."""
+    others = np.where(np.isin(np.arange(len(groups)), withheld), -1, groups)
+    return others if np.isin((0, 1), others).all() else groups
 
 
 def barred(split: Split, user: int) -> Indices:

@@ -13,7 +13,9 @@ from scipy.special import expit
 import preabridge as pb
 from preabridge.privacy.attacks import run_attack
 from preabridge.privacy.mechanisms.blur import _Urn
-from tests.privacy.cases import pairs
+from preabridge.privacy.perturb import apply
+from preabridge.privacy.setting import Setting
+from tests.privacy.cases import assert_same, pairs
 
 
 @pytest.fixture(scope="module")
@@ -148,6 +150,32 @@ def test_the_attribute_may_be_a_number_or_missing_but_must_make_two_groups(small
             pb.Study(data, f"sbo:attribute={name}")
 
 
-def test_a_study_says_that_they_learn_from_the_users_whom_infer_judges(people):
-    with pytest.warns(UserWarning, match="on whom infer is scored"):
-        pb.Study(people, "blurme", attacks="infer:gender")
+@pytest.mark.parametrize("name", ["blurme", "blurmore", "perblur", "sbo"])
+def test_a_withheld_user_hides_but_their_attribute_guides_nobody_else(split, name):
+    setting, withheld = Setting.parse(name, rho=0.3), np.arange(48, 60)
+    facts = split.data.user_attributes.copy()
+    facts.loc[facts.index[withheld], "gender"] = [*"MFF"] * 4
+    swapped = replace(split, data=replace(split.data, user_attributes=facts))
+
+    def forged(mechanism, one):
+        found = pairs(apply(one, replace(setting, mechanism=mechanism), 0).forged_matrix)
+        assert any(user in withheld for user, _ in found)
+        return {(user, item) for user, item in found if user not in withheld}
+
+    unfitted = setting.mechanism.not_learning_from(withheld)
+    assert forged(unfitted, split) == forged(unfitted, swapped)
+    assert forged(setting.mechanism, split) != forged(setting.mechanism, swapped)
+
+
+def test_withholding_a_whole_group_leaves_something_to_learn_from(split, signs):
+    setting = Setting.parse("blurme", rho=0.1)
+    unfitted = replace(setting, mechanism=setting.mechanism.not_learning_from(np.flatnonzero(signs > 0)))
+    assert_same(apply(split, unfitted, 0), apply(split, setting, 0))
+
+
+def test_infer_is_not_fooled_by_a_mechanism_that_was_fitted_to_the_judged_users(movielens):
+    hidden = pb.perturb(pb.load(movielens("ml-100k")).split(seed=1), "perblur", rho=0.05, seed=1)
+    copy_alone = replace(hidden, setting=Setting.parse("none"))
+    judged, flattered = (run_attack("infer:gender", one, 0) for one in (hidden, copy_alone))
+    assert judged["infer_gender_perturbed_auc"] > flattered["infer_gender_perturbed_auc"] + 0.05
+    assert judged["infer_gender_clean_distance"] >= flattered["infer_gender_clean_distance"]
