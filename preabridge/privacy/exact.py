@@ -27,7 +27,7 @@ def geometric(spread: int, size: int, random: np.random.Generator) -> Counts:
         running = running[_survives(np.ones(len(running), np.int64), 1, random)]
         laps[running] += 1
     # The cap stops an overflow. It only touches numbers beyond MOST_TRIALS.
-    return (remainders + spread * np.minimum(laps, (1 << 62) // spread)) // GRAIN
+    return np.asarray((remainders + spread * np.minimum(laps, (1 << 62) // spread)) // GRAIN)
 
 
 def successes(trials: int, spread: int, random: np.random.Generator) -> Counts:
