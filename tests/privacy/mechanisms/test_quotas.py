@@ -64,8 +64,8 @@ def orders(split, user, selector, rank_on, seed):
 def test_selection_is_that_of_the_plain_loop(selector, seed, mechanism, rate, rank_on):
     split, setting = random_split(seed), setting_of(mechanism)
     rho, sigma = rate * setting.uses("rho"), rate * setting.uses("sigma")
-    options = {"suppress_by": selector, "forge_by": selector, "rank_on": rank_on, "seed": seed}
-    result = perturb(split, mechanism, rho=rho, sigma=sigma, **options)
+    selectors = dict.fromkeys(filter(setting.uses, ("suppress_by", "forge_by")), selector)
+    result = perturb(split, mechanism, rho=rho, sigma=sigma, rank_on=rank_on, seed=seed, **selectors)
 
     flags, (profiles,) = split.data.categories.flags, profiles_of(split, "population").blocks()
     categories_of = [np.flatnonzero(row).tolist() for row in flags]
