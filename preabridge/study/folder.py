@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from preabridge.engines.rules import MENDED
+from preabridge.engines.rules import FORMAT_1, MENDED
 from preabridge.errors import InputError
 from preabridge.files import written_whole
 from preabridge.study.differences import Facts, Held, is_of, pairs_in
@@ -78,6 +78,9 @@ def _way(held: Held) -> str:
     if (rules := held.identity["rules"]) != held.wanted["identity"]["rules"]:
         flag = "without" if rules == MENDED.value else "with"
         return f"A study keeps its rules: run it {flag} --as-prea, or choose another --out."
+    names = {facts.get("info", {}).get("data", {}).get("name") for facts in (held.survey.facts, held.wanted)}
+    if rules == FORMAT_1.value and "data" in held.differences and names == {"synthetic demo data"}:
+        return "The demo's ratings are not those of the release that began it. Choose another --out."
     if held.survey.is_damaged:
         return f"Its {STORE_NAME} is damaged too. Mend that with the study's own command, or choose another --out."
     if held.can_grow:

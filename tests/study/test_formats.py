@@ -43,9 +43,9 @@ def folder(tmp_path):
     return holding("study-1", tmp_path)
 
 
-def assert_as_in(sample, table):
+def assert_as_in(sample, table, without=()):
     expected = pd.read_csv(FORMATS / f"{sample}.csv").dropna(axis=1, how="all").select_dtypes("number")
-    expected = expected.drop(columns="seconds")
+    table, expected = table.drop(list(without)), expected.drop(index=list(without), columns="seconds")
     pd.testing.assert_frame_equal(table[expected.columns].astype(float), expected.astype(float), rtol=1e-6)
 
 
@@ -67,7 +67,15 @@ def test_a_folder_in_format_1_opens_whole(folder, cli):
 
 def test_a_file_in_format_1_gives_preas_numbers_when_asked(tmp_path):
     study = pb.Study.from_file(FORMATS / "study-1.toml", data=observe.data(), as_prea=True)
-    assert_as_in("study-1", study.run(tmp_path, **QUIETLY).table)
+    table, expected = study.run(tmp_path, **QUIETLY).table, pd.read_csv(FORMATS / "study-1.csv")
+    diverged = expected["rmse"].idxmax()  # the sample has a number for that fit of pmf
+    assert "training diverged" in table["reason"][diverged]
+    assert_as_in("study-1", table, without=[diverged])
+
+
+def test_a_folder_of_the_former_demo_data_is_refused_with_that_cause(folder):
+    with pytest.raises(pb.InputError, match=r"differs in: data\. The demo's ratings are not those"):
+        pb.Study.from_file(FORMATS / "study-1.toml").run(folder)
 
 
 @pytest.mark.parametrize("as_prea", [False, True])

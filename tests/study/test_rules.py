@@ -43,7 +43,7 @@ def test_a_study_gives_the_numbers_of_compare_and_says_which_are_mended(small, t
     written = (pd.read_csv(tmp_path / name, dtype={"mended": "boolean"}) for name in ("results.csv", "summary.csv"))
     for table in (*written, results.compare(by="algorithm")):
         assert table["mended"].head(4).tolist() == [not as_prea, False, True, pd.NA]
-    assert "Not mended" in pb.format_comparison(results.compare(), "latex")
+    assert "not mended" in pb.format_comparison(results.compare(), "latex")
 
 
 @pytest.mark.parametrize(("as_prea", "rank_on"), [(False, "train"), (True, "all")])
