@@ -11,8 +11,8 @@ from preabridge.seeds import stream
 from preabridge.threads import one_blas_thread
 
 RANKS = (4, 12, 40)
-LEAST_GAP, NUDGE = 1e-6, 1e-4
-LEAST_STRENGTH = 1e-3  # beside the first factor's. A weaker one holds only rounding and nudges
+NEGLIGIBLE = 1e-6  # of the first factor's strength: as another's strength, or as the gap between two
+NUDGE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +25,12 @@ class Factors:
     def of(cls, entries: Matrix) -> "Factors":
         """Up to max(RANKS) factors. Another processor changes only their signs and their last digits."""
         left, strengths, right = _svd(entries)
-        if (-np.diff(strengths) < LEAST_GAP * strengths[0]).any():
+        count = min(np.count_nonzero(strengths > NEGLIGIBLE * strengths[0]), max(RANKS))
+        if (-np.diff(strengths)[:count] < NEGLIGIBLE * strengths[0]).any():
             # Factors of equal strength may be mixed in any way, and rounding would decide how.
             nudges = stream(0, "factors").uniform(1 - NUDGE, 1 + NUDGE, len(entries))
             left, strengths, right = _svd(entries.with_values(entries.values * nudges))
-        kept = np.flatnonzero(strengths > LEAST_STRENGTH * strengths[0])[: max(RANKS)]
-        return cls(np.ascontiguousarray(left.T[kept]), strengths[kept], np.ascontiguousarray(right[kept]))
+        return cls(np.ascontiguousarray(left.T[:count]), strengths[:count], np.ascontiguousarray(right[:count]))
 
     def estimates(self, entries: Matrix) -> Iterator[Floats]:
         """At each of RANKS, the estimate of each entry, less what its own value put there."""

@@ -50,8 +50,9 @@ def _guesses(rows: Rows, beliefs: Floats, seen: Mask, random: np.random.Generato
     evidence = np.stack(np.broadcast_arrays(*features), 2, dtype=np.float32)
     # With these weights, the Poisson loss of the factor is the KL divergence that the guess is scored by.
     model = HistGradientBoostingRegressor(loss="poisson", **TREES, max_bins=63, early_stopping=False, random_state=0)
-    weights = mixed * rows.sizes[:, None]
-    model.fit(evidence[seen].reshape(-1, len(features)), (rows.profiles / mixed)[seen].ravel(), weights[seen].ravel())
+    # Single precision drops the digits that depend on the processor, by which the trees would break their ties.
+    factors, weights = (table.astype(np.float32) for table in (rows.profiles / mixed, mixed * rows.sizes[:, None]))
+    model.fit(evidence[seen].reshape(-1, len(features)), factors[seen].ravel(), weights[seen].ravel())
     return normalise(mixed * model.predict(evidence.reshape(-1, len(features))).reshape(mixed.shape))
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from preabridge.arrays import Counts, Floats, Indices, Mask
 from preabridge.compiling import compiled
 
-TIE = 1e-9  # a smaller gain is rounding, which differs between processors
+TIE = 1e-6  # a smaller gain is rounding, which differs between processors
 
 
 @compiled
@@ -26,7 +26,7 @@ def swap_users(costs: Floats, groups: Counts, thresholds: Floats) -> None:
                 apart = alone[one] + alone[other] - 2 * costs[one, other]
                 rise = shares[first] * (apart + 2 * (with_group[first, other] - with_group[first, one]))
                 rise += shares[second] * (apart + 2 * (with_group[second, one] - with_group[second, other]))
-                if rise < threshold - TIE and first != second:
+                if rise < (threshold if threshold > TIE else -TIE) and first != second:
                     groups[one], groups[other] = second, first
                     for user in range(len(groups)):
                         change = costs[other, user] - costs[one, user]
