@@ -27,5 +27,5 @@ pd.concat(rows).to_csv("settings.csv", index=False)
 reading = {"long": ["user_id", "attribute", "policy"], "demographics": "accounts.csv", "order": ORDER}
 advisor = policy.fit("settings.csv", experienced="days>=30", **reading)
 print(advisor)
-print(advisor.suggest({"age": 22}, cautious=True).to_string())
+print(advisor.suggest({"age": 22}).to_string())
 print(policy.evaluate("settings.csv", experienced="days>=30", **reading).round(2).to_string())

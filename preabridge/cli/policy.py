@@ -51,14 +51,24 @@ Table = Annotated[str, typer.Argument(metavar="TABLE", help=TABLE_HELP)]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `policy fit` wrote.")]
 Names = list[str] | None
 Encoding = Annotated[str | None, typer.Option("--encoding", help="The table's encoding. Default: UTF-8.")]
+Cautious = Annotated[
+    bool | None,
+    typer.Option(
+        "--cautious/--no-cautious",
+        help="The median policy where it is more private than the commonest, or always the commonest. "
+        "Default: cautious if the order is known.",
+        show_default=False,
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 # The option for each argument of `policy.fit` but the table. `policy.evaluate` takes them all too.
 LEARNING_OPTIONS = {
     "policies": option(Names, "--policy", "The columns that hold policies; with --long, the attributes.", "COLUMN..."),
     "ignore": option(Names, "--ignore", "Columns that are not demographics.", "COLUMN..."),
+    "keep": option(Names, "--keep", "Demographics that look like ids or policies, but are not.", "COLUMN..."),
     "categorical": option(Names, "--categorical", "Columns whose numbers are labels, as zip codes.", "COLUMN..."),
-    "order": option(Names, "--order", "Every policy, the most private first. It settles ties.", "POLICY..."),
+    "order": option(Names, "--order", "Every policy, the most private first. Caution needs it.", "POLICY..."),
     "experienced": option(
         Names, "--experienced", 'Learn only from rows that meet this rule, such as "days>=30". May repeat.', "RULE"
     ),
@@ -68,9 +78,7 @@ LEARNING_OPTIONS = {
     "demographics": option(str | None, "--demographics", "With --long, a second table of the users.", "TABLE"),
     "criterion": _growing(str, "--criterion", "gain-ratio, or gain for plain information gain."),
     "prune": _growing(bool, "--prune/--no-prune", "Remove branches that only fit noise."),
-    "min_branch": _growing(
-        int | None, "--min-branch", "The fewest users on a branch. Default: 2; 1 for unpruned plain gain."
-    ),
+    "min_branch": _growing(int | None, "--min-branch", "The fewest users that a rule may describe. Default: 5."),
     "purity": _growing(float, "--purity", "Stop where this fraction of the users agree."),
     "max_depth": _growing(int | None, "--max-depth", "The most tests from root to leaf. Default: 100."),
     "encoding": Encoding,
@@ -124,9 +132,7 @@ def suggest(
         typer.Argument(metavar="FEATURE=VALUE... | TABLE", help="One new user, or a table of new users."),
     ],
     out: Annotated[Path | None, typer.Option("--out", help="Write the suggestions to this CSV file.")] = None,
-    cautious: Annotated[
-        bool, typer.Option("--cautious", help="Suggest the median policy where it is more private than the commonest.")
-    ] = False,
+    cautious: Cautious = None,
     as_json: AsJson = False,
     encoding: Encoding = None,
 ) -> None:
@@ -177,15 +183,18 @@ def evaluate(
     table: Table,
     folds: Annotated[int, typer.Option("--folds", help="The number of folds.")] = 10,
     seed: Annotated[int, typer.Option("--seed", help="The same seed gives the same folds.")] = 0,
+    cautious: Cautious = None,
     as_json: AsJson = False,
     **learning: Any,
 ) -> None:
     """Measure each attribute's accuracy by stratified cross-validation."""
     _say_if_synthetic(table)
-    scores = policy.evaluate(table, folds=folds, seed=seed, **learning)
+    scores = policy.evaluate(table, folds=folds, seed=seed, cautious=cautious, **learning)
     if as_json:
         _print_json(scores)
     else:
+        repeated = "plain_" if cautious is False else "cautious_"  # what accuracy and too_open already show
+        scores = scores[[name for name in scores.columns if not name.startswith(repeated)]]
         fractions = {str(name): scores[name].map("{:.4f}".format) for name in scores.select_dtypes(float)}
         print_table(scores.assign(attribute=scores["attribute"].map(printable), **fractions))
         if "too_open" not in scores:

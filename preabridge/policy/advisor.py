@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from preabridge.errors import InputError, whole_number
+from preabridge.errors import whole_number
 from preabridge.policy.coding import BLANK
 from preabridge.policy.collection import collect
 from preabridge.policy.experience import Experience, Experienced
 from preabridge.policy.grow import grow
-from preabridge.policy.ids import warn_of_ids
 from preabridge.policy.model import Model, read_model, write_model
 from preabridge.policy.newcomers import many_users, one_user
 from preabridge.policy.seen import feature_of, oddities
-from preabridge.policy.settings import PURITY, checked_settings
+from preabridge.policy.settings import PURITY, checked_settings, is_cautious
 from preabridge.policy.text import Names, find_names
 from preabridge.policy.tree import Tree, User
 from preabridge.policy.words import Suggestion, fallbacks, outline, suggestion, summary, with_oddities
@@ -98,19 +97,19 @@ class Advisor:
         self,
         users: "Mapping[Any, Any] | pd.Series[Any] | TableSource",
         *,
-        cautious: bool = False,
+        cautious: bool | None = None,
         encoding: str | None = None,
     ) -> pd.DataFrame:
         """Suggest a policy for each attribute, to one new user or to a table of them.
 
         A feature may be left out. Where a tree has no branch for a value, it blends its branches by their
-        numbers of users, and the note says so. A value outside all that the model saw gets a note too.
+        numbers of users, and the note says so. A value outside what the model saw gets a note too.
 
         Args:
             users: One user's features by name, as a dict or a Series. Or a table with a row for each user: the
                 path of a CSV or ARFF file, a DataFrame, or "demo" for the synthetic example.
             cautious: Suggest the similar users' median policy where it is more private than their commonest.
-                The model must have been fitted with an `order`.
+                None does so if the model was fitted with an `order`, and False gives the commonest.
             encoding: The file's encoding, if it is not UTF-8.
 
         Returns:
@@ -130,11 +129,7 @@ class Advisor:
             >>> advice["policy"], advice["rule"]
             ('friends', 'married = no and age <= 30 and gender = F')
         """
-        if cautious and not self._model.order:
-            raise InputError(
-                "--cautious needs to know which policies are the more private, and this model has no order. "
-                'Fit it again with one, such as --order "only me,friends,public".'
-            )
+        cautious = is_cautious(cautious, self._model.order)
         if isinstance(users, Mapping | pd.Series):
             return self._suggestions([one_user(dict(users), self._model)], cautious)
         values, others = many_users(users, self._model, encoding)
@@ -191,8 +186,8 @@ class Advisor:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, whole or not at all, for `load` to open.
 
-        The file holds no user's row, but a small leaf describes a few real people. Fit with a larger
-        `min_branch` before you share it.
+        The file holds no user's row, no rule about fewer users than `min_branch`, and nobody's extreme
+        value. A model that was opened from a file of version 1 or 2 still holds what that file did.
 
         Args:
             path: The file to write or replace. Its folder is made if need be.
@@ -214,7 +209,7 @@ class Advisor:
         worded: dict[object, Suggestion] = {}  # most users share a route with many others
         rows = []
         for user in users:
-            odd = oddities(self._model.features, user)
+            odd = oddities(self._model, user)
             for tree in self._model.trees:
                 route = tree.route(user)
                 unplaced = fallbacks(tree, route, user)
@@ -233,6 +228,7 @@ def fit(
     policies: Names = None,
     *,
     ignore: Names = None,
+    keep: Names = None,
     categorical: Names = None,
     order: Names = None,
     experienced: Experienced = None,
@@ -248,7 +244,7 @@ def fit(
     """Learn a decision tree for each policy column, from the table's other columns.
 
     Columns and policies may be given as a list, as one name, or as names joined by commas. Case and spacing
-    do not count. `criterion="gain", prune=False` is ID3.
+    do not count. `criterion="gain", prune=False, min_branch=1` is ID3.
 
     Args:
         table: A row for each existing user: the path of a CSV or ARFF file, a DataFrame, or "demo" for 2,000
@@ -256,9 +252,10 @@ def fit(
         policies: The columns that hold policies. Only "demo" may leave them out. For a long table they are
             the attributes to fit, and None means all.
         ignore: Columns that are not demographics, such as names or policies that you are not fitting.
+        keep: Columns that are demographics, though they look like ids or policies.
         categorical: Columns whose numbers are only labels, such as zip codes.
-        order: Every policy, the most private first. A tie then goes to the more private policy. With no order
-            it goes to the commoner one.
+        order: Every policy, the most private first. Suggestions are then cautious, and a tie goes to the more
+            private policy. With no order it goes to the commoner one.
         experienced: The rows to learn from: a rule such as "days>=30", a list of rules that must all hold, or a
             mask with True or False for each row of `table`. A rule's column is not a feature, nor is the column
             whose name a mask bears. None learns from everybody.
@@ -266,7 +263,7 @@ def fit(
         demographics: For a long table, a second table with the users' ids and demographics.
         criterion: How a node's feature is chosen: "gain-ratio", or "gain" for plain information gain.
         prune: Whether to remove the branches that only fit noise.
-        min_branch: The fewest users on a branch. None means 2, or 1 for unpruned plain gain.
+        min_branch: The fewest users that a rule, or anything else in the model, may describe. None means 5.
         purity: A node is not split once this fraction of its users agree.
         max_depth: The most tests from the root to a leaf. None means 100, with a warning if that is reached.
         encoding: The file's encoding, if it is not UTF-8.
@@ -276,33 +273,36 @@ def fit(
 
     Raises:
         InputError: The table cannot be read, a column is unknown, a numeric column holds a word, `order` omits
-            a policy, a setting is out of range, `experienced` is not valid or leaves nobody, or a user's rows in a
+            a policy, a policy looks misspelt or has too few users, a tree tests a column that looks like ids or
+            policies, a setting is out of range, `experienced` is not valid or leaves nobody, or a user's rows in a
             long table disagree.
 
     Example:
         >>> import pandas as pd
         >>> import preabridge as pb
-        >>> users = pd.DataFrame({"age": [18, 21, 25, 48, 52, 60], "photos": ["public"] * 3 + ["friends"] * 3})
+        >>> users = pd.DataFrame({"age": range(18, 68, 5), "photos": ["public"] * 5 + ["friends"] * 5})
         >>> print(pb.policy.fit(users, "photos", order=["friends", "public"]).show())
-        photos: 2 rules; overall friends (50% of 6 users)
-        age <= 25: public (100% of 3 users)
-        age > 25: friends (100% of 3 users)
+        photos: 2 rules; overall friends (50% of 10 users)
+        age <= 40: public (100% of 5 users)
+        age > 40: friends (100% of 5 users)
     """
     settings = checked_settings(criterion, prune, min_branch, purity, max_depth)
     collection = collect(
         table,
         policies,
         ignore=ignore,
+        keep=keep,
         categorical=categorical,
         order=order,
         experienced=experienced,
         long=long,
         demographics=demographics,
         encoding=encoding,
+        min_branch=settings.min_branch,
     )
     columns = collection.features
     trees = [grow(columns, target, np.flatnonzero(target.codes != BLANK), settings) for target in collection.attributes]
-    warn_of_ids(collection.suspected_ids, {feature for tree in trees for feature in tree.tested})
+    collection.refuse_suspects({feature for tree in trees for feature in tree.tested})
     features = [feature_of(column, settings.min_branch) for column in columns]
     return Advisor(Model(features, collection.ignored, collection.order, settings, trees, collection.experience))
 
@@ -314,7 +314,7 @@ def load(path: str | os.PathLike[str]) -> Advisor:
         path: The model's JSON file. Every field in it is checked, and no code in it is run.
 
     Returns:
-        An `Advisor` that suggests what the saved one did.
+        An `Advisor` with the trees that were saved.
 
     Raises:
         InputError: The file is missing or damaged, is not a policy model, or is from a later preabridge.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -40,6 +40,11 @@ class CodedColumn:
         """Each user's value, as a tree compares it."""
         values = [*(folded(value) if isinstance(value, str) else value for value in self.values), None]
         return [values[code] for code in self.codes.tolist()]
+
+    def users_by_value(self, users: Counts | None = None) -> Counts:
+        """How many of these users, or of all, have each value."""
+        codes = self.codes if users is None else self.codes[users]
+        return np.bincount(codes[codes != BLANK], minlength=len(self.values))
 
     def reordered(self, values: Sequence[str]) -> CodedColumn:
         position = {value: code for code, value in enumerate(values)}
@@ -94,12 +99,12 @@ def _is_padded(text: str) -> bool:
     return len(text) > 2 and text[0] == "0" and text.isdigit()
 
 
-def category_column(cells: Cells) -> CodedColumn:
-    """Values in alphabetical order. Spellings that differ in case or spacing become the commonest of them."""
+def category_column(cells: Cells, key_of: Callable[[str], str] = folded) -> CodedColumn:
+    """Values in alphabetical order. Spellings with the same key become the commonest of them."""
     as_typed = CodedColumn.of(cells, numeric=False)
     texts = list(map(str, as_typed.values))
-    users = np.bincount(as_typed.codes[as_typed.codes != BLANK], minlength=len(texts)).tolist()
-    keys = [folded(text) for text in texts]
+    users = as_typed.users_by_value().tolist()
+    keys = [key_of(text) for text in texts]
     spelling: dict[str, str] = {}
     for code in sorted(range(len(texts)), key=lambda code: (-users[code], texts[code])):
         spelling.setdefault(keys[code], texts[code])
@@ -107,4 +112,4 @@ def category_column(cells: Cells) -> CodedColumn:
         given, taken = zip(*others, strict=True)
         warnings.warn(f"In {shown(as_typed.name)}, read {first_few(given)} as {first_few(taken)}.", stacklevel=2)
     as_read = replace(as_typed, values=[spelling[key] for key in keys])
-    return as_read.reordered([spelling[key] for key in sorted(spelling)])
+    return as_read.reordered(sorted(spelling.values(), key=folded))

@@ -7,6 +7,7 @@ import numpy as np
 
 from preabridge.arrays import Counts
 from preabridge.policy.coding import BLANK, CodedColumn
+from preabridge.policy.disclosure import threshold_between, without_stragglers
 from preabridge.policy.prune import pruned
 from preabridge.policy.settings import DEPTH_LIMIT, Settings
 from preabridge.policy.splits import Level, Scores, score
@@ -35,8 +36,20 @@ def _branch_name(column: CodedColumn, branch: int) -> str | None:
     return (AT_MOST, ABOVE)[branch] if column.numeric else str(column.values[branch])
 
 
+def _rare_numbers(column: CodedColumn, users: Counts, least_users: int) -> set[float]:
+    sizes = column.users_by_value(users)
+    rare = np.flatnonzero((sizes > 0) & (sizes < least_users)).tolist() if column.numeric else []
+    return {float(column.values[code]) for code in rare}
+
+
 def _split(
-    level: Level, users: Counts, parents: list[Node], columns: Sequence[CodedColumn], settings: Settings, first: int
+    level: Level,
+    users: Counts,
+    parents: list[Node],
+    columns: Sequence[CodedColumn],
+    rare: Sequence[set[float]],
+    settings: Settings,
+    first: int,
 ) -> tuple[Counts, Counts]:
     """Give the parents their branches, to children numbered from `first`.
 
@@ -61,8 +74,9 @@ def _split(
         position, code = divmod(key, width)
         parent, feature = parents[position], int(chosen[position])
         parent.feature, column = feature, columns[feature]
-        if column.numeric:
-            parent.threshold = float(column.values[scores[feature].cut[position]])
+        if column.numeric and parent.threshold is None:
+            low, high = scores[feature].cut[position], scores[feature].beyond[position]
+            parent.threshold = threshold_between(float(column.values[low]), float(column.values[high]), rare[feature])
         parent.branches[_branch_name(column, BLANK if code == width - 1 else code)] = child
     kept = large[group]
     return users[goes][kept], (np.cumsum(large) - 1)[group[kept]]
@@ -73,6 +87,7 @@ def grow(columns: Sequence[CodedColumn], target: CodedColumn, users: Counts, set
     policies = len(target.values)
     sizes = np.arange(len(users) + 1)
     x_log_x = np.asarray(sizes * np.log(np.maximum(sizes, 1)), dtype=np.float64)
+    rare = [_rare_numbers(column, users, settings.min_branch) for column in columns]
     nodes: list[Node] = []
     node = np.zeros(len(users), dtype=np.int64)
     depth = 0
@@ -95,6 +110,7 @@ def grow(columns: Sequence[CodedColumn], target: CodedColumn, users: Counts, set
         users, node = users[mixed[node]], (np.cumsum(mixed) - 1)[node[mixed[node]]]
         level = Level(node, target.codes[users], np.ascontiguousarray(counts[mixed].T), x_log_x)
         parents = [newest[position] for position in np.flatnonzero(mixed)]
-        users, node = _split(level, users, parents, columns, settings, len(nodes))
+        users, node = _split(level, users, parents, columns, rare, settings, len(nodes))
         depth += 1
-    return Tree(target.name, list(map(str, target.values)), pruned(nodes) if settings.prune else nodes)
+    nodes = pruned(nodes) if settings.prune else nodes
+    return Tree(target.name, list(map(str, target.values)), without_stragglers(nodes, settings.min_branch))

@@ -3,14 +3,16 @@
 import math
 import re
 import warnings
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from preabridge.arrays import Counts, Floats
+from preabridge.errors import InputError
 from preabridge.policy.coding import BLANK, CodedColumn
 from preabridge.policy.tables import Cells
+from preabridge.policy.text import find_name
 from preabridge.tabular.columns import shown
 from preabridge.tabular.table import to_numbers
 
@@ -21,11 +23,11 @@ _MEASURE_NAME = re.compile(r"(?i)(?<![a-z])(age|year|birth|born|income|salary|wa
 SUSPICIOUS, UNMISTAKABLE = 5, 60
 
 
-def without_named_ids(columns: Mapping[str, Cells]) -> dict[str, Cells]:
+def without_named_ids(columns: Mapping[str, Cells], keep: Sequence[str]) -> dict[str, Cells]:
     """All but the columns that are ids both by name and by their values."""
     kept = {}
     for name, cells in columns.items():
-        if _ID_NAME.fullmatch(name) and cells.count() > 1 and cells.dropna().is_unique:
+        if _ID_NAME.fullmatch(name) and not find_name(name, keep) and cells.count() > 1 and cells.dropna().is_unique:
             warnings.warn(f"Left out {shown(name)}, which holds a different id for each user.", stacklevel=2)
         else:
             kept[name] = cells
@@ -35,17 +37,10 @@ def without_named_ids(columns: Mapping[str, Cells]) -> dict[str, Cells]:
 def suspects(features: Iterable[CodedColumn], everyone: Mapping[str, Cells]) -> dict[int, str]:
     """By position, the features whose values look like ids, each with the sign of it."""
     return {
-        position: f"{shown(column.name)} {sign}"
+        position: f"{shown(column.name)} {sign}, as an id does"
         for position, column in enumerate(features)
         if (sign := _sign_of_id(column, everyone[column.name].dropna()))
     }
-
-
-def warn_of_ids(suspected: Mapping[int, str], tested: Container[int]) -> None:
-    """Values alone cannot prove that a feature is an id, so it stays, and is named if a tree has `tested` it."""
-    for feature, sign in suspected.items():
-        if feature in tested:
-            warnings.warn(f"{sign}, and a tree tests it. If it is an id, --ignore it.", stacklevel=3)
 
 
 def _names_an_owner(name: str) -> bool:
@@ -92,14 +87,14 @@ def _equal_pairs(codes: Counts) -> int:
     return int((sizes * (sizes - 1) // 2).sum())
 
 
-def warn_if_long(table: pd.DataFrame, policy: str) -> None:
+def refuse_long(table: pd.DataFrame, policy: str, keep: Sequence[str]) -> None:
     """A long table gives itself away: its users repeat, but next to never with the same attribute."""
     coded = {name: pd.factorize(table[name].to_numpy())[0] for name in table.columns if name != policy}
     sizes = {name: int(codes.max()) + 1 for name, codes in coded.items() if (codes != BLANK).mean() > 0.9}
     repeating = [name for name, size in sizes.items() if 1 < size < 0.9 * len(table)]
     for user in sorted(repeating, key=lambda name: (not _names_an_owner(name), -sizes[name]))[:3]:
         named = _names_an_owner(user)
-        if not named and (sizes[user] < 10 or _MEASURE_NAME.search(user)):
+        if find_name(user, keep) or (not named and (sizes[user] < 10 or _MEASURE_NAME.search(user))):
             continue
         known = coded[user] != BLANK
         same_user = _equal_pairs(coded[user][known])
@@ -107,9 +102,8 @@ def warn_if_long(table: pd.DataFrame, policy: str) -> None:
             by_chance = same_user * _equal_pairs(coded[attribute]) / math.comb(len(table), 2)
             both = (coded[user] * (sizes[attribute] + 1) + coded[attribute])[known]
             if by_chance >= (2 if named else 10) and _equal_pairs(both) <= by_chance / 10:
-                warnings.warn(
-                    f"{table.attrs['source']} seems to have a row for each {shown(user)} and {shown(attribute)}, but "
-                    f"each row is read as a user. If so, give --long {f'{user},{attribute},{policy}'!r}.",
-                    stacklevel=2,
+                raise InputError(
+                    f"{table.attrs['source']} seems to have a row for each {shown(user)} and {shown(attribute)}. "
+                    f"If so, give --long {f'{user},{attribute},{policy}'!r}. "
+                    f"If each row is a user, and {shown(user)} a demographic, give --keep {user!r}."
                 )
-                return

@@ -13,6 +13,7 @@ from preabridge.errors import InputError
 from preabridge.policy.coding import BLANK, category_column
 from preabridge.policy.experience import Experienced, choice_of
 from preabridge.policy.ids import without_named_ids
+from preabridge.policy.spellings import plain_spelling
 from preabridge.policy.tables import Cells, place, users_table
 from preabridge.policy.text import Names, find_name, find_names, separate_names
 from preabridge.policy.users import Users
@@ -108,9 +109,19 @@ def _joined(second: pd.DataFrame, key: str, names: Sequence[str], owners: _Owner
     }
 
 
+def _refuse_clash(own: Cells, joined: Cells) -> None:
+    """A column of both tables, such as `status`, may mean something else in each."""
+    for row in np.flatnonzero(own.notna().to_numpy() & (own.to_numpy() != joined.to_numpy())).tolist():
+        if pd.isna(joined.iloc[row]) or folded(own.iloc[row]) != folded(joined.iloc[row]):
+            raise InputError(
+                f"{place(own, row)}: both tables have {shown(str(own.name))}, and they differ here. "
+                "Rename one of the two or, if neither is needed, --ignore it."
+            )
+
+
 def _policies(attributes: Cells, policies: Cells, owners: _Owners, rows: Counts, wanted: Names) -> dict[str, Cells]:
     """Each attribute's policies in these rows, in the order in which the table first names the attributes."""
-    column = category_column(attributes)
+    column = category_column(attributes, plain_spelling)
     given = policies.notna().to_numpy()
     if len(empty := np.flatnonzero((column.codes == BLANK) & given)):
         raise InputError(f"{place(attributes, empty[0])}: there is a policy, but {shown(column.name)} is empty.")
@@ -139,6 +150,7 @@ def long_users(
     second: pd.DataFrame | None,
     attributes: Names,
     ignore: Names,
+    keep: list[str],
     experienced: Experienced,
 ) -> Users:
     """`long` names the user, attribute and policy columns. A `second` table may hold demographics."""
@@ -159,17 +171,19 @@ def long_users(
     choice = choice_of(experienced, table, names)
     if second is not None:
         needed = [name for name in further if name not in ignored or name in choice.columns]
-        if used := [name for name in twice if find_name(name, needed)]:
-            warnings.warn(f"Both tables have {first_few(used)}. Only the demographics' is read.", stacklevel=2)
-        cells |= _joined(second, key, needed, owners)
+        joined = _joined(second, key, needed, owners)
+        for name in twice:
+            if same := find_name(name, needed):
+                _refuse_clash(cells[name], joined[same])
+        cells |= joined
 
     rows = np.flatnonzero(choice.rows(cells, len(table)))
     policies = _policies(cells[attribute], cells[policy], owners, rows, attributes)
     chosen = np.unique(owners.user[rows])
     others = {name: cells[name] for name in names if name not in [*roles, *ignored, *choice.columns]}
-    others = without_named_ids(others)  # the rows' own ids, which would disagree
+    others = without_named_ids(others, keep)  # the rows' own ids, which would disagree
     demographics = {name: owners.one_each(one, rows, name, _ONE_VALUE).iloc[chosen] for name, one in others.items()}
-    demographics = without_named_ids(demographics)
+    demographics = without_named_ids(demographics, keep)
     first_rows = np.unique(owners.user, return_index=True)[1]
     return Users(
         demographics=demographics,

@@ -13,7 +13,8 @@ from preabridge.policy.settings import Settings, checked_settings
 from preabridge.policy.tree import ABOVE, AT_MOST, Categories, Feature, Node, Span, Tree
 from preabridge.tabular.spelling import folded
 
-FORMAT, VERSION = "preabridge-policy", 2
+FORMAT, VERSION = "preabridge-policy", 3
+LAST_WITH_EXTREMES = 2  # the last version whose ranges and thresholds are users' own values
 MOST_BYTES = 2**30
 MOST_USERS = 2**53
 
@@ -28,12 +29,13 @@ class Model:
     settings: Settings
     trees: list[Tree]
     experience: Experience | None  # None if it was learnt from everybody
+    holds_extremes: bool = False  # only if it was opened from such a version, as which it is then saved too
 
 
 def write_model(model: Model, path: Path) -> None:
     stored = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": LAST_WITH_EXTREMES if model.holds_extremes else VERSION,
         "features": [asdict(feature) for feature in model.features],
         "ignored": model.ignored,
         "order": model.order,
@@ -123,7 +125,8 @@ def _model(stored: dict[str, Any]) -> Model:
     except (KeyError, TypeError, OverflowError, InputError):
         raise _DamageError("its settings are not valid") from None
     ignored, order = _list(stored, "ignored", str), _list(stored, "order", str)
-    return Model(features, ignored, order, settings, trees, _experience(_optional(stored, "experienced")))
+    experience = _experience(_optional(stored, "experienced"))
+    return Model(features, ignored, order, settings, trees, experience, stored["version"] <= LAST_WITH_EXTREMES)
 
 
 def _feature(record: dict[str, Any]) -> Feature:

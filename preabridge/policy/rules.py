@@ -60,8 +60,12 @@ class Rule:
                 f"No user meets the rule {shown(str(self))}. "
                 f"{shown(self.column)} holds {first_few(found) or 'nothing'}."
             )
-        if self.comparison == "!=" and met[given].all():
-            warnings.warn(f"No cell of {shown(self.column)} holds {shown(self.value)}. Is it misspelt?", stacklevel=2)
+        if self.comparison == "!=" and met[given].all() and isinstance(wanted, str):
+            raise InputError(
+                f"No cell of {shown(self.column)} holds {shown(self.value)}, so the rule would keep the novices. "
+                f"It holds {first_few(cells.dropna().unique().tolist())}. "
+                f"Correct the rule, or drop it and --ignore {shown(self.column)}."
+            )
         if not given.all():
             warnings.warn(
                 f"Left out {counted(int((~given).sum()), 'row')} with no {shown(self.column)}: "

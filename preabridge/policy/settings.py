@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from preabridge.errors import InputError, fraction, unknown_name, whole_number
+from preabridge.errors import InputError, fraction, true_or_false, unknown_name, whole_number
 
 CRITERIA = ("gain-ratio", "gain")
+MIN_BRANCH = 5  # users. A rule about fewer says too much about each
 PURITY = 0.99
 DEPTH_LIMIT = 100
 
@@ -26,12 +27,22 @@ def checked_settings(
         raise unknown_name("criterion", criterion, CRITERIA)
     if not isinstance(prune, bool):
         raise InputError(f"prune must be True or False, not {prune!r}.")
-    if min_branch is None:
-        min_branch = 1 if name == "gain" and not prune else 2  # unpruned plain gain is ID3, with no guard
     return Settings(
         name,
         prune,
-        whole_number("The least branch size", min_branch, 1),
+        whole_number("The least branch size", MIN_BRANCH if min_branch is None else min_branch, 1),
         fraction("The purity", purity),
         None if max_depth is None else whole_number("The greatest depth", max_depth, 1),
     )
+
+
+def is_cautious(cautious: bool | None, order: list[str]) -> bool:
+    """Unless the user chooses, suggestions are cautious wherever the order of the policies is known."""
+    if cautious is None:
+        return bool(order)
+    if true_or_false("cautious", cautious) and not order:
+        raise InputError(
+            "--cautious needs to know which policies are the more private, and this model has no order. "
+            'Fit it with one, such as --order "only me,friends,public".'
+        )
+    return cautious

@@ -37,6 +37,7 @@ class Scores(NamedTuple):
     gain: Floats
     spread: Floats  # the entropy of the branch sizes, which gain ratio divides by
     cut: Counts  # the greatest code on the lower side of a threshold
+    beyond: Counts  # the least on its upper side
     blank_branch: Mask
 
 
@@ -88,7 +89,7 @@ def _by_category(level: Level, groups: _Groups, settings: Settings) -> tuple[Flo
 
 
 def _by_threshold(level: Level, groups: _Groups, settings: Settings) -> tuple[Floats, Floats, Counts]:
-    """The same for each node's best threshold, and that threshold."""
+    """The same for each node's best threshold, and the codes on either side of it."""
     totals = _totals(level, groups)
     policies, nodes = totals.shape
     users = totals.sum(axis=0)
@@ -111,9 +112,9 @@ def _by_threshold(level: Level, groups: _Groups, settings: Settings) -> tuple[Fl
     if settings.criterion == "gain-ratio":
         # The best of many thresholds gains by chance, so it pays for the choice.
         gain -= np.log(np.maximum(level.by_node(groups.node, allowed), 1))
-    sizes, cut = np.zeros(nodes), np.zeros(nodes, dtype=np.int64)
+    sizes, cut = np.zeros(nodes), np.zeros((2, nodes), dtype=np.int64)
     sizes[node] = level.x_log_x[below[best]] + level.x_log_x[above[best]]
-    cut[node] = groups.code[best]
+    cut[:, node] = groups.code[best], groups.code[best + 1]
     return gain, sizes, cut
 
 
@@ -125,7 +126,7 @@ def score(level: Level, codes: Counts, values: int, numeric: bool, settings: Set
         gain, sizes, cut = _by_threshold(level, given, settings)
     else:
         gain, sizes = _by_category(level, given, settings)
-        cut = np.zeros(len(gain), dtype=np.int64)
+        cut = np.zeros((2, len(gain)), dtype=np.int64)
 
     # Those who withhold a feature may be the more private. They get a branch if that pays its way (BIC).
     users, blanks = level.counts.sum(axis=0), blank.sum(axis=0)
@@ -133,4 +134,4 @@ def score(level: Level, codes: Counts, values: int, numeric: bool, settings: Set
     freedom = (level.counts > 0).sum(axis=0) - 1
     blank_branch = (blanks >= settings.min_branch) & (telling > freedom * np.log(users) / 2)
     gain = gain + np.where(blank_branch, telling, 0)
-    return Scores(gain, level.x_log_x[users] - sizes - level.x_log_x[blanks], cut, blank_branch)
+    return Scores(gain, level.x_log_x[users] - sizes - level.x_log_x[blanks], cut[0], cut[1], blank_branch)

@@ -21,6 +21,8 @@ User = tuple[Value, ...]  # in the order of the model's features
 
 @dataclass(frozen=True)
 class Span:
+    """Round numbers between which nearly all users lie. In a model of version 2, they are the extremes themselves."""
+
     least: float
     greatest: float
 

@@ -7,7 +7,7 @@ import pandas as pd
 from preabridge.errors import InputError
 from preabridge.policy import synthetic
 from preabridge.policy.experience import Experience, Experienced, choice_of
-from preabridge.policy.ids import warn_if_long, without_named_ids
+from preabridge.policy.ids import refuse_long, without_named_ids
 from preabridge.policy.tables import Cells
 from preabridge.policy.text import Names, find_names
 from preabridge.tabular.columns import first_few, shown
@@ -24,7 +24,7 @@ class Users:
     experience: Experience | None
 
 
-def wide_users(table: pd.DataFrame, policies: Names, ignore: Names, experienced: Experienced) -> Users:
+def wide_users(table: pd.DataFrame, policies: Names, ignore: Names, keep: list[str], experienced: Experienced) -> Users:
     """From a table with a row for each user."""
     names = list(table.columns)
     targets, ignored = find_names("column", policies, names), find_names("column", ignore, names)
@@ -42,9 +42,9 @@ def wide_users(table: pd.DataFrame, policies: Names, ignore: Names, experienced:
     choice = choice_of(experienced, table, names)
     chosen = choice.rows(cells, len(table))
     if len(targets) == 1:
-        warn_if_long(table, targets[0])
+        refuse_long(table, targets[0], keep)
     ignored += [name for name in choice.columns if name not in targets + ignored]
-    everyone = without_named_ids({name: cells[name] for name in names if name not in targets + ignored})
+    everyone = without_named_ids({name: cells[name] for name in names if name not in targets + ignored}, keep)
     rows = slice(None) if chosen.all() else chosen  # a slice copies nothing
     return Users(
         demographics={name: column.iloc[rows] for name, column in everyone.items()},

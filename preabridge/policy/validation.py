@@ -11,8 +11,7 @@ from preabridge.policy.coding import BLANK, CodedColumn
 from preabridge.policy.collection import collect
 from preabridge.policy.experience import Experienced
 from preabridge.policy.grow import grow
-from preabridge.policy.ids import warn_of_ids
-from preabridge.policy.settings import PURITY, checked_settings
+from preabridge.policy.settings import PURITY, checked_settings, is_cautious
 from preabridge.policy.text import Names
 from preabridge.policy.tree import Tree, User, cautious_policy, leaders
 from preabridge.seeds import stream
@@ -27,7 +26,9 @@ def evaluate(
     *,
     folds: int = 10,
     seed: int = 0,
+    cautious: bool | None = None,
     ignore: Names = None,
+    keep: Names = None,
     categorical: Names = None,
     order: Names = None,
     experienced: Experienced = None,
@@ -42,7 +43,7 @@ def evaluate(
 ) -> pd.DataFrame:
     """Measure by stratified cross-validation how often the advisor suggests a user's own policy.
 
-    But for `folds` and `seed`, the arguments are those of `fit`, which says more about them.
+    But for `folds`, `seed` and `cautious`, the arguments are those of `fit`, which says more about them.
 
     Args:
         table: A row for each existing user: the path of a CSV or ARFF file, a DataFrame, or "demo" for 2,000
@@ -51,7 +52,10 @@ def evaluate(
             the attributes to score, and None means all.
         folds: The number of folds, 2 or more. Each policy's users are dealt evenly over them.
         seed: The same seed gives the same folds.
+        cautious: Which suggestions `accuracy` and `too_open` score, as in `Advisor.suggest`. None means the cautious
+            ones if there is an `order`.
         ignore: Columns that are not demographics.
+        keep: Columns that are demographics, though they look like ids or policies.
         categorical: Columns whose numbers are only labels.
         order: Every policy, the most private first, to settle ties and to tell what is more open.
         experienced: A rule such as "days>=30", a list of rules or a mask. Only these rows are learnt from and scored.
@@ -59,7 +63,7 @@ def evaluate(
         demographics: For a long table, a second table with the users' ids and demographics.
         criterion: "gain-ratio", or "gain" for plain information gain.
         prune: Whether to remove the branches that only fit noise.
-        min_branch: The fewest users on a branch. None means 2, or 1 for unpruned plain gain.
+        min_branch: The fewest users on a branch. None means 5.
         purity: A node is not split once this fraction of its users agree.
         max_depth: The most tests from the root to a leaf. None means 100.
         encoding: The file's encoding, if it is not UTF-8.
@@ -67,9 +71,10 @@ def evaluate(
     Returns:
         A row for each attribute. `accuracy` is the fraction of held-out users whose policy was suggested, and
         `majority_accuracy` is the same for the training folds' commonest policy. `users` counts those who have
-        a policy for the `attribute`, and `folds` repeats the argument. With an order there are three more.
-        `too_open` is the fraction who were suggested a more open policy than their own, and `cautious_accuracy`
-        and `cautious_too_open` score the suggestions of `cautious=True`.
+        a policy for the `attribute`, and `folds` repeats the argument. With an order there are five more.
+        `too_open` is the fraction who were suggested a more open policy than their own. Whatever `cautious` is,
+        `cautious_accuracy` and `cautious_too_open` score the cautious suggestions, and `plain_accuracy` and
+        `plain_too_open` those of the plain majority.
 
     Raises:
         InputError: Fewer users have a policy than there are folds, or `fit` would refuse the arguments.
@@ -87,13 +92,16 @@ def evaluate(
         table,
         policies,
         ignore=ignore,
+        keep=keep,
         categorical=categorical,
         order=order,
         experienced=experienced,
         long=long,
         demographics=demographics,
         encoding=encoding,
+        min_branch=settings.min_branch,
     )
+    cautious = is_cautious(cautious, collection.order)
     dealt = [stratified_folds(target, folds, seed) for target in collection.attributes]
     users = list(zip(*(column.by_user() for column in collection.features), strict=True))
     rows = []
@@ -101,9 +109,9 @@ def evaluate(
     for target, fold in zip(collection.attributes, dealt, strict=True):
         training = (np.flatnonzero((fold != BLANK) & (fold != number)) for number in range(folds))
         trees = [grow(collection.features, target, learnt_from, settings) for learnt_from in training]
-        rows.append(_scores(trees, users, target, fold, ordered=bool(collection.order)))
+        rows.append(_scores(trees, users, target, fold, ordered=bool(collection.order), cautious=cautious))
         tested.update(*(tree.tested for tree in trees))
-    warn_of_ids(collection.suspected_ids, tested)
+    collection.refuse_suspects(tested)
     return pd.DataFrame(rows)
 
 
@@ -126,7 +134,7 @@ def stratified_folds(target: CodedColumn, folds: int, seed: int) -> Counts:
 
 
 def _scores(
-    trees: list[Tree], users: list[User], target: CodedColumn, fold: Counts, ordered: bool
+    trees: list[Tree], users: list[User], target: CodedColumn, fold: Counts, ordered: bool, cautious: bool
 ) -> dict[str, object]:
     """Each tree is scored on the fold that it has not seen."""
     guesses = np.full((len(users), 3), BLANK)
@@ -134,10 +142,11 @@ def _scores(
         held_out = np.flatnonzero(fold == number)
         routes = [tree.route(users[user]) for user in held_out.tolist()]
         shares = {route: tree.shares(route) for route in set(routes)}
-        overall = leaders(tree.nodes[0].counts)[0]
+        overall = target.users_by_value(np.flatnonzero(fold != number)).argmax()
         policies = {route: (leaders(share)[0], cautious_policy(share), overall) for route, share in shares.items()}
         guesses[held_out] = [policies[route] for route in routes]
-    own, (suggested, cautious, commonest) = target.codes[fold != BLANK], guesses[fold != BLANK].T
+    own, (plain, careful, commonest) = target.codes[fold != BLANK], guesses[fold != BLANK].T
+    suggested = careful if cautious else plain
     scores = {
         "attribute": target.name,
         "accuracy": (suggested == own).mean(),
@@ -147,6 +156,7 @@ def _scores(
     }
     if ordered:  # a greater code is then a more open policy
         scores["too_open"] = (suggested > own).mean()
-        scores["cautious_accuracy"] = (cautious == own).mean()
-        scores["cautious_too_open"] = (cautious > own).mean()
+        for kind, guessed in ("cautious", careful), ("plain", plain):
+            scores[f"{kind}_accuracy"] = (guessed == own).mean()
+            scores[f"{kind}_too_open"] = (guessed > own).mean()
     return scores

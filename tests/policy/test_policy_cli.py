@@ -48,10 +48,12 @@ def test_ways_to_name_columns(cli, folder, words):
 
 
 def test_options_reach_the_trees(cli, folder):
-    options = "--criterion gain --no-prune --min-branch 3 --purity 0.9 --max-depth 4 --categorical age"
+    options = (
+        "--criterion gain --no-prune --min-branch 3 --purity 0.9 --max-depth 4 --categorical age --keep phone birthday"
+    )
     same = {"criterion": "gain", "prune": False, "min_branch": 3, "purity": 0.9, "max_depth": 4}
     words = ["users.csv", "--policy", "photos", *options.split(), "--order", "only me", "friends", "public"]
-    same |= {"categorical": "age", "order": "only me,friends,public"}
+    same |= {"categorical": "age", "keep": "phone,birthday", "order": "only me,friends,public"}
     cli("policy", "fit", *words, "--out", "m.json")
     policy.fit("users.csv", "photos", **same).save("python.json")
     assert Path("m.json").read_text() == Path("python.json").read_text()
@@ -64,7 +66,7 @@ def test_every_keyword_of_the_function_is_an_option(cli, monkeypatch, command):
     monkeypatch.setenv("COLUMNS", "200")
     printed = cli("policy", command, "--help").out
     keywords = list(inspect.signature(getattr(policy, command)).parameters)[2:]
-    assert [name for name in keywords if f"--{name.replace('_', '-')} " not in printed] == []
+    assert [name for name in keywords if not re.search(rf"--{name.replace('_', '-')}\b", printed)] == []
 
 
 def test_a_table_in_another_encoding(cli, folder):
@@ -85,6 +87,21 @@ def test_suggest_prints_rule_support_and_fallback(cli, folder):
     assert " ".join(out.splitlines()[2].split()) == "photos friends age <= 30 and gender = F 87% 222"
     assert "photos: married is missing" in out
     assert cli("policy", "suggest", "demo.json", "age=27,gender=F").out == out
+
+
+@pytest.mark.parametrize(
+    ("flags", "birthday"), [("", "friends"), ("--cautious", "friends"), ("--no-cautious", "public")]
+)
+def test_suggest_and_evaluate_are_cautious_unless_told_not_to_be(cli, folder, flags, birthday):
+    users = table("kind,birthday", (20, "a", "only me"), (35, "a", "friends"), (45, "a", "public"))
+    users.to_csv("mixed.csv", index=False)
+    learning = "mixed.csv", "--policy", "birthday", "--order", "only me,friends,public"
+    cli("policy", "fit", *learning, "--out", "m.json")
+    assert (
+        json.loads(cli("policy", "suggest", "m.json", "kind=a", "--json", *flags.split()).out)[0]["policy"] == birthday
+    )
+    printed = cli("policy", "evaluate", *learning, "--folds", 5, *flags.split()).out
+    assert printed.splitlines()[2].split()[1] == f"{(users.birthday == birthday).mean():.4f}"
 
 
 def test_a_table_of_new_users_gives_csv_or_json(cli, folder):
@@ -127,7 +144,7 @@ def test_a_mistake_gets_a_message_and_changes_nothing(cli, folder, words, messag
 
 def test_users_text_stays_text(cli, folder):
     users = table("$f^$,=p", *((5, text, text) for text in AWKWARD))
-    policy.fit(users, "=p").save("m.json")
+    policy.fit(users, "=p", keep="$f^$").save("m.json")
     shown = cli("policy", "show", "m.json").out
     assert cli("policy", "show", "m.json", "--out", "t.svg").status == 0
     for text in AWKWARD:
@@ -175,7 +192,7 @@ def test_the_manuals_site_is_what_is_printed(cli, folder, capsys):
 
 
 def test_rules_may_repeat(cli, folder):
-    rules = ["--experienced", "age >= 30", "region != 'west'", "--experienced=married=yes"]
+    rules = ["--experienced", "age >= 30", "region != 'west'", "--experienced=married=yes", "--ignore=phone,birthday"]
     printed = cli("policy", "fit", "users.csv", "--policy", "photos", *rules, "--out", "m.json").out
     assert "of 200 users: age >= 30 and region != west and married = yes" in printed
 

@@ -27,7 +27,7 @@ FOUR = pd.DataFrame(
 
 def chosen(users, experienced):
     """The rows that were learnt from, each of which has a policy of its own."""
-    return "".join(sorted(policy.fit(users, "p", experienced=experienced)._model.trees[0].policies))
+    return "".join(sorted(policy.fit(users, "p", experienced=experienced, min_branch=1)._model.trees[0].policies))
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_a_newcomer_may_carry_the_rules_column_or_not():
 )
 def test_rules_as_people_type_them(rule, rows):
     assert chosen(FOUR, rule) == rows
-    assert chosen(FOUR, policy.fit(FOUR, "p", experienced=rule).experienced.rules) == rows
+    assert chosen(FOUR, policy.fit(FOUR, "p", experienced=rule, min_branch=1).experienced.rules) == rows
 
 
 @pytest.mark.parametrize(
@@ -131,6 +131,7 @@ def test_cells_that_are_empty_or_not_numbers():
     assert (chosen(users, "days = ''"), chosen(users, "days != ''")) == ("c", "abd")
 
 
-def test_a_misspelt_value_that_leaves_everybody_gets_a_warning():
-    with pytest.warns(UserWarning, match="No cell of 'status' holds 'nwe'"):
-        assert chosen(FOUR, "status != nwe") == "abcd"
+def test_a_misspelt_value_that_leaves_everybody_is_refused():
+    with pytest.raises(InputError, match="No cell of 'status' holds 'nwe'"):
+        chosen(FOUR, "status != nwe")
+    assert chosen(FOUR, "days active != 0") == "abcd"

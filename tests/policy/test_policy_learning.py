@@ -15,7 +15,7 @@ from preabridge.policy.synthetic import synthetic
 from preabridge.policy.validation import stratified_folds
 from tests.policy.tables import advice, rules, table
 
-ID3 = {"criterion": "gain", "prune": False}
+ID3 = {"criterion": "gain", "prune": False, "min_branch": 1}
 ROWS = st.lists(
     st.tuples(st.sampled_from("abc"), st.integers(0, 5), st.sampled_from("xy"), st.sampled_from("pqr")),
     min_size=2,
@@ -51,7 +51,7 @@ def plain_id3(rows, depth=0):
 
 @given(ROWS)
 def test_unpruned_plain_gain_is_the_textbook_recursion(rows):
-    advisor = policy.fit(pd.DataFrame(rows, columns=["first", "number", "last", "p"]), "p", **ID3)
+    advisor = policy.fit(pd.DataFrame(rows, columns=["first", "number", "last", "p"]), "p", keep="number", **ID3)
     assert [line.split(":")[0] for line in rules(advisor)] == list(plain_id3(rows))
 
 
@@ -88,10 +88,10 @@ def test_text_ids_do_not_take_over(sharing, criterion):
 
 
 def test_numbered_ids_do_not_take_over_a_table_sorted_by_policy():
-    users = synthetic().sort_values("phone").assign(userId=range(2000))
+    users = synthetic().sort_values("phone").assign(userId=range(2000)).drop(columns=["photos", "birthday"])
     with pytest.warns(UserWarning, match="Left out 'userId'"):
         assert "userId" not in policy.fit(users, "phone").features
-    with pytest.warns(UserWarning, match="'serial' numbers the rows"):
+    with pytest.raises(InputError, match="'serial' numbers the rows"):
         policy.fit(users.rename(columns={"userId": "serial"}), "phone")
 
 
@@ -129,12 +129,11 @@ def test_a_tie_goes_to_the_more_private():
     assert advice(policy.fit(users, "p", **ID3), kind="a").policy == "public"
 
 
-@pytest.mark.filterwarnings("ignore:.*numbers the rows")
 def test_a_tree_deeper_than_the_recursion_limit(tmp_path):
     users = pd.DataFrame({"x": np.arange(1100) * 2, "p": ["a", "b"] * 550})
     with pytest.warns(UserWarning, match="stopped at a depth of 100"):
-        policy.fit(users, "p", **ID3)
-    policy.fit(users, "p", max_depth=5000, **ID3).save(tmp_path / "deep.json")
+        policy.fit(users, "p", keep="x", **ID3)
+    policy.fit(users, "p", keep="x", max_depth=5000, **ID3).save(tmp_path / "deep.json")
     advisor = policy.load(tmp_path / "deep.json")
     assert max(line.count("|") for line in rules(advisor)) > 1000
     assert advice(advisor, x=2100).tolist()[1:5] == ["a", 1, 1, "2098 < x <= 2100"]
@@ -162,13 +161,13 @@ def test_cross_validation_scores_only_unseen_users():
 def test_leave_one_out_by_hand_with_a_rare_policy():
     users = table("kind,p", (6, "a", "x"), (3, "b", "y"), (1, "b", "z"), (2, "b", None))
     with pytest.warns(UserWarning, match="fewer than 10 users chose 'x', 'y', 'z'"):
-        assert policy.evaluate(users, "p").iloc[0].tolist() == ["p", 0.9, 0.6, 10, 10]
+        assert policy.evaluate(users, "p", min_branch=2).iloc[0].tolist() == ["p", 0.9, 0.6, 10, 10]
     with pytest.raises(InputError, match="10 users with a policy, too few for 11 folds"):
         policy.evaluate(users, "p", folds=11)
 
 
 def test_the_seed_alone_decides_the_folds():
-    users = synthetic(150, wrong=0.3)
+    users = synthetic(150, wrong=0.3).drop(columns="birthday")
     first, again, other = (policy.evaluate(users, "photos,phone", folds=3, seed=seed) for seed in (1, 1, 2))
     assert first.equals(again)
     assert not first.equals(other)

@@ -48,7 +48,7 @@ def test_attributes_can_be_chosen():
 def test_an_attribute_may_bear_a_demographics_name_and_rows_may_leave_gaps(tmp_path):
     rows = " 1,1,age,x,20 2,1.0,photos,x, 3,2,age,x,21 4,a,age,y,50 5,A,age,y,51 6,9,,,70"
     with pytest.warns(UserWarning, match="Left out 'id'"):
-        advisor = policy.fit(saved(tmp_path, f"id,{LONG},age{rows}"), long=LONG)
+        advisor = policy.fit(saved(tmp_path, f"id,{LONG},age{rows}"), long=LONG, min_branch=1)
     assert advisor.suggest({"age": 60, "user": 7}).iloc[:, :4].to_numpy().tolist() == [
         ["age", "y", 1, 2],
         ["photos", "x", 1, 1],
@@ -58,17 +58,17 @@ def test_an_attribute_may_bear_a_demographics_name_and_rows_may_leave_gaps(tmp_p
 def test_a_rule_chooses_among_a_users_rows(tmp_path):
     file = saved(tmp_path, f"{LONG},age,current 1,photos,x,20,no 1,photos,y,21,yes 1,phone,x,21,no")
     with pytest.warns(UserWarning, match="Left out 'phone'"):
-        assert policy.fit(file, long=LONG, experienced="current=yes").suggest({}).policy.tolist() == ["y"]
+        advisor = policy.fit(file, long=LONG, experienced="current=yes", min_branch=1)
+    assert advisor.suggest({}).policy.tolist() == ["y"]
 
 
 def test_users_whom_the_second_table_lacks_and_a_column_in_both(tmp_path):
-    file = saved(tmp_path, f"{LONG},age 1,p,x,1 2,p,x,1 3,p,y,1 4,p,y,1")
-    with pytest.warns(UserWarning) as said:
-        advisor = policy.fit(file, long=LONG, demographics=pd.DataFrame({"User": [1, 2, 9], "Age": [20, 30, 90]}))
-    both, lacking = (str(warning.message) for warning in said)
-    assert both.startswith("Both tables have 'age'")
-    assert lacking.endswith("lacks 2 users, whose demographics count as missing: '3', '4'.")
-    assert advice(advisor, age=90).note.startswith("Age 90 is outside all that the model saw, 20 to 30")
+    reading = {"long": LONG, "demographics": pd.DataFrame({"User": [1, 2, 9], "Age": [20, 30, 90]}), "min_branch": 1}
+    with pytest.warns(UserWarning, match="lacks 2 users, whose demographics count as missing: '3', '4'"):
+        with pytest.raises(InputError, match="line 3: both tables have 'age', and they differ"):
+            policy.fit(saved(tmp_path, f"{LONG},age 1,p,x,20 2,p,x,1 3,p,y, 4,p,y,"), **reading)
+        advisor = policy.fit(saved(tmp_path, f"{LONG},age 1,p,x,20.0 2,p,x, 3,p,y, 4,p,y,"), **reading)
+    assert advice(advisor, age=90).note.startswith("Age 90 is outside nearly all that the model saw, 20 to 30")
     assert "of 4 users" in advisor.show()
 
 
@@ -99,8 +99,8 @@ def test_long_takes_three_columns():
 
 
 @pytest.mark.parametrize(("name", "form"), [("user", "{}"), ("member", "{}"), ("who", "u{}@example.org")])
-def test_a_long_table_that_is_read_as_wide_gets_a_warning(name, form):
+def test_a_long_table_that_is_read_as_wide_is_refused(name, form):
     settings = JOINED.assign(user=JOINED.user.map(form.format)).rename(columns={"user": name})
-    with pytest.warns(UserWarning) as said:
+    with pytest.raises(InputError, match=f"give --long '{name},attribute,policy'.* --keep"):
         policy.fit(settings, "policy")
-    assert str(said[0].message).endswith(f"give --long '{name},attribute,policy'.")
+    assert name in policy.fit(settings, "policy", keep=name).features

@@ -12,6 +12,7 @@ from preabridge.errors import InputError
 VERSION_1 = Path(__file__).with_name("model-v1.json")
 # The same goes for these. The first release fitted the ones in released/, and suggested what the CSV files hold.
 VERSION_2 = VERSION_1.with_name("model-v2.json")
+VERSION_3 = VERSION_1.with_name("model-v3.json")
 RELEASED = VERSION_1.with_name("released")
 STORED = json.loads(VERSION_2.read_text())
 
@@ -55,12 +56,13 @@ def test_the_releases_models_suggest_what_they_did_even_when_saved_again(name, t
     advisor.save(tmp_path / "again.json")
     then = pd.read_csv(RELEASED / f"{name}.csv", keep_default_na=False)
     for opened_now in (advisor, policy.load(tmp_path / "again.json")):
-        pd.testing.assert_frame_equal(opened_now.suggest(RELEASED / "newcomers.csv"), then, check_dtype=False)
+        now = opened_now.suggest(RELEASED / "newcomers.csv", cautious=False)
+        pd.testing.assert_frame_equal(now, then, check_dtype=False)
         assert opened_now.experienced is None
 
 
-def test_a_version_1_model_can_be_cautious():
-    given = policy.load(VERSION_1).suggest({"age": 20}, cautious=True)
+def test_a_version_1_model_that_knows_the_order_is_cautious():
+    given = policy.load(VERSION_1).suggest({"age": 20})
     assert given.policy.tolist() == ["friends", "public", "only me"]
 
 
@@ -72,6 +74,19 @@ def test_a_version_2_model_suggests_the_same_for_ever():
     assert given.note == (
         "age 71 is outside all that the model saw, 16 to 70; education 'none' is outside all that the model saw"
     )
+
+
+def test_a_version_2_model_is_saved_again_whole_and_not_as_one_without_extremes(tmp_path):
+    policy.load(VERSION_2).save(tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == STORED
+
+
+def test_a_version_3_model_suggests_the_same_for_ever():
+    advisor = policy.load(VERSION_3)
+    assert json.loads(VERSION_3.read_text())["version"] == 3
+    given = advisor.suggest({"age": 71, "gender": "M", "education": "primary", "married": "yes"}).iloc[0]
+    assert (given.policy, given.rule, given.users) == ("only me", "married = yes and age > 30", 436)
+    assert given.note == "age 71 is outside nearly all that the model saw, 10 to 70"
 
 
 def test_saving_and_loading_changes_nothing(demo, demo_file):
@@ -107,7 +122,7 @@ NODES = ("trees", 0, "nodes")
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (("version",), 3, "version 3 model.*Upgrade"),
+        (("version",), 4, "version 4 model.*Upgrade"),
         (("version",), True, "wrong type"),
         ((*NODES, 0, "branches", 0, 1), 0, "do not form a tree"),
         ((*NODES, 0, "branches", 0, 1), 2, "do not form a tree"),
@@ -131,7 +146,7 @@ def test_damage_is_named(tmp_path, path, value, message):
         opened(tmp_path, changed(path, value))
 
 
-@pytest.mark.parametrize("sample", [VERSION_1, VERSION_2], ids=lambda path: path.stem)
+@pytest.mark.parametrize("sample", [VERSION_1, VERSION_2, VERSION_3], ids=lambda path: path.stem)
 def test_a_wrong_type_anywhere_is_refused(tmp_path, sample):
     stored = json.loads(sample.read_text())
     for path in paths(stored):

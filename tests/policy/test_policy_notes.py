@@ -18,9 +18,11 @@ ORDER = ["only me", "friends", "network", "public"]
 @settings(max_examples=40)
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=8))
 def test_cautious_is_the_more_private_of_the_mode_and_the_low_median(ranks):
-    advisor = policy.fit(table("kind,p", *((1, "a", ORDER[rank]) for rank in ranks)), "p", order=ORDER)
+    advisor = policy.fit(table("kind,p", *((1, "a", ORDER[rank]) for rank in ranks)), "p", order=ORDER, min_branch=1)
     mode, median = min(statistics.multimode(ranks)), statistics.median_low(ranks)
-    suggested = advisor.suggest({"kind": "a"}, cautious=True).iloc[0]
+    suggested = advisor.suggest({"kind": "a"}).iloc[0]
+    assert advisor.suggest({"kind": "a"}, cautious=True).iloc[0].equals(suggested)
+    assert advisor.suggest({"kind": "a"}, cautious=False).policy[0] == ORDER[mode]
     assert suggested.policy == ORDER[min(mode, median)]
     assert suggested.share == pytest.approx(ranks.count(min(mode, median)) / len(ranks))
     assert ("cautious" in suggested.note) == (median < mode)
@@ -34,19 +36,20 @@ def test_cautious_follows_a_blend_and_takes_the_more_private_of_two_middle_users
 
 
 def test_cautious_needs_an_order():
+    users = table("kind,p", (3, "a", "only me"), (3, "a", "friends"), (4, "a", "public"))
+    assert advice(policy.fit(users, "p")).policy == "public"
     with pytest.raises(InputError, match="this model has no order"):
-        policy.fit(table("kind,p", (2, "a", "x")), "p").suggest({}, cautious=True)
+        policy.fit(users, "p").suggest({}, cautious=True)
 
 
 def test_how_often_a_suggestion_is_too_open_by_hand():
     users = table("kind,p", (20, "a", "only me"), (35, "a", "friends"), (45, "a", "public"))
-    scores = policy.evaluate(users, "p", order=ORDER, folds=5).iloc[0]
-    assert scores[["accuracy", "too_open", "cautious_accuracy", "cautious_too_open"]].tolist() == [
-        0.45,
-        0.55,
-        0.35,
-        0.2,
-    ]
+    cautious, plain = [0.35, 0.2], [0.45, 0.55]
+    for asked, scored in (None, cautious), (True, cautious), (False, plain):
+        scores = policy.evaluate(users, "p", order=ORDER, folds=5, cautious=asked).iloc[0]
+        assert scores[["accuracy", "too_open"]].tolist() == scored
+        assert scores[["cautious_accuracy", "cautious_too_open"]].tolist() == cautious
+        assert scores[["plain_accuracy", "plain_too_open"]].tolist() == plain
 
 
 def test_a_value_outside_all_that_was_seen_gets_a_note_and_the_same_policy(demo):
@@ -54,7 +57,7 @@ def test_a_value_outside_all_that_was_seen_gets_a_note_and_the_same_policy(demo)
     usual, odd = demo.suggest(user), demo.suggest(user | {"age": -5, "region": "Mars"})
     assert set(usual.note) == set(demo.suggest(user | {"age": 70}).note) == {""}
     assert set(odd.note) == {
-        "age -5 is outside all that the model saw, 16 to 70; region 'mars' is outside all that the model saw"
+        "age -5 is outside nearly all that the model saw, 10 to 70; region 'mars' is outside all that the model saw"
     }
     assert odd.drop(columns="note").equals(usual.drop(columns="note"))
 
@@ -92,14 +95,25 @@ GAPS = np.random.default_rng(0).integers(1, 500, 300)
         ("handle", [f"u{number // 2}" for number in range(100)]),
     ],
 )
-def test_an_id_that_a_tree_tests_is_named(name, ids):
-    with pytest.warns(UserWarning, match=f"'{name}' .* a tree tests it"):
-        policy.fit(halves(name, ids), "p", criterion="gain", prune=False)
+def test_an_id_that_a_tree_tests_is_refused_until_it_is_kept(name, ids):
+    id3 = {"criterion": "gain", "prune": False, "min_branch": 1}
+    with pytest.raises(InputError, match=f"'{name}' .* a tree tests it.* --ignore .* --keep"):
+        policy.fit(halves(name, ids), "p", **id3)
+    assert name in policy.fit(halves(name, ids), "p", keep=name, **id3).show()
+
+
+def test_a_policy_column_that_was_not_named_does_not_flatter_the_accuracy():
+    users = table("gender,photos,phone", (20, "F", "public", "public"), (20, "F", "only me", "only me"))
+    with pytest.raises(InputError, match=r"'phone' holds policies.* --ignore 'phone'"):
+        policy.evaluate(users, "photos")
+    assert policy.evaluate(users, "photos", ignore="phone").accuracy[0] == 0.5
+    assert policy.evaluate(users, "photos", keep="phone").accuracy[0] == 1
+    assert policy.evaluate(users.replace({"public": "yes", "only me": "no"}), "photos").accuracy[0] == 1
 
 
 def test_an_id_is_judged_among_the_novices_too_and_by_evaluate():
     users = halves("member", np.arange(1000)).assign(days=np.arange(1000))
-    with pytest.warns(UserWarning, match="'member' gives the users each a number"):
+    with pytest.raises(InputError, match="'member' gives the users each a number"):
         policy.evaluate(users, "p", experienced="days<40", folds=2)
 
 
@@ -114,4 +128,4 @@ def test_real_features_in_small_tables_raise_no_alarm(size):
         halves("Salary", random.integers(20_000, 120_000, size)),
         halves("hours", random.random(size)),
     ):
-        assert f"{users.columns[0]} <=" in policy.fit(users, "p").show()
+        assert f"{users.columns[0]} <=" in policy.fit(users, "p", min_branch=2).show()

@@ -27,8 +27,9 @@ def test_names_match_loosely_and_may_hold_commas():
 
 def test_none_and_na_are_policies_and_categories(tmp_path):
     file = saved(tmp_path, "region,p\n" + "NA,none\n" * 5 + "EU,NA\n" * 5)
-    with pytest.warns(UserWarning, match="'NA' counts as a policy"):
-        advisor = policy.fit(file, "p")
+    with pytest.raises(InputError, match=r"'NA' may mean that a user has no policy.* --order"):
+        policy.fit(file, "p")
+    advisor = policy.fit(file, "p", order="none,NA")
     advisor.save(tmp_path / "m.json")
     assert policy.load(tmp_path / "m.json").suggest(file).policy.tolist() == ["none"] * 5 + ["NA"] * 5
 
@@ -58,7 +59,7 @@ def test_a_stray_word_among_numbers_is_named_but_na_is_missing(tmp_path):
     rows = "age,p\n20,x\n21,x\n{},x\n40,y\n41,y\n"
     with pytest.raises(InputError, match=r"line 4: 'age' holds numbers, but 'old' is not one.*--categorical"):
         policy.fit(saved(tmp_path, rows.format("old")), "p")
-    assert rules(policy.fit(saved(tmp_path, rows.format("NA")), "p"))[0].startswith("age <= 21")
+    assert rules(policy.fit(saved(tmp_path, rows.format("NA")), "p", min_branch=2))[0].startswith("age <= 30")
 
 
 @pytest.mark.parametrize(

@@ -39,11 +39,12 @@ def test_unpruned_plain_gain_grows_the_tree_of_id3(name, column, size):
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     theirs = leaves(line for line in printed.split("Time taken")[0].splitlines() if " = " in line)
     assert len(theirs) == size
-    assert leaves(rules(policy.fit(file, column, criterion="gain", prune=False))) == theirs
+    assert leaves(rules(policy.fit(file, column, criterion="gain", prune=False, min_branch=1))) == theirs
 
 
 @pytest.mark.parametrize(
     ("name", "j48"), [("vote", 0.963), ("breast-cancer", 0.755), ("soybean", 0.915), ("credit-g", 0.705)]
 )
 def test_accuracy_is_within_three_points_of_j48(name, j48):
-    assert policy.evaluate(EXAMPLES / f"{name}.arff", "class").accuracy[0] >= j48 - 0.03
+    """J48 allows two users on a branch."""
+    assert policy.evaluate(EXAMPLES / f"{name}.arff", "class", min_branch=2).accuracy[0] >= j48 - 0.03
