@@ -11,6 +11,7 @@ from typing import IO
 
 from preabridge.errors import InputError, PreabridgeError
 
+_DRAFT = re.compile(r"\.(?P<name>.+)\.[0-9a-f]+\.partial(?=$|-)", re.S)
 _placing = threading.Lock()  # so that files written together by one thread are not mixed with another's
 
 
@@ -23,7 +24,7 @@ def written_whole(*paths: Path) -> Iterator[list[Path]]:
     """
     try:
         with ExitStack() as stack:
-            drafts = [stack.enter_context(draft_of(path)) for path in paths]
+            drafts = [stack.enter_context(_draft_of(path)) for path in paths]
             yield drafts
             with _placing:
                 for draft, path in zip(drafts, paths, strict=True):
@@ -37,7 +38,7 @@ def written_whole(*paths: Path) -> Iterator[list[Path]]:
 
 
 @contextmanager
-def draft_of(path: Path) -> Iterator[Path]:
+def _draft_of(path: Path) -> Iterator[Path]:
     """A name beside `path` that is this block's alone, and is cleared after it.
 
     A locked file next to the draft shows that it is alive. The system drops that lock when its holder dies.
@@ -59,14 +60,19 @@ def draft_of(path: Path) -> Iterator[Path]:
                 return
 
 
+def drafted_name(name: str) -> str | None:
+    """The name that the draft called `name`, or a file that goes with it, stands for. None if it is no draft."""
+    return found["name"] if (found := _DRAFT.match(name)) else None
+
+
 def clear_dead_drafts(path: Path) -> int:
     """Remove what killed writers of `path` left, with any files named after their drafts. Says how many still write."""
     try:
         names = [child.name for child in path.parent.iterdir()]
     except OSError:
         return 0
-    pattern, alive = re.compile(rf"\.{re.escape(path.name)}\.[0-9a-f]+\.partial(?=$|-)"), 0
-    for draft in {found[0] for name in names if (found := pattern.match(name))}:
+    alive = 0
+    for draft in {found[0] for found in map(_DRAFT.match, names) if found and found["name"] == path.name}:
         try:
             with suppress(FileNotFoundError):
                 _remove_unless_held(_lock_of(path.with_name(draft)))

@@ -14,6 +14,7 @@ from preabridge.data.dataset import Dataset
 from preabridge.data.export import export
 from preabridge.data.load import load
 from preabridge.data.moments import span
+from preabridge.data.published import PublishedData
 from preabridge.data.splitters import USUAL_SPLITTER
 from preabridge.errors import InputError
 
@@ -75,7 +76,8 @@ def export_data(
         raise InputError(f"Give only one of --test, --split-file and {option}: each says how to split the data.")
     data = load(source, **reading)
     file_format = file_format.lower()
-    what = data.split(train_ratio, seed, by=split_by) if splits_anew or file_format == "arff" else data
+    needs_split = file_format == "arff" and not isinstance(data, PublishedData)
+    what = data.split(train_ratio, seed, by=split_by) if splits_anew or needs_split else data
     for path in export(what, out, file_format, times=times):
         print(path)
 
@@ -83,6 +85,7 @@ def export_data(
 def _facts(data: Dataset) -> dict[str, Any]:
     users, items = data.matrix.shape
     categories = data.categories
+    recipes = data.recipes if isinstance(data, PublishedData) else ()
     sizes = dict(zip(categories.names, categories.flags.sum(axis=0).tolist(), strict=True)) if categories else {}
     return {
         "name": data.name,
@@ -94,6 +97,7 @@ def _facts(data: Dataset) -> dict[str, Any]:
         "scale": {"minimum": data.scale.minimum, "maximum": data.scale.maximum, "step": data.scale.step},
         "mean_rating": float(data.matrix.values.mean()),
         "test_ratings": None if data.given_test is None else int(data.given_test.sum()),
+        "perturbed_by": [{"mechanism": one.mechanism, **one.parameters} for one in recipes],
         "times": None if data.times is None else {"first": float(data.times.min()), "last": float(data.times.max())},
         "why_no_times": data.why_no_times,
         "titled_items": 0 if data.item_titles is None else int(np.count_nonzero(data.item_titles != "")),
@@ -105,6 +109,10 @@ def _facts(data: Dataset) -> dict[str, Any]:
 def _description(data: Dataset) -> str:
     facts, counts = _facts(data), data.matrix.user_counts
     unrated = facts["items"] - facts["rated_items"]
+    steps = [
+        " ".join([step.pop("mechanism"), *(f"{name}={value}" for name, value in step.items())])
+        for step in facts["perturbed_by"]
+    ]
     lines = {
         "Data": data.name,
         "Ratings": f"{facts['ratings']:,}, with a mean of {facts['mean_rating']:.3f}",
@@ -116,6 +124,7 @@ def _description(data: Dataset) -> str:
         "Times": span(data.times) if data.times is not None else ". ".join(filter(None, ["none", data.why_no_times])),
         "Titles": f"for {facts['titled_items']:,} items" if facts["titled_items"] else "none",
         "Given split": "none" if facts["test_ratings"] is None else f"{facts['test_ratings']:,} test ratings",
+        **({"Perturbed by": ", then ".join(steps)} if steps else {}),
         "User attributes": ", ".join(facts["user_attributes"]) or "none",
         "Categories": f"{len(facts['categories']):,}" if facts["categories"] else "none (privacy work needs them)",
     }

@@ -8,23 +8,16 @@ import pandas as pd
 import typer
 
 from preabridge.cli.console import note, print_table
-from preabridge.cli.options import READING, Seed, Source, among, passed_to
-from preabridge.cli.perturbing import (
-    CHOICE_HELP,
-    FIXED_HELP,
-    MECHANISM_HELP,
-    PANEL,
-    TRAIN_RATIO_HELP,
-    Blind,
-    perturbing,
-)
+from preabridge.cli.options import READING, Source, among, passed_to
+from preabridge.cli.perturbing import CHOICE_HELP, FIXED_HELP, MECHANISM_HELP, PANEL, Blind, perturbing
 from preabridge.data.dataset import Split
-from preabridge.data.export import export
+from preabridge.data.export import export, write_export
+from preabridge.data.export_files import require_arff
 from preabridge.data.load import load
 from preabridge.errors import InputError
 from preabridge.privacy import perturb as privacy
 from preabridge.privacy.setting import Setting
-from preabridge.tabular.spreadsheet import write_csv
+from preabridge.tabular.spreadsheet import csv_text
 
 app = typer.Typer()
 
@@ -33,7 +26,8 @@ RATE_HELP = {
     "sigma": "The suppression rate, from 0 to 1.",
     "percentage": "The fraction of users who perturb.",
 }
-RATIO_HELP = f"{TRAIN_RATIO_HELP} With 1, every rating is perturbed."
+RATIO_HELP = "Below 1, write an experiment with this share of the ratings to train on. Default: perturb them all."
+SEED_HELP = "The same seed gives the same copy, and can undo it. Default: secret noise that nobody can repeat."
 SETTING = perturbing(float, RATE_HELP) | perturbing(str, CHOICE_HELP | FIXED_HELP)
 
 
@@ -45,34 +39,41 @@ def perturb(
     mechanism: Annotated[str, typer.Option("--mechanism", help=MECHANISM_HELP, rich_help_panel=PANEL)],
     out: Annotated[Path, typer.Option("--out", help="The folder to write.")],
     train_ratio: Annotated[float | None, typer.Option("--train-ratio", help=RATIO_HELP)] = None,
-    seed: Seed = 0,
+    seed: Annotated[int | None, typer.Option("--seed", help=SEED_HELP)] = None,
     **given: Any,
 ) -> None:
-    """Write one perturbed copy: CSV, and ARFF with a split file."""
+    """Perturb every rating, and write a copy to publish.
+
+    With --train-ratio below 1, or data that has its own split, write an experiment instead: the perturbed training
+    ratings, with the real ones, the test set and each user's risks. That folder is not for publishing.
+    """
     choices = among(given, SETTING)
-    setting = Setting.parse(mechanism, **choices)  # a wrong name or rate is refused before the data is read
-    if setting.rests and not setting.strengths() and (setting.uses("rho") or setting.uses("sigma")):
-        note("Warning: neither --rho nor --sigma is above 0, so this copy is not perturbed.")
+    Setting.parse(mechanism, **choices)  # a wrong name or rate is refused before the data is read
     data = load(source, **among(given, READING))
     if train_ratio is not None and data.given_test is not None:
         raise InputError(f"{data.name} comes with its own test set, so --train-ratio cannot apply.")
-    ratings = data if train_ratio == 1 else data.split(train_ratio, seed)
+    ratings = data if train_ratio in (None, 1) else data.split(train_ratio, seed or 0)
     hidden = privacy.perturb(ratings, mechanism, **choices, blind=given["blind"], seed=seed)
 
-    written = export(hidden.split.training_data(), out) if train_ratio == 1 else _export_split(hidden.split, out)
-    write_csv(hidden.users, out / "risks.csv")
+    if len(hidden.split.test_matrix):
+        risks = {"risks.csv": csv_text(hidden.users).encode()}
+        kind, written = "an experiment", write_export(hidden.split, out, _formats(hidden.split), besides=risks)
+        if not hidden.summary["changed_share"]:
+            note("Warning: this setting changes no rating, so the experiment is not perturbed.")
+    else:
+        kind, written = "a copy to publish", export(hidden.split, out)
     shown = [
         (name, "undefined" if math.isnan(value) else f"{value:.10g}" if value % 1 == 0 else f"{value:.4f}")
         for name, value in hidden.summary.items()
     ]
     print_table(pd.DataFrame(shown, columns=["measure", "value"]))
-    note(f"Wrote {', '.join(path.name for path in written)} and risks.csv in {out}.")
+    note(f"Wrote {kind} in {out}. The perturbed ratings are in {written[0].name}.")
 
 
-def _export_split(split: Split, out: Path) -> list[Path]:
-    written = export(split, out, "csv")
+def _formats(split: Split) -> list[str]:
     try:
-        return written + export(split, out, "arff")
+        require_arff(split)
     except InputError as refusal:
         note(f"No ARFF was written. {refusal}")
-        return written
+        return ["csv"]
+    return ["csv", "arff"]

@@ -1,24 +1,33 @@
-"""Writes a data set or a split as CSV, or as PREA's ARFF with a split file."""
+"""Writes a data set or a split as CSV, or as PREA's ARFF with a split file, and with a record of what it is."""
 
 import os
-import re
 import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
-from preabridge.arrays import Floats
-from preabridge.data.categories import Categories
+from preabridge.arrays import Counts
 from preabridge.data.dataset import Dataset, LoadedDataset, Split
-from preabridge.data.prea_files import require_fit, write_prea_files
-from preabridge.data.published import held_out
+from preabridge.data.export_files import contents_as, parts_of, real_contents
+from preabridge.data.export_folder import put_export, record_in
+from preabridge.data.published import PublishedData, PublishedSplit, rounded
+from preabridge.data.record import COPY, EXPERIMENT, PLAIN, Record, Step, digest_of
 from preabridge.errors import InputError, unknown_name
-from preabridge.files import spare_inputs, written_whole
-from preabridge.tabular.spelling import folded
-from preabridge.tabular.spreadsheet import csv_text
 
 FORMATS = "csv", "arff"
+NOT_FOR_PUBLISHING = (
+    "An experiment's folder holds the real ratings, so it is not for publishing. "
+    "For a copy to publish, perturb a whole data set."
+)
+SEED_UNDOES = (
+    "This copy was made with a seed, and whoever knows or guesses the seed can undo it. "
+    "Before you publish, make it again with no seed."
+)
 
 
 def export(
@@ -26,22 +35,27 @@ def export(
 ) -> list[Path]:
     """Write a data set or a split into a folder that `load` reads back.
 
-    All the files are written, or none. They hold no scale, titles or user attributes.
+    The files take the place of an earlier export in that folder, all of them or none. No other file is written over.
+    Beside them, preabridge.json records the scale and any perturbation. Titles and user attributes are left out.
+
+    The split of a data set that was perturbed whole is written as a copy to publish, which holds the perturbed ratings
+    and nothing of the real ones. A perturbed split with a test set is an experiment, whose folder holds the real too.
 
     Args:
         what: A data set or a split. A data set keeps the split that came with it. One without is written whole as
-            CSV, and split half and half for ARFF.
-        folder: Where to write. It is made if it does not exist.
+            CSV, and split half and half for ARFF. A copy to publish is never split.
+        folder: Where to write. It is made if it does not exist. A copy to publish needs one with no other files.
         format: "csv" writes ratings.csv, or train.csv and test.csv, and categories.csv if there are categories.
             "arff" writes NAME.arff and NAME_split.txt, which the original PREA reads.
         times: Whether to give the CSV files a fourth column, timestamp, with each rating's time as a number.
 
     Returns:
-        The paths of the files written.
+        The paths of the files that `format` names.
 
     Raises:
-        InputError: The format is unknown; there are no times to write; a file that the data was read from would be
-            overwritten; or PREA would misread the ARFF file, as it takes only whole ratings from 1 to 9 and fewer
+        InputError: The format is unknown; there are no times to write; a file that the data was read from, or that no
+            export wrote, is in the way; a copy to publish would hold times, or leave all the ratings or some users
+            unperturbed; or PREA would misread the ARFF file, as it takes only whole ratings from 1 to 9 and fewer
             than 500,000 users.
 
     Example:
@@ -51,84 +65,93 @@ def export(
         ['train.csv', 'test.csv', 'categories.csv']
         >>> pb.load("exported").content_hash == data.content_hash
         True
+        >>> [path.name for path in pb.export(pb.perturb(data, "laplace:epsilon=2").split, "to-publish")]
+        ['ratings.csv', 'categories.csv']
     """
     if not isinstance(what, Dataset | Split):
-        raise InputError(f"Can export a Dataset or a Split, not a {type(what).__name__}.")
+        raise InputError(
+            f"Can export a Dataset or a Split, not a {type(what).__name__}. A perturbed copy keeps its split in .split."
+        )
     if format not in FORMATS:
         raise unknown_name("format", format, FORMATS)
     if times and format != "csv":
         raise InputError("Times can be exported only as CSV.")
-    if isinstance(what, Dataset) and (format == "arff" or what.given_test is not None):
-        what = what.split()
-    if isinstance(what, Split) and format == "arff":
-        return _export_arff(what, Path(folder))
-    return _export_csv(what, Path(folder), times)
+    return write_export(what, Path(folder), [format], times)
 
 
-def _export_csv(what: Dataset | Split, folder: Path, times: bool) -> list[Path]:
+def write_export(
+    what: Dataset | Split, folder: Path, formats: Sequence[str], times: bool = False, besides: Mapping[str, bytes] = {}
+) -> list[Path]:
+    """In several formats at once, and with further files' contents by name."""
     data = what.data if isinstance(what, Split) else what
-    tables = {"train": what.train, "test": what.test} if isinstance(what, Split) else {"ratings": data.ratings}
+    if isinstance(what, PublishedSplit) and not len(what.test_matrix):
+        what = what.training_data()
+    if isinstance(what, PublishedData) and what.given_test is None:
+        what = _to_publish(what, times)
+    elif isinstance(what, Dataset) and ("arff" in formats or what.given_test is not None):
+        what = what.split()
+    record = _record(what)
+    asked = {name: content for form in formats for name, content in contents_as(what, form, times).items()}
+    contents = _still_right(what, folder, formats) | asked | real_contents(what, times) | dict(besides)
+    put_export(folder, contents, record, data.files if isinstance(data, LoadedDataset) else ())
+
+    if "arff" in formats:
+        _warn_of_scale(what, next(name for name in asked if name.endswith(".arff")))
+    if record.kind == EXPERIMENT:
+        warnings.warn(NOT_FOR_PUBLISHING, stacklevel=3)
+    elif record.kind == COPY and any(step.recipe.seeded for step in record.steps):
+        warnings.warn(SEED_UNDOES, stacklevel=3)
+    return [folder / name for name in asked]
+
+
+def _to_publish(data: PublishedData, times: bool) -> PublishedData:
+    if data.why_not_to_publish:
+        raise InputError(f"This is no copy to publish: {data.why_not_to_publish}")
+    if not len(data.matrix):
+        raise InputError("This is no copy to publish: no rating is left.")
     if times:
-        for table, column in zip(tables.values(), _times(what), strict=True):
-            table["timestamp"] = column
-    for table in tables.values():
-        for name in table.columns[2:]:
-            if (table[name] % 1 == 0).all():
-                table[name] = table[name].astype(np.int64)
-    if data.categories is not None:
-        tables["categories"] = _categories_table(data, data.categories)
-    paths = _paths(data, folder, [f"{name}.csv" for name in tables])
-    with written_whole(*paths) as drafts:
-        for table, draft in zip(tables.values(), drafts, strict=True):
-            draft.write_text(csv_text(table), encoding="utf-8", newline="")
-    return paths
+        raise InputError("A copy to publish holds no times, since they would help to tell who rated what.")
+    return replace(data, matrix=rounded(data.matrix, data.scale))
 
 
-def _times(what: Dataset | Split) -> list[Floats]:
-    if isinstance(what, Dataset):
-        return [what.require_times()]
-    what.data.require_times()
-    train, test = what.train_times, what.test_times
-    if train is None or test is None:
-        raise InputError("This split has ratings that were added to the data, as forged ones are, and so have no time.")
-    return [train, test]
+def _record(what: Dataset | Split) -> Record:
+    if isinstance(what, PublishedData):
+        return Record(COPY, what.scale, [Step(replace(recipe, private={})) for recipe in what.recipes])
+    steps = what.steps if isinstance(what, PublishedSplit) else []
+    data, parts = parts_of(steps[0].real if steps else what)
+    if isinstance(data, PublishedData) and not steps:
+        raise InputError("This split was cut from perturbed ratings, which its files would not show. Export the copy.")
+    return Record(
+        EXPERIMENT if steps else PLAIN,
+        data.scale,
+        [Step(step.recipe, step.blind, step.shuns_test) for step in steps],
+        _unrated(data.user_ids, [part.user_counts for part in parts.values()]),
+        _unrated(data.item_ids, [part.item_counts for part in parts.values()]),
+    )
 
 
-def _categories_table(data: Dataset, categories: Categories) -> pd.DataFrame:
-    """Names joined by bars or, where names could be split or merged on reading, a matrix of 0 and 1."""
-    alike = len({folded(name, label=True) for name in categories.names}) < len(categories)
-    if alike or any(re.search(r"[|,;\[]", name) for name in categories.names):
-        table = pd.DataFrame(categories.flags.astype(np.int8), columns=list(categories.names))
-        table.insert(0, "item_id" if "item" in categories.names else "item", data.item_ids)
-        return table
-    rows, row_of_item = categories.distinct
-    names = np.array(categories.names, object)
-    cells = np.array(["|".join(names[row]) for row in rows], object)
-    return pd.DataFrame({"item": data.item_ids, "categories": cells[row_of_item]})
+def _unrated(ids: NDArray[Any], counts: list[Counts]) -> list[str]:
+    return list(map(str, ids[~np.any(counts, axis=0)].tolist()))
 
 
-def _export_arff(split: Split, folder: Path) -> list[Path]:
-    if both := len(split.test_matrix) - len(held_out(split)):
-        raise InputError(f"PREA's files cannot hold the {both:,} pairs that are both trained on and tested. Use CSV.")
-    data = split.data
-    ratings = split.train_matrix.union(split.test_matrix)
-    require_fit(ratings)
-    name = re.sub(r"[^\w.-]+", "_", data.name).strip("_.-")[:100] or "ratings"
-    arff, split_file = _paths(data, folder, [f"{name}.arff", f"{name}_split.txt"])
-    low, high = ratings.values.min(), ratings.values.max()
-    if (low, high) != (data.scale.minimum, data.scale.maximum):
+def _still_right(what: Dataset | Split, folder: Path, formats: Sequence[str]) -> dict[str, bytes]:
+    """The earlier export's files in another format, if they hold these very ratings."""
+    earlier = record.files if (record := record_in(folder)) else {}
+    for form, times in ("csv", False), ("csv", True), ("arff", False):
+        if form not in formats and any(name.endswith(f".{form}") for name in earlier):
+            with suppress(InputError):  # the ratings cannot be written so
+                contents = contents_as(what, form, times)
+                if all(earlier.get(name) == digest_of(content) for name, content in contents.items()):
+                    return contents
+    return {}
+
+
+def _warn_of_scale(what: Dataset | Split, arff: str) -> None:
+    data, parts = parts_of(what)
+    values = np.concatenate([part.values for part in parts.values()])
+    if (values.min(), values.max()) != (data.scale.minimum, data.scale.maximum):
         warnings.warn(
-            f"PREA on its own takes the scale from the ratings: {low:g} to {high:g} in {arff.name}, "
+            f"PREA on its own takes the scale from the ratings: {values.min():g} to {values.max():g} in {arff}, "
             f"not {data.scale}. Its numbers will differ where they depend on the scale.",
-            stacklevel=3,
+            stacklevel=4,
         )
-    write_prea_files(split.train_matrix, split.test_matrix, arff, split_file, data.user_ids, data.item_ids)
-    return [arff, split_file]
-
-
-def _paths(data: Dataset, folder: Path, names: list[str]) -> list[Path]:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Name a folder to write into.")
-    for name in names:
-        spare_inputs("The export", folder / name, data.files if isinstance(data, LoadedDataset) else ())
-    return [folder / name for name in names]

@@ -16,16 +16,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from preabridge.data.dataset import Dataset, LoadedDataset
+from preabridge.data.dataset import Dataset
+from preabridge.data.exported import as_recorded, assembled, reloaded
 from preabridge.data.readers import memory
-from preabridge.data.readers.assemble import assemble
 from preabridge.data.readers.formats import recognise
 from preabridge.data.readers.merge import DUPLICATES
 from preabridge.data.readers.missing import Missing
-from preabridge.data.readers.raw import LAYOUTS, OF_TABLES, WIDE, Options, Raw, Table
-from preabridge.data.readers.side_tables import with_side_tables
+from preabridge.data.readers.raw import LAYOUTS, OF_TABLES, WIDE, Options, Table
 from preabridge.data.readers.yahoo import GENRES
-from preabridge.data.reload import read_dataset
 from preabridge.data.synthetic import synthetic
 from preabridge.errors import InputError, MissingFileError, true_or_false, unknown_name, whole_number
 from preabridge.tabular.file import File, archive_above
@@ -86,7 +84,8 @@ def load(
             Ratings, predictions and metrics stay on your scale. Any other scale is always mapped.
 
     Returns:
-        The data set. Where test ratings were given, its `split()` holds them out.
+        The data set. Where test ratings were given, its `split()` holds them out. For the folder of a perturbed
+        experiment, that is the perturbed split itself. Perturbed ratings refuse any new split, which would test them.
 
     Raises:
         MissingFileError: There is no such file, folder or data set.
@@ -136,10 +135,7 @@ def load(
         return found
     if encoding is not None and not any(isinstance(given, Path | File) for given in (found, *options)):
         raise InputError("--encoding applies to files, and none is read here.")
-    if isinstance(found, Dataset) and found.scale.rescaled:
-        options = options._replace(rescale=True)
-    raw = _read_ratings(found, options)
-    return LoadedDataset(**assemble(with_side_tables(raw, options), options))
+    return _read(found, options)
 
 
 def _find(source: str | os.PathLike[str]) -> Path | Dataset:
@@ -162,21 +158,21 @@ def _find(source: str | os.PathLike[str]) -> Path | Dataset:
     )
 
 
-def _read_ratings(source: object, options: Options) -> Raw:
+def _read(source: object, options: Options) -> Dataset:
     if isinstance(source, Path):
         layout, folder = recognise(source, options.encoding)
         options.refuse_unused(layout.name, layout.takes)
-        return layout.read(folder, options)
+        return as_recorded(layout.read(folder, options), folder, options)
     if isinstance(source, pd.DataFrame):
         options.refuse_unused("a DataFrame", OF_TABLES)
-        return memory.read_frame(source, options)
+        return assembled(memory.read_frame(source, options), options)
     if isinstance(source, Dataset):
         options.refuse_unused(source.name)
-        return read_dataset(source, options.missing)
+        return reloaded(source, options)
     # Whoever has a sparse matrix has imported SciPy; nobody else should wait for it.
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(source):
         options.refuse_unused("a sparse matrix")
-        return memory.read_sparse(source, options.missing)
+        return assembled(memory.read_sparse(source, options.missing), options)
     raise InputError(
         f"Cannot load a {type(source).__name__}. Give a name, a path, a DataFrame or a SciPy sparse matrix."
     )

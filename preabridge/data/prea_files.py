@@ -37,24 +37,24 @@ def require_fit(ratings: Matrix) -> None:
         raise InputError(f"PREA reads at most {MOST_USERS:,} users from a file, not {ratings.shape[0]:,}.")
 
 
-def write_prea_files(
-    train: Matrix,
-    test: Matrix,
-    arff: Path,
-    split_file: Path,
-    user_ids: NDArray[Any] | None = None,
-    item_ids: NDArray[Any] | None = None,
-) -> None:
-    """Write both files, or neither. Without ids, users and items are numbered from 1."""
+def prea_contents(
+    train: Matrix, test: Matrix, user_ids: NDArray[Any] | None = None, item_ids: NDArray[Any] | None = None
+) -> list[bytes]:
+    """Those of the ARFF file and of the split file. Without ids, users and items are numbered from 1."""
     ratings = train.union(test)
     require_fit(ratings)
     users, items = ratings.shape
     lines = _arff_lines(ratings, _inert(user_ids, users), _inert(item_ids, items))
     pairs = map("{}\t{}".format, (test.users + 1).tolist(), (test.items + 1).tolist())
+    return ["".join(f"{line}\n" for line in content).encode("ascii") for content in (lines, pairs)]
+
+
+def write_prea_files(train: Matrix, test: Matrix, arff: Path, split_file: Path) -> None:
+    """Write both files, or neither."""
+    contents = prea_contents(train, test)
     with written_whole(arff, split_file) as drafts:
-        for draft, content in zip(drafts, (lines, pairs), strict=True):
-            with draft.open("w", encoding="ascii", newline="\n") as file:
-                file.writelines(f"{line}\n" for line in content)
+        for draft, content in zip(drafts, contents, strict=True):
+            draft.write_bytes(content)
 
 
 def _inert(ids: NDArray[Any] | None, count: int) -> list[str]:

@@ -1,10 +1,38 @@
-"""A split whose training ratings are those that users published, and not their real ones."""
+"""Ratings that users published, which are not their real ones: as a split, and as a data set."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from typing import Any, Self
 
-from preabridge.data.dataset import Split
+import numpy as np
+
+from preabridge.arrays import Mask
+from preabridge.data.dataset import Dataset, LoadedDataset, Split
 from preabridge.data.matrix import Matrix
+from preabridge.data.scale import DECIMALS, Scale
+from preabridge.errors import InputError
+
+CHANGES_NOTHING = "this setting changes no rating, so the copy would be the real data. Give it a strength that does."
+LEAVES_USERS_OUT = (
+    "with a percentage below 1, the last users' ratings would be published as they are, and anybody could tell whose. "
+    "Let all the users take part."
+)
+SPLIT_ANEW = "A new split would test forged or altered ratings, and its scores would not be those of the real ones."
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How ratings were perturbed. A seed that was not given is in no field."""
+
+    mechanism: str = "unknown"
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    seeded: bool = False  # whether the seed was given
+    # What may undo the copy: a given seed, and the arguments of a user's own function.
+    private: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -12,6 +40,7 @@ class PublishedSplit(Split):
     real: Split  # the one that was perturbed
     blind: bool  # whether it was made with no sight of the test set
     shuns_test: bool  # whether ratings were forged anywhere but on the test set, which marks that set out
+    recipe: Recipe = field(default_factory=Recipe)
 
     @property
     def may_overlap(self) -> bool:
@@ -21,6 +50,65 @@ class PublishedSplit(Split):
     @cached_property
     def unpublished_test(self) -> Matrix:
         return self.test_matrix.without(self.train_matrix) if self.may_overlap else self.test_matrix
+
+    @property
+    def steps(self) -> list[PublishedSplit]:
+        """Each perturbation that led here, from the first to this one."""
+        return [*(self.real.steps if isinstance(self.real, PublishedSplit) else []), self]
+
+    def training_data(self) -> PublishedData:
+        earlier = self.data.recipes if isinstance(self.data, PublishedData) else ()
+        recipes = *earlier, *(step.recipe for step in self.steps)
+        return PublishedData.of(super().training_data(), recipes=recipes, why_not_to_publish=self._why_not_to_publish())
+
+    def _why_not_to_publish(self) -> str | None:
+        real = self.steps[0].real.train_matrix
+        before, after = (rounded(ratings, self.data.scale) for ratings in (real, self.train_matrix))
+        if np.array_equal(before.pairs(), after.pairs()) and np.array_equal(before.values, after.values):
+            return CHANGES_NOTHING
+        recipes = [step.recipe for step in self.steps if step.recipe.mechanism != "none"]
+        return LEAVES_USERS_OUT if all(one.parameters.get("percentage", 1) < 1 for one in recipes) else None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PublishedData(LoadedDataset):
+    """A data set of perturbed ratings. One that was read from a folder gives no split that would test them."""
+
+    recipes: tuple[Recipe, ...] = ()
+    why_not_to_publish: str | None = None
+    why_not_to_split: str | None = None
+    experiment: PublishedSplit | None = None  # the split that came with it
+
+    @classmethod
+    def of(cls, data: Dataset, **facts: Any) -> Self:
+        """With none of the facts that `data` may have as one of these."""
+        inherited = fields(LoadedDataset if isinstance(data, LoadedDataset) else Dataset)
+        return cls(**{one.name: getattr(data, one.name) for one in inherited} | facts)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """It covers an experiment's real ratings too, since the scores depend on them."""
+        if self.experiment is None or self.experiment.train_matrix is self.experiment.real.train_matrix:
+            return super().fingerprint
+        digest = hashlib.sha256(super().fingerprint.encode())
+        for step in self.experiment.steps:
+            for ratings in step.real.train_matrix, step.train_matrix:
+                digest.update(replace(self, matrix=ratings).content_hash.encode())
+            digest.update(bytes([step.blind, step.shuns_test]))
+        return digest.hexdigest()
+
+    def hold_out(self, test: Mask) -> Split:
+        """The split that came with the data, or one for validation. A stored copy refuses any other."""
+        if self.why_not_to_split is None:
+            return super().hold_out(test)
+        if test is not self.given_test:
+            raise InputError(self.why_not_to_split)
+        return self.experiment or replace(self, why_not_to_split=None).hold_out(test)
+
+
+def rounded(ratings: Matrix, scale: Scale) -> Matrix:
+    """As forged values are, so that a value such as 0.30000000000000004 does not show itself to be real."""
+    return ratings.with_values(np.clip(np.round(ratings.values, DECIMALS), scale.minimum, scale.maximum) + 0.0)
 
 
 def held_out(split: Split) -> Matrix:

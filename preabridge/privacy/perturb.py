@@ -1,7 +1,6 @@
 """Perturbing a split's training ratings, and what that did to each user's risk."""
 
 import math
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,14 +14,15 @@ from preabridge.arrays import Floats, Mask, round_half_away
 from preabridge.cache import kept_with_first_argument
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
-from preabridge.data.published import PublishedSplit
+from preabridge.data.published import PublishedSplit, Recipe
 from preabridge.errors import InputError, true_or_false, whole_number
+from preabridge.privacy.mechanisms import mechanism_in
 from preabridge.privacy.mechanisms.interface import ERRORS, Changes
-from preabridge.privacy.options import Strength
+from preabridge.privacy.options import FOR_EVERY_MECHANISM, Keyword, Strength
 from preabridge.privacy.profiles import NO_RISK, check_size, profiles_of, risk_of
 from preabridge.privacy.setting import Setting
 from preabridge.privacy.values import FORGED_VALUES
-from preabridge.seeds import stream
+from preabridge.seeds import Secret, secret_seed, stream
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,8 +125,25 @@ def apply(split: Split, setting: Setting, seed: int, blind: bool = False) -> Per
     has_errors = perturbed & ~np.isnan(by_user["risk_before"])
     by_user |= {name: np.where(has_errors, changes.errors.get(name, np.nan), np.nan) for name in ERRORS}
     shuns_test = len(forged) > 0 and len(seen.test_matrix) > 0
-    result = PublishedSplit(data, published, split.test_matrix, real=split, blind=blind, shuns_test=shuns_test)
+    recipe = _recipe(effective, seed)
+    result = PublishedSplit(
+        data,
+        published,
+        split.test_matrix,
+        real=split,
+        blind=blind,
+        shuns_test=shuns_test,
+        recipe=recipe,
+    )
     return Perturbation(result, split, setting, forged, suppressed, altered, by_user)
+
+
+def _recipe(setting: Setting, seed: int) -> Recipe:
+    used = {one.name: setting.values[one.name] for one in (*setting.mechanism.parameters, *FOR_EVERY_MECHANISM)}
+    used = {name: str(value) if value in (math.inf, -math.inf) else value for name, value in used.items()}  # for JSON
+    own = {one.name: used.pop(one.name) for one in setting.parameters if isinstance(one, Keyword)}
+    seeded = not isinstance(seed, Secret)
+    return Recipe(setting.mechanism.name, used, seeded, {"seed": int(seed) if seeded else None, "arguments": own})
 
 
 def _risks(split: Split, published: Matrix, changes: Changes, target: str, perturbed: Mask) -> dict[str, Floats]:
@@ -161,7 +178,7 @@ def perturb(
     percentage: float = 1.0,
     rank_on: str = "all",
     blind: bool = False,
-    seed: int = 0,
+    seed: int | None = None,
     **parameters: Any,
 ) -> Perturbation:
     """Forge, suppress or alter a split's training ratings. The test ratings are left as they are.
@@ -180,17 +197,18 @@ def perturb(
         rank_on: Whether selectors rank items on "all" ratings, as the thesis does, or on "train" alone.
         blind: Whether the mechanism is kept from the test set altogether, so that it may forge a pair that is also
             tested. Metrics of lists need this after forgery. The thesis's protocol never forges a tested pair.
-        seed: The same seed gives the same copy.
+        seed: With none, the noise comes from the system's entropy, and nobody can repeat it. The same seed gives the
+            same copy, and lets whoever knows or guesses it undo the copy. Give one for experiments only.
         **parameters: The mechanism's own, such as `epsilon`, where they are not in its name.
 
     Returns:
         The copy. Its `split` has the published ratings; `forged`, `suppressed` and `users` are DataFrames; and
         `summary` has the reductions of risk, which take the published ratings at face value. They are NaN where the
-        data has no categories.
+        data has no categories. `export` writes `split`, as a copy to publish if it has no test set.
 
     Raises:
-        InputError: If a name or a value cannot be used, the mechanism lacks a rate that was given, or the data lacks
-            the categories or the attribute that the mechanism needs.
+        InputError: If a name or a value cannot be used, the mechanism lacks a rate that was given or was not given its
+            strength, or the data lacks the categories or the attribute that the mechanism needs.
 
     Example:
         >>> import preabridge as pb
@@ -211,14 +229,13 @@ def perturb(
     setting = Setting.parse(
         mechanism, rho=rho, sigma=sigma, percentage=percentage, rank_on=rank_on, **choices, **parameters
     )
-    name, strengths = setting.mechanism.name, [one for one in setting.mechanism.parameters if isinstance(one, Strength)]
     for rate in ("rho", "sigma"):
         if setting.values[rate] and not setting.uses(rate):
             others = ", ".join(one.name for one in setting.mechanism.parameters) or "none"
-            raise InputError(f"{name} takes no {rate}. Its parameters are: {others}.")
+            raise InputError(f"{setting.mechanism.name} takes no {rate}. Its parameters are: {others}.")
     # A rate of 0 is plain to see in the call, but a name such as "laplace" looks as if it were enough.
-    if setting.mechanism.rests(setting.values) and (
-        own := [one.name for one in strengths if one.name not in ("rho", "sigma")]
-    ):
-        warnings.warn(f"{name} changes nothing until it is given {' or '.join(own)}.", stacklevel=2)
-    return apply(split, setting, seed, true_or_false("blind", blind))
+    strengths = [one.name for one in setting.mechanism.parameters if isinstance(one, Strength)]
+    own = [name for name in strengths if name not in ("rho", "sigma")]
+    if own and setting.mechanism.rests(setting.values) and not {*parameters, *mechanism_in(mechanism).values} & {*own}:
+        raise InputError(f"{setting.mechanism.name} changes nothing until it is given {' or '.join(own)}.")
+    return apply(split, setting, secret_seed() if seed is None else seed, true_or_false("blind", blind))

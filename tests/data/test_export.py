@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from preabridge.data import export as exporting
+from preabridge.data import export_files
 from preabridge.data.export import export
 from preabridge.data.load import load
 from preabridge.data.matrix import Matrix
-from preabridge.data.prea_files import fits_arff, write_prea_files
+from preabridge.data.prea_files import fits_arff, prea_contents
 from preabridge.engines.prea.location import Installation
 from preabridge.errors import InputError
 from tests.data import layouts
@@ -55,7 +55,7 @@ def awkward():
 @pytest.mark.parametrize("format", ["csv", "arff"])
 def test_a_split_reads_back_with_its_ids(format, awkward, tmp_path):
     paths = export(awkward, tmp_path / "new folder", format)
-    assert sorted(paths) == sorted((tmp_path / "new folder").iterdir())
+    assert sorted([*paths, tmp_path / "new folder" / "preabridge.json"]) == sorted((tmp_path / "new folder").iterdir())
     back = load(tmp_path / "new folder").split()
     assert back.train.equals(awkward.train)
     assert back.test.equals(awkward.test)
@@ -80,7 +80,8 @@ def test_category_names_stay_text(names, tmp_path):
 
 def test_the_files_are_in_preas_layout(tmp_path):
     train, test = Matrix.of([2, 0], [0, 1], [1, 5], (4, 2)), Matrix.of([2, 0], [1, 0], [4, 3], (4, 2))
-    write_prea_files(train, test, tmp_path / "a.arff", tmp_path / "a.txt", np.arange(4))
+    for name, content in zip(["a.arff", "a.txt"], prea_contents(train, test, np.arange(4)), strict=True):
+        (tmp_path / name).write_bytes(content)
     document = arff.loads((tmp_path / "a.arff").read_text(), return_type=arff.LOD)
     assert len(document["attributes"]) == 5
     assert document["data"] == [{0: 0, 1: 3, 2: 5}, {0: 1}, {0: 2, 1: 1, 2: 4}, {0: 3}]
@@ -167,9 +168,10 @@ def test_a_file_of_categories_is_never_overwritten(small, tmp_path):
 
 
 def test_a_failure_leaves_the_earlier_files_and_no_partial_one(small, tmp_path, monkeypatch):
-    before = {path: path.read_bytes() for path in export(small.split(seed=1), tmp_path)}
+    export(small.split(seed=1), tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     texts = iter(["train"])
-    monkeypatch.setattr(exporting, "csv_text", lambda table: next(texts))
+    monkeypatch.setattr(export_files, "csv_text", lambda table: next(texts))
     with pytest.raises(StopIteration):
         export(small.split(seed=2), tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

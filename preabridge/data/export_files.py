@@ -1,0 +1,104 @@
+"""The contents of an export's files, by name."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from preabridge.arrays import Floats
+from preabridge.data.categories import Categories
+from preabridge.data.dataset import Dataset, Split
+from preabridge.data.matrix import Matrix
+from preabridge.data.prea_files import prea_contents, require_fit
+from preabridge.data.published import PublishedData, PublishedSplit, held_out
+from preabridge.data.record import training_names
+from preabridge.errors import InputError
+from preabridge.tabular.spelling import folded
+from preabridge.tabular.spreadsheet import csv_text
+
+
+def contents_as(what: Dataset | Split, form: str, times: bool) -> dict[str, bytes]:
+    return _csv_contents(what, times) if form == "csv" else _arff_contents(what)
+
+
+def real_contents(what: Dataset | Split, times: bool) -> dict[str, bytes]:
+    """An experiment's lists leave out what a user really rated, and a device makes them from it."""
+    if not isinstance(what, PublishedSplit):
+        return {}
+    names, sources = training_names(len(what.steps)), [step.real for step in what.steps]
+    return {
+        name: _ratings_csv(real.train, real.train_times if times else None)
+        for name, real in zip(names, sources, strict=True)
+    }
+
+
+def parts_of(what: Dataset | Split) -> tuple[Dataset, dict[str, Matrix]]:
+    if isinstance(what, Split):
+        return what.data, {"train.csv": what.train_matrix, "test.csv": what.test_matrix}
+    return what, {"ratings.csv": what.matrix}
+
+
+def _csv_contents(what: Dataset | Split, times: bool) -> dict[str, bytes]:
+    data, parts = parts_of(what)
+    columns = _times(what) if times else [None] * len(parts)
+    contents = {
+        name: _ratings_csv(data.frame(parts[name]), column) for name, column in zip(parts, columns, strict=True)
+    }
+    if data.categories is not None:
+        contents["categories.csv"] = csv_text(_categories_table(data, data.categories)).encode()
+    return contents
+
+
+def _ratings_csv(table: pd.DataFrame, times: Floats | None) -> bytes:
+    if times is not None:
+        table["timestamp"] = times
+    for name in table.columns[2:]:
+        if (table[name] % 1 == 0).all():
+            table[name] = table[name].astype(np.int64)
+    return csv_text(table).encode()
+
+
+def _times(what: Dataset | Split) -> list[Floats]:
+    if isinstance(what, Dataset):
+        return [what.require_times()]
+    what.data.require_times()
+    train, test = what.train_times, what.test_times
+    if train is None or test is None:
+        raise InputError("This split has ratings that were added to the data, as forged ones are, and so have no time.")
+    return [train, test]
+
+
+def _categories_table(data: Dataset, categories: Categories) -> pd.DataFrame:
+    """Names joined by bars or, where names could be split or merged on reading, a matrix of 0 and 1."""
+    alike = len({folded(name, label=True) for name in categories.names}) < len(categories)
+    if alike or any(re.search(r"[|,;\[]", name) for name in categories.names):
+        table = pd.DataFrame(categories.flags.astype(np.int8), columns=list(categories.names))
+        table.insert(0, "item_id" if "item" in categories.names else "item", data.item_ids)
+        return table
+    rows, row_of_item = categories.distinct
+    names = np.array(categories.names, object)
+    cells = np.array(["|".join(names[row]) for row in rows], object)
+    return pd.DataFrame({"item": data.item_ids, "categories": cells[row_of_item]})
+
+
+def require_arff(split: Split) -> None:
+    """Refuse a split that PREA's files cannot hold."""
+    if both := len(split.test_matrix) - len(held_out(split)):
+        raise InputError(f"PREA's files cannot hold the {both:,} pairs that are both trained on and tested. Use CSV.")
+    require_fit(split.train_matrix.union(split.test_matrix))
+
+
+def _arff_contents(what: Dataset | Split) -> dict[str, bytes]:
+    if isinstance(what, PublishedData):
+        # An empty row or column would show that somebody had a rating there.
+        users, rows = np.unique(what.matrix.users, return_inverse=True)
+        items, columns = np.unique(what.matrix.items, return_inverse=True)
+        ratings = Matrix.of(rows, columns, what.matrix.values, (len(users), len(items)))
+        arff, _ = prea_contents(ratings, Matrix.empty(ratings.shape), what.user_ids[users], what.item_ids[items])
+        return {"ratings.arff": arff}
+    if isinstance(what, Dataset):
+        raise InputError("PREA's files hold a split.")
+    require_arff(what)
+    name = re.sub(r"[^\w.-]+", "_", what.data.name).strip("_.-")[:100] or "ratings"
+    arff, split_file = prea_contents(what.train_matrix, what.test_matrix, what.data.user_ids, what.data.item_ids)
+    return {f"{name}.arff": arff, f"{name}_split.txt": split_file}
