@@ -29,6 +29,7 @@ class Recipe:
     """How ratings were perturbed. A seed that was not given is in no field."""
 
     mechanism: str = "unknown"
+    revision: int = 1  # the mechanism's
     parameters: Mapping[str, Any] = field(default_factory=dict)
     seeded: bool = False  # whether the seed was given
     # What may undo the copy: a given seed, and the arguments of a user's own function.

@@ -143,7 +143,8 @@ def _recipe(setting: Setting, seed: int) -> Recipe:
     used = {name: str(value) if value in (math.inf, -math.inf) else value for name, value in used.items()}  # for JSON
     own = {one.name: used.pop(one.name) for one in setting.parameters if isinstance(one, Keyword)}
     seeded = not isinstance(seed, Secret)
-    return Recipe(setting.mechanism.name, used, seeded, {"seed": int(seed) if seeded else None, "arguments": own})
+    private = {"seed": int(seed) if seeded else None, "arguments": own}
+    return Recipe(setting.mechanism.name, setting.mechanism.revision, used, seeded, private)
 
 
 def _risks(split: Split, published: Matrix, changes: Changes, target: str, perturbed: Mask) -> dict[str, Floats]:
@@ -207,8 +208,8 @@ def perturb(
         data has no categories. `export` writes `split`, as a copy to publish if it has no test set.
 
     Raises:
-        InputError: If a name or a value cannot be used, the mechanism lacks a rate that was given or was not given its
-            strength, or the data lacks the categories or the attribute that the mechanism needs.
+        InputError: If a name or a value cannot be used, the mechanism lacks its strength or has no use for an option
+            that was given, or the data lacks the categories or the attribute that the mechanism needs.
 
     Example:
         >>> import preabridge as pb
@@ -229,10 +230,6 @@ def perturb(
     setting = Setting.parse(
         mechanism, rho=rho, sigma=sigma, percentage=percentage, rank_on=rank_on, **choices, **parameters
     )
-    for rate in ("rho", "sigma"):
-        if setting.values[rate] and not setting.uses(rate):
-            others = ", ".join(one.name for one in setting.mechanism.parameters) or "none"
-            raise InputError(f"{setting.mechanism.name} takes no {rate}. Its parameters are: {others}.")
     # A rate of 0 is plain to see in the call, but a name such as "laplace" looks as if it were enough.
     strengths = [one.name for one in setting.mechanism.parameters if isinstance(one, Strength)]
     own = [name for name in strengths if name not in ("rho", "sigma")]

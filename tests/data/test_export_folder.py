@@ -164,7 +164,7 @@ def test_format_1_opens_whole():
     plain, copy, experiment = (pb.load(FORMATS / "folder-1" / name) for name in ("export", "copy", "experiment"))
     assert {str(data.scale) for data in (plain, copy, experiment)} == {"0 to 5"}
     assert rows(plain.ratings) == "ana:a1 ana:b5 ana:c4 ana:d2 bo:a3 bo:c2 bo:e5 bo:f4 cy:b4 cy:e1"
-    assert rows(copy.ratings[-4:]) == "cy:b4 cy:c0 cy:e1 cy:f2"
+    assert rows(copy.ratings[-4:]) == "cy:a0 cy:b4 cy:d4 cy:e1"
     assert [(one.mechanism, one.parameters["rho"], one.seeded) for one in copy.recipes] == [
         ("random-forgery", 0.5, False)
     ]

@@ -15,6 +15,11 @@ from preabridge.seeds import Secret
 pytestmark = pytest.mark.filterwarnings("ignore:An experiment's folder", "ignore:PREA on its own")
 
 
+@pytest.fixture(scope="module")
+def repeatable():
+    """Here a call with no seed is as secret as a user's."""
+
+
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
