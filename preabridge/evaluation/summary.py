@@ -80,15 +80,16 @@ def summarise(tallies: Sequence[Tally], design: Design, baseline: Tally | None, 
     rows = [_row(tally, design, yardstick) for tally in tallies]
     if baseline is not None:
         _add_tests(rows, tallies, baseline, yardstick.metrics)
-    for row in rows:
+    for row, tally in zip(rows, tallies, strict=True):
         row["notes"] = tuple(dict.fromkeys(row.pop("notes")))
+        row |= {"mended": tally.mended, "as_prea": yardstick.rules.as_prea}
     counts = dict.fromkeys(rows[0].keys() & {"fallbacks", "relevant_users"}, "Int64")
     return pd.DataFrame(rows).astype(counts | {"mended": "boolean"})
 
 
 def _row(tally: Tally, design: Design, yardstick: Yardstick) -> dict[str, Any]:
     values, metrics = np.array(tally.metrics).T, yardstick.metrics
-    row: dict[str, Any] = {"algorithm": tally.label, "engine": tally.engine, "mended": tally.mended}
+    row: dict[str, Any] = {"algorithm": tally.label, "engine": tally.engine}
     row |= {name: float(np.mean(column)) for name, column in zip(metrics, values, strict=True)}
     row |= {
         "seconds": float(np.mean(tally.seconds)),

@@ -21,7 +21,15 @@ COUNTS = {"fallbacks": "Fallbacks", "cold_predictions": "Cold"}
 LABELS = ("mechanism", "algorithm")
 MEASURES = "measures"
 UNPRINTED = ("tested_users", "test_ratings", "relevant_users", "splits", "status", "baseline", MEASURES)
-KNOWN = {*NEEDED, *COUNTS, *LABELS, *UNPRINTED, "mended", "seconds"}  # beside measures, any other column is the user's
+KNOWN = {
+    *NEEDED,
+    *COUNTS,
+    *LABELS,
+    *UNPRINTED,
+    "mended",
+    "as_prea",
+    "seconds",
+}  # beside measures, any other column is the user's
 MENDING: dict[bool | None, str] = {
     True: "PREA's bugs are mended.",
     False: "PREA's bugs are not mended.",

@@ -31,7 +31,7 @@ from preabridge.seeds import derive
 
 MOST_SETTINGS = 10_000
 FOR_PREDICTORS = "rmse"
-DETAILS = ("algorithm", "engine", "mended", "seconds", "status", "reason")
+DETAILS = ("algorithm", "engine", "seconds", "status", "reason", "mended")
 
 
 @dataclass(frozen=True, eq=False)

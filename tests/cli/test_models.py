@@ -27,7 +27,7 @@ def table_of(done):
 def test_a_model_is_fitted_once_and_then_asked(cli, ratings, tmp_path):
     done = cli("fit", ratings, "--algorithm", "pmf:factors=3", "--seed", 2, "--out", "models/m")
     assert (done.status, done.out) == (0, "")
-    assert "pmf:factors=3 (engine: builtin)" in done.err
+    assert "pmf:factors=3 (engine: builtin; mended)" in done.err
     model = pb.fit(pb.load(ratings), "pmf:factors=3", seed=2)
     assert table_of(cli("recommend", "models/m")).equals(model.recommend())
     assert table_of(cli("recommend", "models/m", "--user", 7, "--user", 3, "-n", 2)).equals(model.recommend([7, 3], 2))

@@ -11,8 +11,7 @@ from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.prea.command import Command, run_all_rows
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.evaluation.prea_table import _clock, _fixed, prea_table
-from preabridge.evaluation.scoring import score
-from preabridge.models.choice import recommender
+from tests.engines.support import score_as_prea
 
 pytestmark = pytest.mark.filterwarnings("always")
 
@@ -36,7 +35,7 @@ def rows(out):
 
 def test_the_table_has_preas_layout(cli, files, split):
     done = cli("prea", *files, "-a", "userbased", "20", "cosine", "--engine", "builtin")
-    expected = score(split, recommender("userbased:k=20,similarity=cosine"), BuiltinEngine(), 0)
+    expected = score_as_prea(split, "userbased:k=20,similarity=cosine", BuiltinEngine(), 0)
     *head, row, end = done.out.split("\n")
     assert (done.status, done.err, end) == (0, "", "")
     assert head == [

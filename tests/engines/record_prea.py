@@ -19,10 +19,10 @@ import numpy as np
 
 from preabridge.data.matrix import Matrix
 from preabridge.data.synthetic import synthetic
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.algorithms import ALGORITHMS
 from preabridge.engines.interface import Problem
 from preabridge.engines.prea.engine import PreaEngine
-from tests.engines.support import fit_and_predict
+from tests.engines.support import as_prea, fit_and_predict
 
 FILE = Path(__file__).with_name("recorded_prea.json")
 GROUPS = Path(__file__).with_name("recorded")
@@ -90,7 +90,7 @@ def _stored(problem):
 
 
 def _result(engine, name, problem, text, seed):
-    outcome = fit_and_predict(engine, problem, Algorithm.parse(text), seed, None)
+    outcome = fit_and_predict(engine, problem, as_prea(text), seed, None)
     result = {"problem": name, "algorithm": text, "seed": seed, "rounds": outcome.rounds}
     if not np.isfinite(outcome.predictions).all():
         return result | {"metrics": None, "sample": None}

@@ -6,20 +6,32 @@ import numpy as np
 
 from preabridge.data.matrix import Matrix
 from preabridge.engines.algorithms import Algorithm
+from preabridge.engines.rules import AS_PREA
 from preabridge.evaluation.metrics import METRICS, answers_to
+from preabridge.evaluation.scoring import score
+from preabridge.evaluation.yardstick import Yardstick
+from preabridge.models.choice import recommender
+
+
+def as_prea(text):
+    return Algorithm.parse(text, AS_PREA)
+
+
+def score_as_prea(split, text, engine, seed):
+    return score(split, recommender(text, rules=AS_PREA), engine, seed, yardstick=Yardstick(rules=AS_PREA))
 
 
 def fit_and_predict(engine, problem, algorithm, seed=0, stop=None):
     """The predictions of the held-out ratings, with the original's own metrics where it is the engine."""
-    model = engine.fit(problem, Algorithm.parse(algorithm) if isinstance(algorithm, str) else algorithm, seed, stop)
+    model = engine.fit(problem, as_prea(algorithm) if isinstance(algorithm, str) else algorithm, seed, stop)
     found = model.predict(problem.held_out, stop)
     metrics = {name: found.by_getter[one.getter] for name, one in METRICS.items() if one.getter in found.by_getter}
     return SimpleNamespace(predictions=found.values, metrics=metrics, rounds=model.rounds, **vars(found))
 
 
-def measure(test, predictions, scale):
+def measure(test, predictions, scale, as_prea=True):
     """Each of PREA's metrics by name; and metrics x users."""
-    answers = answers_to(test, predictions, scale)
+    answers = answers_to(test, predictions, scale, as_prea)
     with np.errstate(invalid="ignore"):
         by_user, summaries = zip(*(metric.measure(answers) for metric in METRICS.values()), strict=True)
     return dict(zip(METRICS, summaries, strict=True)), np.array(by_user)

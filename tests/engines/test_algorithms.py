@@ -11,7 +11,7 @@ from preabridge.errors import InputError
 def test_defaults_pass_their_own_checks(name):
     defaults = Algorithm.parse(name)
     given = {key: value for key, value in defaults.parameters.items() if value is not None}
-    assert Algorithm.of(name, given) == defaults
+    assert Algorithm.of(name, given).parameters == defaults.parameters
     assert defaults.label == name
 
 
@@ -20,13 +20,16 @@ def test_defaults_pass_their_own_checks(name):
     [
         (" UserBased: similarity = Cosine , k=20.0,", "userbased:k=20,similarity=cosine"),
         ("userbased:k=50", "userbased"),
+        ("pmf:mended=True", "pmf:mended=true"),
+        ("bpmf:factors=2,mended=false", "bpmf:mended=false"),
+        ("bpmf:factors=2", "bpmf:factors=2"),
         ("regsvd:rate=1e-7,regulariser=1", "regsvd:rate=1e-07,regulariser=1"),
         ("const:value=-2.5", "const:value=-2.5"),
     ],
 )
 def test_a_label_is_canonical_and_reads_back(text, label):
     assert Algorithm.parse(text).label == label
-    assert Algorithm.parse(label) == Algorithm.parse(text)
+    assert Algorithm.parse(label).parameters == Algorithm.parse(text).parameters
 
 
 @pytest.mark.parametrize(
@@ -34,7 +37,7 @@ def test_a_label_is_canonical_and_reads_back(text, label):
     [
         ("userbsed", "Did you mean 'userbased'"),
         ("regsvd:regularizer=1", "Did you mean 'regulariser'"),
-        ("avg:k=1", "takes no parameters"),
+        ("popular:k=1", "takes no parameters"),
         ("userbased:20", "by name"),
         ("userbased:k=1,k=2", "once"),
         ("userbased:k=2.5", "whole number"),

@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from preabridge.data.synthetic import synthetic
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.algorithms import ALGORITHMS
 from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.interface import Undefined
 from preabridge.errors import InputError
 from tests.engines.prea.support import grid, problem_of
-from tests.engines.support import fit_and_predict
+from tests.engines.support import as_prea, fit_and_predict
 
 NAMES = [name for name, entry in ALGORITHMS.items() if entry.builtin]
 SEEDED = {"random", "regsvd", "nmf", "pmf", "bpmf", "nlpmf", "npca", "sgllorma", "spllorma", "ials"}
@@ -25,7 +25,7 @@ each_algorithm = pytest.mark.parametrize("name", NAMES)
 
 
 def run(problem, text, seed=1, stop=None):
-    return fit_and_predict(BuiltinEngine(), problem, Algorithm.parse(text), seed, stop)
+    return fit_and_predict(BuiltinEngine(), problem, as_prea(text), seed, stop)
 
 
 @pytest.fixture(scope="module")

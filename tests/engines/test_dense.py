@@ -9,12 +9,12 @@ import pytest
 import preabridge as pb
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
-from preabridge.engines.algorithms import Algorithm, dense
+from preabridge.engines.algorithms import dense
 from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.interface import Problem, Undefined
 from preabridge.errors import EngineError
 from tests.engines.prea.support import grid
-from tests.engines.support import fit_and_predict, whole_table
+from tests.engines.support import as_prea, fit_and_predict, whole_table
 
 ENGINE = BuiltinEngine()
 
@@ -27,7 +27,7 @@ def tables(seed, shape, share):
 
 
 def fitted(problem, text, seed=1, stop=None):
-    return ENGINE.fit(problem, Algorithm.parse(text), seed, stop)
+    return ENGINE.fit(problem, as_prea(text), seed, stop)
 
 
 def numerical_slope(function, point, step=1e-5):
@@ -111,7 +111,7 @@ def test_a_round_of_npca_is_one_of_expectation_maximisation(seed, monkeypatch):
 
 def test_bpmf_gives_its_factors_and_takes_new_users(small):
     with pytest.warns(UserWarning, match="last sample"):
-        model = pb.fit(small, "bpmf:factors=3")
+        model = pb.fit(small, "bpmf:factors=3", as_prea=True)
     user, item = model.user_ids[3], model.item_ids[5]
     product = model.user_factors.loc[user] @ model.item_factors.loc[item]
     assert model.predict([user], [item]) == pytest.approx([model.offset + product])
@@ -130,7 +130,7 @@ def test_bpmf_gives_its_factors_and_takes_new_users(small):
     ],
 )
 def test_cautions(text, said):
-    assert [said in caution for caution in ENGINE.check(Algorithm.parse(text))] == ([True] if said else [])
+    assert [said in caution for caution in ENGINE.check(as_prea(text))] == ([True] if said else [])
 
 
 @pytest.mark.parametrize(("high", "notes"), [(5, 0), (10, 1)])

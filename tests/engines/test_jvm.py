@@ -229,7 +229,7 @@ def test_other_locales_and_paths_change_no_number(stand_in, tmp_path, language, 
         ALGORITHMS["avg"] = replace(average, original=replace(average.original, class_name="Model", arguments=("sum",)))
         problem = Problem(Matrix.of([0, 0], [0, 1], [2, 5], (1, 3)), Matrix.of([0], [2], [1], (1, 3)), 1, 5)
         for one in (BuiltinEngine(), engine.PreaEngine.find(os.environ["TMPDIR"])):
-            print(one.fit(problem, Algorithm.parse("avg"), 0).predict(problem.held_out).values)
+            print(one.fit(problem, Algorithm.parse("avg:mended=false"), 0).predict(problem.held_out).values)
         print(jvm.java_class("java.util.Locale").getDefault())
     """
     options = f"-Duser.language={language} -Duser.country={country}"

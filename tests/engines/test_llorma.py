@@ -10,13 +10,12 @@ import pytest
 import preabridge as pb
 from preabridge.data.matrix import Matrix
 from preabridge.data.synthetic import synthetic
-from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.interface import Undefined
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import EngineError, InputError
 from tests.engines.prea.support import grid, problem_of, runnable
-from tests.engines.support import fit_and_predict, whole_table
+from tests.engines.support import as_prea, fit_and_predict, whole_table
 
 SPLIT = synthetic(users=30, items=40, ratings=500, seed=4).split(0.7, seed=4)
 PROBLEM = problem_of(SPLIT)
@@ -26,7 +25,7 @@ MENDED = f"{PARALLEL},mended=true"
 
 
 def fit(text, problem=PROBLEM, seed=1, stop=None):
-    return BuiltinEngine().fit(problem, Algorithm.parse(text), seed, stop)
+    return BuiltinEngine().fit(problem, as_prea(text), seed, stop)
 
 
 def table(text, problem=PROBLEM, seed=1):
@@ -119,16 +118,16 @@ def test_mended_has_no_use_for_threads():
     assert np.array_equal(table(MENDED.replace("threads=2", "threads=200")), table(MENDED))
 
 
-def test_only_the_default_has_a_caution():
+def test_only_preas_has_a_caution():
     with pytest.warns(UserWarning, match="best on the test set"):
-        assert "best on the test set" in pb.evaluate(SPLIT, PARALLEL).notes[0]
+        assert "best on the test set" in pb.evaluate(SPLIT, PARALLEL, as_prea=True).notes[0]
     assert pb.evaluate(SPLIT, MENDED).notes == ()
 
 
 @pytest.mark.filterwarnings("ignore:spllorma keeps")
 def test_with_nothing_held_out_it_asks_for_mended():
     with pytest.raises(InputError, match=r"nothing is held out\. It needs mended=true"):
-        pb.fit(SPLIT.data, PARALLEL)
+        pb.fit(SPLIT.data, PARALLEL, as_prea=True)
 
 
 @pytest.mark.parametrize("problem", [PROBLEM, NOTHING_HELD_OUT], ids=["split", "whole"])

@@ -8,12 +8,11 @@ import pytest
 from scipy.stats import rankdata
 
 from preabridge.data.matrix import Matrix
-from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.algorithms.neighbours import MOST_RANKED_ITEMS
 from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.interface import Problem, Undefined
 from tests.engines.prea.support import grid
-from tests.engines.support import fit_and_predict, whole_table
+from tests.engines.support import as_prea, fit_and_predict, whole_table
 
 FAULTY = ["msd", "mad", "invuserfreq"]
 CHOICES = [
@@ -32,7 +31,7 @@ def table(seed, shape, density, whole=True):
 
 
 def fit(train, text):
-    return BuiltinEngine().fit(grid(train, np.zeros(train.shape)), Algorithm.parse(text), 0)
+    return BuiltinEngine().fit(grid(train, np.zeros(train.shape)), as_prea(text), 0)
 
 
 def mended_similarity(train, one, other, name, vote):
@@ -78,9 +77,9 @@ def test_pearson_and_cosine_have_nothing_to_mend(name, choice):
 @each_method
 @pytest.mark.parametrize("similarity", FAULTY)
 def test_a_faulty_similarity_has_a_caution_until_it_is_mended(name, similarity):
-    [caution] = BuiltinEngine().check(Algorithm.parse(f"{name}:similarity={similarity}"))
+    [caution] = BuiltinEngine().check(as_prea(f"{name}:similarity={similarity}"))
     assert similarity in caution
-    assert BuiltinEngine().check(Algorithm.parse(f"{name}:similarity={similarity},mended=true")) == []
+    assert BuiltinEngine().check(as_prea(f"{name}:similarity={similarity},mended=true")) == []
 
 
 def test_mended_invuserfreq_takes_more_users_than_items():

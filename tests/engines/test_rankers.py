@@ -1,5 +1,6 @@
 """popular, ease, puresvd and ials against their definitions, worked out densely."""
 
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,10 +12,15 @@ from preabridge.engines.algorithms import dense, rankers
 from preabridge.engines.builtin import engine
 
 
-@pytest.fixture(scope="module")
-def rated(small):
+@pytest.fixture(params=["ratings", "binary"])
+def weights(request):
+    return request.param
+
+
+@pytest.fixture
+def rated(small, weights):
     table = np.zeros(small.matrix.shape)
-    table[small.matrix.users, small.matrix.items] = 1
+    table[small.matrix.users, small.matrix.items] = 1 if weights == "binary" else (small.matrix.values - 1) / 4
     return table
 
 
@@ -24,12 +30,24 @@ def assert_scores(data, algorithm, expected, **tolerance):
     assert lists["score"].to_numpy() == pytest.approx(expected[lists["user"] - 1, lists["item"] - 1], **tolerance)
 
 
-def test_popular_counts_ratings(small, rated):
-    assert_scores(small, "popular", np.tile(rated.sum(axis=0), (60, 1)))
+def test_popular_counts_ratings(small):
+    assert_scores(small, "popular", np.tile(small.ratings["item"].value_counts().sort_index(), (60, 1)))
+
+
+def test_one_star_is_no_liking():
+    data = pb.load(Path(__file__).with_name("dislikes-as-likes.csv"))
+    assert pb.fit(data, "ease").recommend("me", n=1)["item"].tolist() == ["kept"]
+    assert pb.fit(data, "ease:weights=binary").recommend("me", n=1)["item"].tolist() == ["hated"]
+
+
+@pytest.mark.parametrize("algorithm", ["ease", "puresvd", "ials"])
+def test_ratings_that_are_all_the_lowest_still_give_lists(small, algorithm):
+    model = pb.fit(pb.load(small.ratings.assign(rating=1), scale=(1, 5)), algorithm)
+    assert len(model.recommend(1)) == len(model.recommend_for({1: 1})) == 10
 
 
 @pytest.mark.parametrize("few_users", [1, 4])
-def test_ease_regresses_each_item_on_all_the_others(small, rated, monkeypatch, few_users):
+def test_ease_regresses_each_item_on_all_the_others(small, rated, weights, monkeypatch, few_users):
     monkeypatch.setattr(rankers, "FEW_USERS", few_users)
     monkeypatch.setattr(dense, "BLOCK_ITEMS", 32)
     expected = np.empty_like(rated)
@@ -37,18 +55,18 @@ def test_ease_regresses_each_item_on_all_the_others(small, rated, monkeypatch, f
         others = np.delete(rated, item, axis=1)
         expected[:, item] = others @ np.linalg.solve(others.T @ others + 7 * np.eye(79), others.T @ rated[:, item])
     assert (expected < 0).any()
-    assert_scores(small, "ease:regulariser=7", expected)
+    assert_scores(small, f"ease:regulariser=7,weights={weights}", expected)
 
 
-def test_puresvd_is_the_best_approximation_of_its_rank(small, rated):
+def test_puresvd_is_the_best_approximation_of_its_rank(small, rated, weights):
     left, strengths, right = np.linalg.svd(rated)
-    assert_scores(small, "puresvd:factors=5", left[:, :5] * strengths[:5] @ right[:5])
+    assert_scores(small, f"puresvd:factors=5,weights={weights}", left[:, :5] * strengths[:5] @ right[:5])
 
 
-def test_ials_comes_to_rest_where_its_objective_is_flat(small, rated):
-    model = pb.fit(small, "ials:factors=3,alpha=4,regulariser=2,rounds=300")
+def test_ials_comes_to_rest_where_its_objective_is_flat(small, rated, weights):
+    model = pb.fit(small, f"ials:factors=3,alpha=4,regulariser=2,rounds=300,weights={weights}")
     users, items = model.user_factors.to_numpy(), model.item_factors.to_numpy()
-    errors = (1 + 3 * rated) * (rated - users @ items.T)
+    errors = np.where(rated > 0, 4 * rated, 1) * ((rated > 0) - users @ items.T)
     assert errors @ items == pytest.approx(2 * users, abs=0.01)
     assert errors.T @ users == pytest.approx(2 * items, abs=0.01)
 

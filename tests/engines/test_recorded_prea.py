@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from preabridge.data.scale import Scale
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.algorithms import ALGORITHMS
 from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.prea.engine import PreaEngine
 from tests.engines.prea.support import runnable
 from tests.engines.record_prea import read, sample
-from tests.engines.support import fit_and_predict, measure
+from tests.engines.support import as_prea, fit_and_predict, measure
 
 PROBLEMS, RESULTS = read()
 TOLERANCE = 1e-9
@@ -39,7 +39,7 @@ def test_every_built_in_algorithm_is_recorded():
 @each_result
 def test_the_built_in_engine(recorded):
     problem = PROBLEMS[recorded["problem"]]
-    outcome = fit_and_predict(BuiltinEngine(), problem, Algorithm.parse(recorded["algorithm"]), recorded["seed"], None)
+    outcome = fit_and_predict(BuiltinEngine(), problem, as_prea(recorded["algorithm"]), recorded["seed"], None)
     compare(
         recorded, outcome, lambda: measure(problem.held_out, outcome.predictions, Scale(problem.low, problem.high))[0]
     )
@@ -48,7 +48,7 @@ def test_the_built_in_engine(recorded):
 @each_result
 def test_the_original(recorded, prea_home):
     engine = PreaEngine.find(prea_home)
-    if Algorithm.parse(recorded["algorithm"]).in_prea.faults.get(engine.installation.version):
+    if as_prea(recorded["algorithm"]).in_prea.faults.get(engine.installation.version):
         pytest.skip("this copy has a fault of its own")
     outcome = fit_and_predict(
         engine, PROBLEMS[recorded["problem"]], runnable(engine, recorded["algorithm"]), recorded["seed"], None

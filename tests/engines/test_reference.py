@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 
 from preabridge.data.scale import Scale
-from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.builtin.engine import BuiltinEngine
 from tests.engines.reference import reference_problem
-from tests.engines.support import fit_and_predict, measure
+from tests.engines.support import as_prea, fit_and_predict, measure
 
 DETERMINISTIC = [
     *(("half", name) for name in ("const", "avg", "useravg", "itemavg", "slopeone")),
@@ -23,7 +22,7 @@ def recorded(shared):
 
 
 def predict(problem, name, seed=0):
-    return fit_and_predict(BuiltinEngine(), problem, Algorithm.parse(name), seed).predictions
+    return fit_and_predict(BuiltinEngine(), problem, as_prea(name), seed).predictions
 
 
 def metrics(problem, name, seed=0):

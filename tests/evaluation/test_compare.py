@@ -54,7 +54,7 @@ def mae_by_user(score):
 
 
 def test_an_own_model_is_scored_as_preas_algorithms_are(small):
-    table = rows(small.split(seed=3), ["itemavg", ItemMean], baseline="itemavg")
+    table = rows(small.split(seed=3), ["itemavg", ItemMean], baseline="itemavg", as_prea=True)
     assert table["engine"].tolist() == ["builtin", "python"]
     assert table.loc["ItemMean", list(METRICS)].tolist() == pytest.approx(table.loc["itemavg", list(METRICS)].tolist())
     assert table.loc["ItemMean", "mae_p"] == 1
@@ -95,10 +95,10 @@ def test_a_given_split_stays_over_repeats_and_the_note_says_so(small):
 def test_paired_test_has_one_value_for_each_user_however_many_folds(small):
     splits = small.folds(12)  # more than some users have ratings
     own, other = (
-        pd.concat([mae_by_user(evaluate(split, name)) for split in splits], axis=1).mean(axis=1)
+        pd.concat([mae_by_user(evaluate(split, name, as_prea=True)) for split in splits], axis=1).mean(axis=1)
         for name in ("useravg", "itemavg")
     )
-    table = rows(splits, ["itemavg", "useravg"], baseline="itemavg")
+    table = rows(splits, ["itemavg", "useravg"], baseline="itemavg", as_prea=True)
     assert len(own) == table.loc["useravg", "tested_users"] == 60
     assert table.loc["useravg", "mae_difference"] == pytest.approx((own - other).mean())
     assert table.loc["useravg", "mae_p"] == pytest.approx(stats.ttest_rel(own, other).pvalue)

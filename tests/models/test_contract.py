@@ -14,6 +14,7 @@ from preabridge.data.synthetic import synthetic
 from preabridge.engines.algorithms import ALGORITHMS
 from preabridge.engines.choice import open_engine
 from preabridge.engines.interface import Undefined
+from preabridge.engines.rules import AS_PREA, MENDED
 from preabridge.errors import InputError
 from preabridge.models.choice import recommender
 from preabridge.models.ranking import best_items
@@ -32,6 +33,7 @@ class ItemMeans:
 
 CASES = [
     *((name, "builtin") for name, entry in ALGORITHMS.items() if entry.builtin),
+    *((name, "unmended") for name, entry in ALGORITHMS.items() if entry.original),
     *((name, "prea") for name, entry in ALGORITHMS.items() if entry.original),
     (ItemMeans, "builtin"),
 ]
@@ -42,7 +44,8 @@ def fit(request):
     given, engine_name = request.param
     if engine_name == "prea":
         request.getfixturevalue("prea_home")
-    chosen, engine = pickle.loads(pickle.dumps((recommender(SHORTENED.get(given, given)), open_engine(engine_name))))
+    chosen = recommender(SHORTENED.get(given, given), rules=MENDED if engine_name == "builtin" else AS_PREA)
+    chosen, engine = pickle.loads(pickle.dumps((chosen, open_engine("prea" if engine_name == "prea" else "builtin"))))
     try:
         chosen.check(engine)
     except InputError as refusal:
@@ -52,7 +55,7 @@ def fit(request):
         return chosen.fit(split, engine, 5)
 
     fitted.predicts_ratings = chosen.predicts_ratings
-    fitted.needs_test_set = given == "spllorma"
+    fitted.needs_test_set = given == "spllorma" and not chosen.mended
     fitted.only_held_out = engine_name == "prea" and ALGORITHMS[given].original.other_pairs == "never"
     return fitted
 
@@ -128,7 +131,7 @@ def test_predictions_are_on_the_users_scale(fit):
 
 @pytest.mark.parametrize("name", [name for name, entry in ALGORITHMS.items() if entry.builtin and entry.original])
 def test_the_engines_agree_on_any_pair(prea_home, name):
-    chosen, original = recommender(SHORTENED.get(name, name)), open_engine("prea")
+    chosen, original = recommender(SHORTENED.get(name, name), rules=AS_PREA), open_engine("prea")
     try:
         chosen.check(original)
     except InputError as refusal:

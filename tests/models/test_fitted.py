@@ -13,7 +13,7 @@ import preabridge as pb
 from preabridge.engines.algorithms import ALGORITHMS
 from preabridge.threads import one_blas_thread
 
-FACTORISED = ["regsvd", "nmf", "pmf", "puresvd", "ials"]
+FACTORISED = ["regsvd", "nmf", "pmf", "bpmf:factors=2,rounds=6", "puresvd", "ials"]
 FILMS = pd.DataFrame(
     [("Ana", "Heat", 4), ("Ana", "Up", 5), ("Bo", "Up", 2), ("Bo", "007", 1), ("Cy", "Heat", 3), ("Cy", "<b>", 0.5)],
     columns=["user", "item", "rating"],
@@ -79,20 +79,18 @@ def test_lists_have_titles_where_the_data_does(small):
 
 def test_the_fall_back_is_a_mean_or_the_most_rated_items(films):
     found = films.predict(["Zed", "Ana", "Zed", "Bo"], ["Up", "Jaws", "Jaws", "Heat"], fallback=True)
-    assert found == pytest.approx([3.5, 4.5, FILMS["rating"].mean(), 3.5])
+    up, ana, mean, known = found
+    assert (mean, known) == pytest.approx([FILMS["rating"].mean(), 3.5])
+    assert mean < up < 3.5 and mean < ana < 4.5  # damped towards the mean
     lists = films.recommend(["Zed", "Bo"], n=2, fallback=True)
-    assert lists[["user", "item"]].to_numpy().tolist() == [
-        ["Zed", "Heat"],
-        ["Zed", "Up"],
-        ["Bo", "Heat"],
-        ["Bo", "<b>"],
-    ]
+    assert lists["user"].tolist() == ["Zed", "Zed", "Bo", "Bo"]
+    assert (set(lists["item"][:2]), lists["item"][2:].tolist()) == ({"Heat", "Up"}, ["Heat", "<b>"])
     assert lists["score"].isna().tolist() == [True, True, False, False]
-    assert films.recommend("Zed", n=1, fallback=True)["item"].tolist() == ["Heat"]
+    assert films.recommend("Zed", n=1, fallback=True)["item"][0] == lists["item"][0]
 
 
 def test_clamping_moves_the_scores_and_not_the_order(split):
-    model = pb.fit(split, "regsvd:rate=0.05,regulariser=0")
+    model = pb.fit(split, "regsvd:rate=0.05,regulariser=0,mended=false")
     free, clamped = model.recommend(), model.recommend(clamp=True)
     assert free["score"].max() > 5
     assert clamped.equals(free.assign(score=free["score"].clip(1, 5)))
@@ -105,7 +103,9 @@ def test_the_factors_give_the_scores(small, algorithm, moved):
     model = pb.fit(pb.load(small.ratings.assign(rating=2 * small.ratings["rating"] + moved)), algorithm)
     lists = model.recommend([3, 9])
     users, items = model.user_factors.loc[lists["user"]].to_numpy(), model.item_factors.loc[lists["item"]].to_numpy()
-    assert model.offset + (users * items).sum(axis=1) == pytest.approx(lists["score"].to_numpy())
+    scores = model.offset + (users * items).sum(axis=1)
+    expected = scores.clip(model.scale.minimum, model.scale.maximum) if model.mended else scores
+    assert expected == pytest.approx(lists["score"].to_numpy())
     factors = model.user_factors
     factors.iloc[:] = 0
     assert model.recommend([3, 9]).equals(lists)
@@ -152,7 +152,7 @@ def test_a_newcomer_to_ials_is_solved_for_as_the_library_solves(small):
     with one_blas_thread():
         theirs = AlternatingLeastSquares(factors=4, alpha=5, regularization=2)
     theirs.item_factors = np.ascontiguousarray(model.item_factors, np.float32)
-    row = csr_matrix(([1.0, 1, 1], ([0, 0, 0], [2, 10, 30])), (1, 80))
+    row = csr_matrix(([1.0, 0.25], ([0, 0], [10, 30])), (1, 80))
     items, scores = theirs.recommend(0, row, N=5, recalculate_user=True)
     lists = model.recommend_for({3: 1, 11: 5, 31: 2}, n=5)
     assert lists["item"].tolist() == (items + 1).tolist()
@@ -160,7 +160,7 @@ def test_a_newcomer_to_ials_is_solved_for_as_the_library_solves(small):
 
 
 def test_the_originals_factor_models_take_newcomers_and_its_others_say_what_can(prea_home, split):
-    ours, theirs = (pb.fit(split, "regsvd:rounds=5", engine=engine) for engine in ("builtin", "prea"))
+    ours, theirs = (pb.fit(split, "regsvd:rounds=5", as_prea=True, engine=engine) for engine in ("builtin", "prea"))
     pd.testing.assert_frame_equal(ours.recommend_for({3: 5, 8: 1}), theirs.recommend_for({3: 5, 8: 1}))
     bayesian, own = pb.fit(split, "bpmf", engine="prea"), split.train.query("user == 1")
     assert bayesian.recommend_for(own.assign(rating=5))["score"].notna().all()

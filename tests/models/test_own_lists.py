@@ -54,9 +54,10 @@ def split(small):
     ],
 )
 def test_every_form_of_answer_gives_the_lists_of_popular(split, model):
-    assert pb.evaluate(split, model, metrics=METRICS).metrics == pb.evaluate(split, "popular", metrics=METRICS).metrics
-    ours, theirs = (pb.fit(split, one).recommend([9, 2], n=100).drop(columns="score") for one in ("popular", model))
-    assert ours.equals(theirs)
+    ours, theirs = (pb.evaluate(split, one, metrics=METRICS, as_prea=True) for one in ("popular", model))  # ties by id
+    assert ours.metrics == theirs.metrics
+    ours, theirs = (pb.fit(split, one, as_prea=True).recommend([9, 2], n=100) for one in ("popular", model))
+    assert ours.drop(columns="score").equals(theirs.drop(columns="score"))
 
 
 def test_a_recommend_of_its_own_comes_before_predict_and_may_give_short_lists(split):

@@ -65,7 +65,7 @@ def test_small_blocks_and_kept_neighbours_change_nothing(algorithm, ratings, mon
     monkeypatch.setattr(interface, "BLOCK_CELLS", 170)
     monkeypatch.setattr(engine, "BLOCK_CELLS", 170)
     data = synthetic(users=50, items=40, ratings=ratings, seed=3)
-    model = pb.fit(data, algorithm)
+    model = pb.fit(data, algorithm, as_prea=True)
     scores = model.predict(np.repeat(data.user_ids, 40), np.tile(data.item_ids, 50)).reshape(50, 40)
     items, best = sorted_whole(scores, data.matrix, 40)
     for users in (np.arange(5, 50, 3), np.arange(50), np.array([7])):

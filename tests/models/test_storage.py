@@ -21,6 +21,12 @@ from tests.models.test_own_lists import Counts
 
 FORMATS = Path(__file__).with_name("formats")
 ANSWERS = json.loads((FORMATS / "answers-1.json").read_text())
+WITH_COLD_PAIRS = {
+    name: answers
+    for file in ("answers-1-mended.json", "answers-2.json")
+    for name, answers in json.loads((FORMATS / file).read_text()).items()
+}
+READ_NO_VALUES = ("const", "random", "popular")
 RATINGS = synthetic(users=25, items=40, ratings=400, seed=2).ratings
 HALF_STARS = pb.load(RATINGS.assign(user="ü" + RATINGS["user"].astype(str), rating=RATINGS["rating"] - 0.5))
 
@@ -54,9 +60,11 @@ def test_format_1_opens_whole(name, request, monkeypatch):
     )
 
 
-@pytest.mark.parametrize("name", built_in())
-def test_a_saved_model_answers_as_it_did(name, tmp_path):
-    model = pb.fit(HALF_STARS.split(0.8), SHORTENED.get(name, name), seed=6)
+@pytest.mark.parametrize(
+    ("name", "as_prea"), [*((name, False) for name in built_in()), ("regsvd", True), ("random", True), ("nlpmf", True)]
+)
+def test_a_saved_model_answers_as_it_did(name, as_prea, tmp_path):
+    model = pb.fit(HALF_STARS.split(0.8), SHORTENED.get(name, name), seed=6, as_prea=as_prea)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*is fitted again")
         again = pb.load_model(pb.load_model(model.save(tmp_path / "first")).save(tmp_path / "second"))
@@ -114,7 +122,7 @@ def test_a_damaged_file_is_refused_unless_the_damage_is_harmless(tmp_path_factor
 @pytest.mark.parametrize(
     ("changes", "said"),
     [
-        ({"header": {"format": 2, "scale": None}}, "format 2, from a later preabridge"),
+        ({"header": {"format": 3, "scale": None}}, "format 3, from a later preabridge"),
         ({"header": {"kind": "other"}}, "another program's"),
         ({"header": {"recipe": {}}}, "is damaged"),
         ({"header": {"user_ids": ["u1"] * 12}}, "an id twice"),
@@ -142,3 +150,37 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         pb.fit(HALF_STARS, "avg").save(tmp_path / "model")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize("name", WITH_COLD_PAIRS)
+def test_a_stored_model_keeps_its_numbers_where_it_has_no_evidence_too(name, tmp_path):
+    """Format 1's `mended=true` left such predictions as PREA's. Saved again, it is still that model."""
+    expected = WITH_COLD_PAIRS[name]
+    with warnings.catch_warnings(action="error"):
+        model = pb.load_model(pb.load_model(FORMATS / f"{name}.model").save(tmp_path / "again"))
+    assert repr(model) == expected["repr"]
+    pd.testing.assert_frame_equal(model.recommend([1, 2], n=3), pd.DataFrame(expected["lists"]), rtol=1e-9)
+    if "predictions" in expected:
+        found = model.predict([1, 2, 1, 99, 1], [5, 5, 4, 5, 99], fallback=True)
+        assert found == pytest.approx(expected["predictions"], 1e-9)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("as_prea", [False, True])
+@pytest.mark.parametrize("name", [name for name in built_in() if name != "spllorma"])
+def test_no_test_rating_leaves_a_trace_in_the_file(name, as_prea, tmp_path):
+    split = pb.load(RATINGS).split(0.8)
+    stored = []
+    for test in (split.test, split.test.assign(rating=6 - split.test["rating"])):
+        model = pb.fit(pb.Split(split.data, split.train, test), SHORTENED.get(name, name), as_prea=as_prea)
+        stored.append({key: array.tobytes() for key, array in np.load(model.save(tmp_path / "model")).items()})
+    assert stored[0] == stored[1]
+    assert ("train_values" in stored[0]) == (not hasattr(model, "user_factors") and name not in READ_NO_VALUES)
+    assert as_prea or not stored[0]["held_out_items"]
+
+
+def test_preas_spllorma_is_not_saved_as_it_needs_the_test_ratings(tmp_path):
+    with pytest.warns(UserWarning, match="best on the test set"):
+        model = pb.fit(HALF_STARS.split(0.8), SHORTENED["spllorma"], as_prea=True)
+    with pytest.raises(pb.InputError, match="needs the test ratings"):
+        model.save(tmp_path / "model")

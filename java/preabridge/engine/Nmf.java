@@ -6,6 +6,8 @@ import preabridge.Cancelled;
 /** nmf: multiplicative updates, for as long as the error on some held-out ratings falls. */
 public final class Nmf extends Factorisation {
     private static final double TINY = 1e-9;
+    /** The factors start alike, and until they part the error is so flat that chance would end the fit. */
+    private static final int ROUNDS_TO_LEAVE_START = 20;
 
     private final Rows byItem;
     private final double regulariser;
@@ -32,6 +34,7 @@ public final class Nmf extends Factorisation {
         Validation validation = new Validation(problem, heldOut, random, stop);
         Rows byUser = validation.remaining();
         byItem = byUser.transposed();
+        int fewestRounds = mended && heldOut == 0 ? mostRounds : problem.bare ? ROUNDS_TO_LEAVE_START : 0;
         double previous;
         double error = ERROR_AT_START;
         do {
@@ -39,7 +42,7 @@ public final class Nmf extends Factorisation {
             update(items, users, byItem);
             previous = error;
             error = validation.meanSquaredError(users, items);
-        } while (++rounds < mostRounds && (previous > error || mended && heldOut == 0));
+        } while (++rounds < mostRounds && (previous > error || rounds < fewestRounds));
     }
 
     @Override

@@ -1,9 +1,8 @@
 import pytest
 
-from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.prea.engine import PreaEngine
 from tests.engines.prea.support import problem_of, stand_in_for
-from tests.engines.support import fit_and_predict
+from tests.engines.support import as_prea, fit_and_predict
 
 
 @pytest.fixture(scope="session")
@@ -18,7 +17,7 @@ def behave(stand_in, problem, monkeypatch):
 
     def run(behaviour, seed=0, stop=None, on=problem, name="avg"):
         stand_in_for(monkeypatch, name, behaviour)
-        return fit_and_predict(engine, on, Algorithm.parse(name), seed, stop)
+        return fit_and_predict(engine, on, as_prea(name), seed, stop)
 
     return run
 

@@ -8,9 +8,10 @@ import pytest
 
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.algorithms import ALGORITHMS
 from preabridge.engines.interface import Problem
 from preabridge.errors import InputError
+from tests.engines.support import as_prea
 
 STAND_IN_SOURCES = Path(__file__).with_name("stand_in")
 PREAS = [name for name, entry in ALGORITHMS.items() if entry.original]
@@ -49,7 +50,7 @@ def grid(train, test, low=1, high=5):
 
 def runnable(engine, text):
     """The algorithm, or a skip if this copy of PREA cannot run it."""
-    algorithm = Algorithm.parse(text)
+    algorithm = as_prea(text)
     try:
         engine.check(algorithm)
     except InputError as refusal:

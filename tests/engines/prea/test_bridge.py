@@ -10,14 +10,12 @@ import pytest
 
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
-from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.interface import Undefined
 from preabridge.engines.prea import handover
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import EngineError
-from preabridge.evaluation.scoring import score
-from preabridge.models.choice import recommender
 from tests.engines.prea.support import grid, run_threads, stand_in_for, stop_once_running
+from tests.engines.support import as_prea, score_as_prea
 
 
 def test_predictions_come_back_in_the_order_of_the_test_ratings(behave, problem):
@@ -39,7 +37,7 @@ def test_each_metric_comes_from_its_getter(behave):
 
 def test_avgp_is_computed_from_the_predictions_of_a_version_without_it(behave, stand_in, small):
     behave("plain")
-    result = score(small.split(seed=1), recommender("avg"), PreaEngine.find(stand_in), 0)
+    result = score_as_prea(small.split(seed=1), "avg", PreaEngine.find(stand_in), 0)
     assert (result.engine, result.mae) == ("prea", 1)
     assert 0 < result.avgp < 1
 
@@ -176,7 +174,7 @@ def test_predictions_that_do_not_match_the_test_ratings_are_no_result(behave, be
 
 def test_nan_predictions_leave_no_plausible_metric(behave, stand_in, small):
     behave("nan")
-    result = score(small.split(seed=1), recommender("avg"), PreaEngine.find(stand_in), 0)
+    result = score_as_prea(small.split(seed=1), "avg", PreaEngine.find(stand_in), 0)
     assert result.status == "undefined"
     assert np.isnan(list(result.metrics.values())).all()
 
@@ -212,7 +210,7 @@ def test_a_model_keeps_its_classes_until_its_python_object_goes(behave, stand_in
         jvm.java_class("java.lang.System").gc()
         return classes.getLoadedClassCount()
 
-    models = [PreaEngine.find(stand_in).fit(problem, Algorithm.parse("avg"), 0) for _ in range(20)]
+    models = [PreaEngine.find(stand_in).fit(problem, as_prea("avg"), 0) for _ in range(20)]
     pair = Matrix.of([2], [4], [np.nan], problem.train.shape)
     assert [model.predict(pair).values.tolist() for model in models] == [[3005]] * 20
     while_alive = loaded()
@@ -222,7 +220,7 @@ def test_a_model_keeps_its_classes_until_its_python_object_goes(behave, stand_in
 
 def test_a_model_still_predicts_after_a_prediction_was_stopped(stand_in, problem, monkeypatch):
     stand_in_for(monkeypatch, "avg", "spin-on-many")
-    model, stop = PreaEngine.find(stand_in).fit(problem, Algorithm.parse("avg"), 0), threading.Event()
+    model, stop = PreaEngine.find(stand_in).fit(problem, as_prea("avg"), 0), threading.Event()
     stop.set()
     with pytest.raises(CancelledError):
         model.predict(problem.held_out, stop)
@@ -231,7 +229,7 @@ def test_a_model_still_predicts_after_a_prediction_was_stopped(stand_in, problem
 
 def test_factors_come_by_our_indices_and_are_fetched_once(stand_in, monkeypatch):
     stand_in_for(monkeypatch, "avg", "", "Factorised")
-    model = PreaEngine.find(stand_in).fit(grid([[1, 2, 0], [3, 0, 0]], [[0, 0, 4], [0] * 3]), Algorithm.parse("avg"), 0)
+    model = PreaEngine.find(stand_in).fit(grid([[1, 2, 0], [3, 0, 0]], [[0, 0, 4], [0] * 3]), as_prea("avg"), 0)
     with ThreadPoolExecutor(4) as pool:
         first, *others = pool.map(lambda _: model.factors(), range(4))
     assert all(other is first for other in others)
@@ -243,13 +241,13 @@ def test_factors_come_by_our_indices_and_are_fetched_once(stand_in, monkeypatch)
 @pytest.mark.parametrize("class_name", ["Model", "Factorised$Otherwise"])
 def test_a_class_that_does_not_predict_from_factors_gives_none(stand_in, problem, monkeypatch, class_name):
     stand_in_for(monkeypatch, "avg", "", class_name)
-    assert PreaEngine.find(stand_in).fit(problem, Algorithm.parse("avg"), 0).factors() is None
+    assert PreaEngine.find(stand_in).fit(problem, as_prea("avg"), 0).factors() is None
 
 
 def test_with_nothing_held_out_a_failed_llorma_is_still_noticed(stand_in, problem, monkeypatch):
     engine, whole = PreaEngine.find(stand_in), replace(problem, held_out=problem.train.where(problem.train.users < 0))
     stand_in_for(monkeypatch, "sgllorma", "print-nan-marks")
     with pytest.raises(Undefined, match="diverged"):
-        engine.fit(whole, Algorithm.parse("sgllorma"), 0).predict(problem.held_out)
+        engine.fit(whole, as_prea("sgllorma"), 0).predict(problem.held_out)
     with pytest.raises(Undefined, match="only the pairs held out"):
-        engine.fit(whole, Algorithm.parse("spllorma"), 0)
+        engine.fit(whole, as_prea("spllorma"), 0)

@@ -13,9 +13,10 @@ from preabridge.engines.algorithms.entry import MENDED
 from preabridge.engines.interface import Problem, Undefined
 from preabridge.engines.prea.engine import PreaEngine, constructor_call
 from preabridge.engines.prea.location import Installation
+from preabridge.engines.rules import AS_PREA
 from preabridge.errors import EngineError, InputError
 from tests.engines.prea.support import grid
-from tests.engines.support import fit_and_predict
+from tests.engines.support import as_prea, fit_and_predict
 
 # Its classes do not exist, so a run that got past the guards would fail in another way.
 ENGINE = PreaEngine(Installation(Path("absent"), Path("absent.jar"), "1.2", ""))
@@ -39,14 +40,14 @@ NO_TRAINING = grid([[0, 0]], [[1, 2]])
 )
 def test_ratings_that_would_hang_crash_or_mislead(text, problem, message):
     with pytest.raises(Undefined, match=message):
-        fit_and_predict(ENGINE, problem, Algorithm.parse(text), 0, None)
+        fit_and_predict(ENGINE, problem, as_prea(text), 0, None)
 
 
 def test_the_validation_limit_is_exact():
     problem = grid([[1, 2, 3, 4, 5, 1, 2, 3, 0]], [[0] * 8 + [3]])
-    assert Algorithm.parse("nmf:validation=0.49").values_for(problem)["validation_size"] == 3
+    assert as_prea("nmf:validation=0.49").values_for(problem)["validation_size"] == 3
     with pytest.raises(Undefined, match=r"holds out 4 training ratings.* only 3"):
-        Algorithm.parse("nmf:validation=0.5").values_for(problem)
+        as_prea("nmf:validation=0.5").values_for(problem)
 
 
 @pytest.mark.parametrize(
@@ -61,7 +62,7 @@ def test_the_validation_limit_is_exact():
 )
 def test_parameters_that_would(text, message):
     with pytest.raises(InputError, match=message):
-        fit_and_predict(ENGINE, FIVE_EACH, Algorithm.parse(text), 0, None)
+        fit_and_predict(ENGINE, FIVE_EACH, as_prea(text), 0, None)
 
 
 @pytest.mark.parametrize(
@@ -75,31 +76,31 @@ def test_parameters_that_would(text, message):
     ],
 )
 def test_warnings(text, message):
-    (warning,) = ENGINE.check(Algorithm.parse(text))
+    (warning,) = ENGINE.check(as_prea(text))
     assert message in warning
 
 
 def test_sound_algorithms_have_no_warning():
-    assert ENGINE.check(Algorithm.parse("userbased")) == []
-    assert PreaEngine(replace(ENGINE.installation, version="2.0")).check(Algorithm.parse("npca")) == []
+    assert ENGINE.check(as_prea("userbased")) == []
+    assert PreaEngine(replace(ENGINE.installation, version="2.0")).check(as_prea("npca")) == []
 
 
 def test_a_table_beyond_the_heap_is_refused():
     shape = (1, int(np.sqrt(jvm.heap_bytes())))
     problem = Problem(Matrix.of([0], [0], [1], shape), Matrix.of([0], [1], [2], shape), 1, 5)
     with pytest.raises(EngineError, match=r"slopeone needs at least .* PREABRIDGE_HEAP"):
-        fit_and_predict(ENGINE, problem, Algorithm.parse("slopeone"), 0, None)
+        fit_and_predict(ENGINE, problem, as_prea("slopeone"), 0, None)
 
 
 def test_k_is_capped_at_the_number_of_candidates():
-    assert constructor_call(Algorithm.parse("userbased"), FIVE_EACH, False)[1] == "40"
-    assert constructor_call(Algorithm.parse("itembased"), FIVE_EACH, False)[1] == "6"
+    assert constructor_call(as_prea("userbased"), FIVE_EACH, False)[1] == "40"
+    assert constructor_call(as_prea("itembased"), FIVE_EACH, False)[1] == "6"
 
 
 @pytest.mark.parametrize("name", [name for name, entry in ALGORITHMS.items() if entry.original])
 def test_every_parameter_reaches_a_constructor(name, problem):
     def recipe(given):
-        algorithm = Algorithm.of(name, given)
+        algorithm = Algorithm.of(name, given, AS_PREA)
         anchor = algorithm.in_prea.anchor
         return *constructor_call(algorithm, problem, False), anchor and anchor(algorithm.parameters)
 
@@ -107,7 +108,7 @@ def test_every_parameter_reaches_a_constructor(name, problem):
     for parameter in ALGORITHMS[name].parameters:
         if parameter is MENDED:
             with pytest.raises(InputError, match="only the built-in engine has mended=true"):
-                ENGINE.check(Algorithm.parse(f"{name}:mended=true"))
+                ENGINE.check(as_prea(f"{name}:mended=true"))
             continue
         other = {int: 1, float: 0.0625}[parameter.kind] if isinstance(parameter.kind, type) else [*parameter.kind][1]
         recipes.append(recipe({parameter.name: other}))

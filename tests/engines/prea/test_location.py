@@ -4,12 +4,11 @@ import zipfile
 
 import pytest
 
-from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.prea import engine as engine_module
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import EngineError, InputError
 from tests.engines.prea.support import PREAS, STAND_IN_SOURCES, stand_in_for
-from tests.engines.support import fit_and_predict
+from tests.engines.support import as_prea, fit_and_predict
 
 METRICS_FILE = "prea/util/EvaluationMetrics.class"
 
@@ -36,7 +35,7 @@ def runs(problem, monkeypatch):
     stand_in_for(monkeypatch, "avg", "sum")
     engine_module._toolkit.cache_clear()
     return lambda engine: (
-        fit_and_predict(engine, problem, Algorithm.parse("avg"), 0, None).predictions[0] == problem.train.values.sum()
+        fit_and_predict(engine, problem, as_prea("avg"), 0, None).predictions[0] == problem.train.values.sum()
     )
 
 
@@ -91,7 +90,7 @@ def test_ujmp_is_found_and_its_sources_are_not(tmp_path, named, place):
     without = PreaEngine.find(tmp_path / named)
     assert without.describe()[3].startswith("Cannot run slopeone, nlpmf, npca: it needs the UJMP library")
     with pytest.raises(InputError, match="UJMP"):
-        without.check(Algorithm.parse("slopeone"))
+        without.check(as_prea("slopeone"))
 
     ujmp = jar_of(tmp_path / place / "ujmp-1.jar", {"org/ujmp/core/MatrixFactory.class": ""})
     assert PreaEngine.find(tmp_path / named).describe()[1:] == [f"UJMP: {ujmp}", f"Can run: {', '.join(PREAS)}"]
@@ -101,7 +100,7 @@ def test_the_edited_sgllorma_is_refused(tmp_path):
     put(tmp_path / METRICS_FILE)
     put(tmp_path / "prea/recommender/llorma/SingletonGlobalLLORMA.class", b"drugSim")
     with pytest.raises(InputError, match="edited"):
-        PreaEngine.find(tmp_path).check(Algorithm.parse("sgllorma"))
+        PreaEngine.find(tmp_path).check(as_prea("sgllorma"))
 
 
 def test_a_worker_needs_the_same_classes_at_the_same_path(stand_in, tmp_path, runs):

@@ -9,17 +9,14 @@ from preabridge.data.load import load
 from preabridge.data.matrix import Matrix
 from preabridge.data.synthetic import synthetic
 from preabridge.engines import jvm
-from preabridge.engines.algorithms import Algorithm
 from preabridge.engines.algorithms.neighbours import SIMILARITIES
 from preabridge.engines.builtin.engine import BuiltinEngine
 from preabridge.engines.interface import Problem, Undefined
 from preabridge.engines.prea import handover
 from preabridge.errors import EngineError
-from preabridge.evaluation.scoring import score
-from preabridge.models.choice import recommender
 from tests.engines.prea.support import PREAS, grid, problem_of, run_threads, runnable, stop_once_running
 from tests.engines.reference import reference_problem
-from tests.engines.support import fit_and_predict, whole_table
+from tests.engines.support import as_prea, fit_and_predict, score_as_prea, whole_table
 
 SHORTENED = {
     "regsvd": "regsvd:rounds=20",
@@ -140,7 +137,7 @@ def test_the_default_k_works_on_toy_data(run, name):
 
 
 def test_a_diverged_fit_has_no_metrics(original, small):
-    result = score(small.split(seed=1), recommender("regsvd:rate=5,rounds=5"), original, 1)
+    result = score_as_prea(small.split(seed=1), "regsvd:rate=5,rounds=5", original, 1)
     assert result.status == "undefined"
     assert np.isnan(result.ndcg)
 
@@ -157,8 +154,8 @@ def test_a_prediction_of_zero_is_no_result(run):
 
 def test_an_empty_training_set_runs(original, small):
     split = small.hold_out(np.ones(len(small.matrix), bool))
-    assert score(split, recommender("userbased"), original, 1).predicted.tolist() == [3] * len(small.matrix)
-    assert "training set is empty" in score(split, recommender("avg"), original, 1).reason
+    assert score_as_prea(split, "userbased", original, 1).predicted.tolist() == [3] * len(small.matrix)
+    assert "training set is empty" in score_as_prea(split, "avg", original, 1).reason
 
 
 def test_a_user_without_training_ratings_gets_what_prea_gives(run):
@@ -185,7 +182,7 @@ def test_thousands_of_tied_predictions_do_not_overflow_the_stack(run, original):
 def test_fractional_and_negative_scales_are_mapped(original, small, stretch, shift):
     moved = load(small.ratings.assign(rating=small.ratings["rating"] * stretch + shift))
     plain = load(small.ratings)
-    results = [score(data.split(seed=1), recommender("userbased"), original, 1) for data in (plain, moved)]
+    results = [score_as_prea(data.split(seed=1), "userbased", original, 1) for data in (plain, moved)]
     assert results[1].mae == pytest.approx(results[0].mae * stretch)
 
 
@@ -206,7 +203,7 @@ def test_the_locale_changes_nothing(run, locale):
 def test_preas_own_split_of_movielens(original, shared):
     folder = shared / "data" / "prea"
     split = load(folder / "movieLens_100K.arff", split_file=folder / "movieLens_100K_split.txt").split()
-    results = [score(split, recommender("userbased"), engine, 0) for engine in (original, BuiltinEngine())]
+    results = [score_as_prea(split, "userbased", engine, 0) for engine in (original, BuiltinEngine())]
     assert [(round(result.mae, 4), round(result.rmse, 4)) for result in results] == [(0.7258, 0.9305)] * 2
     assert results[0].metrics == pytest.approx(results[1].metrics, abs=1e-6)
 
@@ -215,5 +212,5 @@ def test_preas_own_split_of_movielens(original, shared):
 @pytest.mark.parametrize("training", ["half", "sparse", "forged"])
 def test_the_engines_agree_seed_for_seed_on_movielens(run, shared, training, text):
     reference = reference_problem(shared, training)
-    built_in = fit_and_predict(BuiltinEngine(), reference, Algorithm.parse(text), 7, None)
+    built_in = fit_and_predict(BuiltinEngine(), reference, as_prea(text), 7, None)
     assert np.abs(run(text, on=reference, seed=7).predictions - built_in.predictions).max() < 1e-6
