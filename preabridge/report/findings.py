@@ -71,8 +71,8 @@ def _unfinished(results: Results) -> Iterator[str]:
 def _revised(results: Results) -> Iterator[str]:
     if names := revised_since(results):
         yield (
-            f"The results of {joined_by_and(names)} are of another revision than this release has, which publishes "
-            "other ratings. To measure those, run the study in a new folder."
+            f"The results of {joined_by_and(names)} are of another revision than this release has, which gives "
+            "other numbers. To measure those, run the study in a new folder."
         )
 
 

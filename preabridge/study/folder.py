@@ -68,7 +68,7 @@ def _admitted(folder: Path, facts: Facts, extend: bool) -> Held | None:
             raise InputError(
                 f"{folder} has results of revision {revision} of the mechanism {mechanism.partition('@')[0]}, and this "
                 f"release would compute the rest with revision {facts['identity']['revisions'][mechanism]}, which "
-                "publishes other ratings. A study never mixes the two. Its results still open. Finish it with the "
+                "gives other numbers. A study never mixes the two. Its results still open. Finish it with the "
                 "release that began it, or choose another --out."
             )
     return held

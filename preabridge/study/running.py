@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from preabridge.data.export import export
-from preabridge.errors import InputError
+from preabridge.errors import EngineError, InputError
 from preabridge.invocation import COMMAND
 from preabridge.parallel import in_threads, job_count
 from preabridge.privacy.attacks.interface import Attack
@@ -61,7 +61,8 @@ def finished_study(
             if waiting := take_over(store, donors, cells, definition.attacks):
                 versions.record(store, installed)
                 store.set_facts({"command": COMMAND.get()})
-                keep = partial(_keep, store, {(cell.repeat, cell.key): cell for cell in waiting}, definition.attacks)
+                asked = {(cell.repeat, cell.key): cell for cell in waiting}
+                keep = partial(_keep, store, asked, definition.attacks, bool(held.differences))
                 _consume(compute(waiting), keep, bar("cells", len(cells), len(cells) - len(waiting)))
         repeatable = [cell for cell in cells if not is_of(cell.key, held.outdated)]
         if verification is not None:
@@ -82,13 +83,17 @@ def _check(check: versions.SpotCheck, threads: int, bar: Callable[[str, int], Ba
         _consume(checked, lambda _: None, bar("stored cells checked", len(check.tasks)))
 
 
-def _keep(store: Store, asked: Mapping[tuple[int, str], Cell], attacks: Sequence[Attack], record: CellRecord) -> None:
+def _keep(
+    store: Store, asked: Mapping[tuple[int, str], Cell], attacks: Sequence[Attack], extends: bool, record: CellRecord
+) -> None:
     if not asked[record.repeat, record.key].kept.agrees_with(record.measures):
-        warnings.warn(
-            "A mechanism did not publish the ratings that it did before, so each such cell is computed again whole. "
-            "One of your own must draw only from view.random.",
-            stacklevel=1,
+        cause = (
+            f"The mechanism of the cell {record.key!r} did not publish the ratings that it did before. An upgrade can "
+            "cause that, and so can a mechanism of your own that draws from anything but view.random."
         )
+        if extends:
+            raise EngineError(f"{cause} So that cell can gain nothing, and the study stays as it was.")
+        warnings.warn(f"{cause} The cell had failed in part, and is computed again whole.", stacklevel=1)
     if record.modules:
         _record_modules(store, record.modules)
     store.add(in_order(record, attacks))

@@ -168,16 +168,16 @@ def test_a_model_that_only_failed_may_be_mended(small, folder):
     assert set(run(small, folder, True, algorithms=["itemavg", Mine(3)]).table["status"]) == {"ok"}
 
 
-def test_a_cell_whose_ratings_cannot_be_made_again_is_computed_whole(small, tmp_path):
+def test_a_cell_whose_ratings_cannot_be_made_again_keeps_its_numbers(small, tmp_path):
     def moody(view, sigma):
         return view.train.head(int((tmp_path / "kept").read_text()))
 
     (tmp_path / "kept").write_text("500")
-    run(small, tmp_path / "out", mechanisms=moody)
+    first = run(small, tmp_path / "out", mechanisms=moody).table
     (tmp_path / "kept").write_text("300")
-    with pytest.warns(UserWarning, match="did not publish the ratings that it did before"):
-        extended = run(small, tmp_path / "out", True, mechanisms=moody, algorithms=["itemavg", "avg"])
-    assert_same_numbers(extended, run(small, tmp_path / "whole", mechanisms=moody, algorithms=["itemavg", "avg"]))
+    with pytest.raises(pb.EngineError, match=r"did not publish the ratings that it did before.*stays as it was"):
+        run(small, tmp_path / "out", True, mechanisms=moody, algorithms=["itemavg", "avg"])
+    pd.testing.assert_frame_equal(pb.Results(tmp_path / "out").table, first)
 
 
 def test_the_command_takes_the_flag(cli, tmp_path, monkeypatch):
