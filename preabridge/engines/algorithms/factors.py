@@ -27,7 +27,7 @@ _BPMF_CAUTION = (
 )
 _NLPMF_CAUTION = (
     "nlpmf's noise variance can only grow, and where ratings are held out it trains on some under the wrong items. "
-    "The built-in engine's nlpmf:mended=true has neither bug."
+    "Mended, on the built-in engine, it has neither bug."
 )
 
 
