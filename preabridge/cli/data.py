@@ -48,8 +48,6 @@ def info(
 ) -> None:
     """Print a data set's counts, density, scale, times and categories, as they were read."""
     data = load(source, **reading)
-    if data.scale.wants_rescaling:
-        note(f"The algorithms' defaults were chosen for 1 to 5, not {data.scale}. Add --rescale when you fit them.")
     print(json.dumps(_facts(data), indent=2) if as_json else _description(data))
 
 

@@ -116,7 +116,7 @@ def _to_publish(data: PublishedData, times: bool) -> PublishedData:
 
 def _record(what: Dataset | Split) -> Record:
     if isinstance(what, PublishedData):
-        return Record(COPY, what.scale, [Step(replace(recipe, private={})) for recipe in what.recipes])
+        return Record(COPY, what.scale, [Step(replace(recipe, private={}), blind=True) for recipe in what.recipes])
     steps = what.steps if isinstance(what, PublishedSplit) else []
     data, parts = parts_of(steps[0].real if steps else what)
     if isinstance(data, PublishedData) and not steps:

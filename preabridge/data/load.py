@@ -56,8 +56,8 @@ def load(
 
     The separator, the header and the columns of a file are recognised, and so are the layouts of MovieLens,
     Yahoo! Music, the Netflix Prize, RecBole and PREA. A table may be delimited text, JSON Lines, Parquet, a workbook,
-    ARFF or Matrix Market, and may be packed by gzip. What was read is checked for sense, with a warning for each doubt.
-    An option that does not apply to the source is refused.
+    ARFF or Matrix Market, and may be packed by gzip. What was read is checked for sense: what would give wrong
+    numbers is refused, and a lesser doubt is a warning. An option that does not apply to the source is refused.
 
     Args:
         source: "demo" for synthetic ratings; the name of a data set, such as "ml-100k", which is downloaded on first
@@ -65,7 +65,8 @@ def load(
             matrix of users by items; or a Dataset, to which the other options are then applied.
         categories: Each item's categories, as a file, a DataFrame or a dict of item to names. By default, they are
             the layout's own. A column of titles beside them gives `item_titles`.
-        scale: The least and the greatest possible rating. By default, it is the layout's, or the ratings' range.
+        scale: The least and the greatest possible rating. By default, it is the layout's, an export's recorded one,
+            or the ratings' range.
         test: Test ratings, as a file or a DataFrame. `source` is then the training set.
         split_file: PREA's list of the test ratings in an ARFF file.
         duplicates: For an item that a user rated twice, keep the "last" rating in the file or the "mean". By
@@ -80,8 +81,8 @@ def load(
         layout: Whether a table is "long", the default, with a row for each rating, or "wide", with a row for each
             user and a column for each item.
         missing: What stands for no rating, such as 99, "NA" or NaN, or a list of such. Those cells are left out.
-        rescale: Whether the algorithms get whole ratings mapped onto 1 to 5, for which their defaults were chosen.
-            Ratings, predictions and metrics stay on your scale. Any other scale is always mapped.
+        rescale: Whether even unmended algorithms get whole ratings mapped onto 1 to 5, for which their defaults were
+            chosen. Ratings, predictions and metrics stay on your scale. Any other scale is always mapped.
 
     Returns:
         The data set. Where test ratings were given, its `split()` holds them out. For the folder of a perturbed

@@ -24,7 +24,7 @@ EXPORTED = re.compile(r"(ratings|train(_\d+)?|real_train|test|categories|risks)\
 
 @dataclass(frozen=True)
 class Step:
-    """One perturbation. An experiment's have the flags of their PublishedSplit."""
+    """One perturbation, with the flags of its PublishedSplit. A copy to publish has no test set, so it is blind."""
 
     recipe: Recipe
     blind: bool = False
