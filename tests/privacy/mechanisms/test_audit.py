@@ -44,18 +44,11 @@ def least_epsilon(samples, scale):
 
 @pytest.mark.parametrize("epsilon", [0.001, 2])
 @pytest.mark.parametrize("scale", [STARS, HALF_STARS, CONTINUOUS], ids=str)
-def test_laplace_spends_its_epsilon_and_no_more_in_any_digit(scale, epsilon):
-    values = [scale.minimum, scale.minimum + 3 * scale.step, scale.maximum]
-    samples = [published(f"laplace:epsilon={epsilon}", scale, value, seed) for seed, value in enumerate(values)]
-    assert epsilon - 0.5 < least_epsilon(samples, scale) <= epsilon
-
-
-@pytest.mark.parametrize("epsilon", [0.001, 2])
-@pytest.mark.parametrize("scale", [STARS, HALF_STARS, CONTINUOUS], ids=str)
-def test_flip_spends_its_epsilon_and_no_more_on_a_cell_and_its_value(scale, epsilon):
-    values = [math.nan, scale.minimum + 3 * scale.step, scale.maximum]
-    samples = [published(f"flip:epsilon={epsilon}", scale, value, seed) for seed, value in enumerate(values)]
-    assert epsilon - 0.2 < least_epsilon(samples, scale) <= epsilon
+@pytest.mark.parametrize(("name", "also_hides", "unseen"), [("laplace", [], 0.5), ("flip", [math.nan], 0.2)])
+def test_it_spends_its_epsilon_and_no_more_in_any_digit(name, also_hides, unseen, scale, epsilon):
+    values = [*also_hides, scale.minimum, scale.minimum + 3 * scale.step, scale.maximum]
+    samples = [published(f"{name}:epsilon={epsilon}", scale, value, seed) for seed, value in enumerate(values)]
+    assert epsilon - unseen < least_epsilon(samples, scale) <= epsilon
 
 
 def test_flip_shows_a_tested_cell_as_it_shows_an_empty_one():

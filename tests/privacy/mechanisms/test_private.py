@@ -113,8 +113,8 @@ def test_flip_is_blind_unasked_and_so_its_lists_can_be_scored(small):
     assert pb.evaluate(unasked.split, "popular", metrics="ndcg@10").metrics["ndcg@10"] > 0
 
 
-def test_a_name_alone_is_pointed_out_and_a_wrong_epsilon_refused(small):
-    with pytest.warns(UserWarning, match="changes nothing until it is given epsilon"):
+def test_a_name_alone_and_a_wrong_epsilon_are_refused(small):
+    with pytest.raises(pb.InputError, match="changes nothing until it is given epsilon"):
         pb.perturb(small, "laplace")
     with pytest.raises(pb.InputError, match="epsilon of laplace must be a number"):
         pb.perturb(small, "laplace:epsilon=0")
@@ -122,8 +122,8 @@ def test_a_name_alone_is_pointed_out_and_a_wrong_epsilon_refused(small):
 
 @pytest.mark.parametrize("algorithm", ["userbased", "slopeone", "regsvd:rounds=5"])
 def test_the_engines_agree_on_values_between_the_steps(prea_home, small, algorithm):
-    noisy = pb.perturb(small.split(), "laplace:epsilon=2").split
-    ours, theirs = (pb.evaluate(noisy, algorithm, engine=engine) for engine in ("builtin", "prea"))
+    noisy = pb.perturb(small.split(), "laplace:epsilon=2", seed=0).split
+    ours, theirs = (pb.evaluate(noisy, algorithm, engine=engine, as_prea=True) for engine in ("builtin", "prea"))
     assert ours.rmse == pytest.approx(theirs.rmse)
 
 
