@@ -28,6 +28,12 @@ STOPPED = {
     "blind": True,
     "repeats": 1,
 }
+# study-2.sqlite is this study, finished. study-2.csv is its results.csv.
+SECOND = STOPPED | {
+    "algorithms": ["regsvd:rounds=5", "userbased:mended=false", "ease"],
+    "attacks": "link",
+    "repeats": 2,
+}
 
 pytestmark = pytest.mark.filterwarnings("ignore:This study began with other versions", "ignore:.*keeps the rules")
 on_python_3_11 = pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="a digest follows Python's bytecode")
@@ -139,6 +145,19 @@ def test_a_store_whose_code_cannot_be_checked_opens_but_gains_nothing(tmp_path, 
     with pytest.raises(pb.InputError, match="nothing shows that the code is unchanged"):
         pb.Study(code.data(), **code.ARGUMENTS).run(tmp_path, **QUIETLY)
     assert snapshot(tmp_path) == before
+
+
+def test_a_folder_in_format_2_opens_whole_and_is_still_its_study(tmp_path):
+    stored = pb.Results(holding("study-2", tmp_path))
+    assert format_of(tmp_path) == 2
+    assert_as_in("study-2", stored.table)
+    assert (stored.info["rules"], stored.info["revisions"]["laplace"]) == ("mended", 2)
+    assert stored.table["mended"].head(3).tolist() == [True, False, pd.NA]
+    last = stored.table.iloc[-1]
+    assert stored.users(last["cell"]).query("repeat == 2")["forged"].sum() == last["forged"] > 0
+    pd.testing.assert_frame_equal(pb.Study(observe.data(), **SECOND).run(tmp_path, **QUIETLY).table, stored.table)
+    with pytest.raises(pb.InputError, match="differs in: rules"):
+        pb.Study(observe.data(), **SECOND, as_prea=True).run(tmp_path, **QUIETLY)
 
 
 def test_a_later_format_is_refused(folder):
