@@ -63,7 +63,7 @@ def test_plausible_values_scatter_as_real_ones_do_and_predicted_ones_do_not():
         return np.std(ratings.values - biases.predict(ratings))
 
     forged = {
-        rule: perturb(split, "direct-forgery", rho=0.3, forged_values=rule).forged_matrix
+        rule: perturb(split, "direct-forgery", rho=0.3, forged_values=rule, seed=0).forged_matrix
         for rule in ("predicted", "plausible")
     }
     assert np.abs(forged["predicted"].values - biases.predict(forged["predicted"]).clip(1, 5)).max() <= 0.5
@@ -76,7 +76,9 @@ def test_plausible_items_are_about_as_popular_as_real_ones():
     popularity = np.log1p(split.train_matrix.item_counts)
     real = popularity[split.test_matrix.items].mean()
     gaps = {
-        selector: abs(popularity[perturb(split, "RFTA", rho=0.2, forge_by=selector).forged_matrix.items].mean() - real)
+        selector: abs(
+            popularity[perturb(split, "RFTA", rho=0.2, forge_by=selector, seed=0).forged_matrix.items].mean() - real
+        )
         for selector in ("random", "most-voted", "plausible")
     }
     assert gaps["plausible"] < min(gaps["random"], gaps["most-voted"]) / 3

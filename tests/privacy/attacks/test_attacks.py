@@ -29,7 +29,7 @@ def with_attribute(data, values):
 
 
 def test_detect_catches_uniform_forgeries_and_undoes_their_privacy(demo):
-    result = perturb(demo, "optimal-forgery", rho=0.3)
+    result = perturb(demo, "optimal-forgery", rho=0.3, seed=0)
     figures = run_attack("detect", result, 0)
     assert figures["detect_auc"] > 0.85
     assert figures["detect_distance"] == figures["detect_auc"] - 0.5
@@ -37,7 +37,7 @@ def test_detect_catches_uniform_forgeries_and_undoes_their_privacy(demo):
 
 
 def test_detect_scores_a_half_on_shuffled_labels(demo):
-    result, random = perturb(demo, "optimal-forgery", rho=0.3), np.random.default_rng(0)
+    result, random = perturb(demo, "optimal-forgery", rho=0.3, seed=0), np.random.default_rng(0)
     labels = random.permutation(np.isin(result.split.train_matrix.pairs(), result.forged_matrix.pairs()))
     with one_openmp_thread():
         assert roc_auc_score(labels, suspicions(result.split, labels, random)) == pytest.approx(0.5, abs=0.03)
@@ -45,30 +45,33 @@ def test_detect_scores_a_half_on_shuffled_labels(demo):
 
 def test_discreet_forgeries_are_harder_to_detect(demo):
     def auc(selector, values):
-        result = perturb(demo, "direct-forgery", rho=0.3, forge_by=selector, forged_values=values)
+        result = perturb(demo, "direct-forgery", rho=0.3, forge_by=selector, forged_values=values, seed=0)
         return run_attack("detect", result, 0)["detect_auc"]
 
     assert auc("discreet", "plausible") < auc("plausible", "plausible") < auc("random", "uniform")
 
 
 def test_detect_is_undefined_with_no_forgeries_to_learn_from(demo):
-    for result in (perturb(demo, "OSTA", sigma=0.3), perturb(demo, "OFTA", rho=0.3, percentage=1 / 300)):
+    for result in (
+        perturb(demo, "OSTA", sigma=0.3, seed=0),
+        perturb(demo, "OFTA", rho=0.3, percentage=1 / 300, seed=0),
+    ):
         assert np.isnan(list(run_attack("detect", result, 0).values())).tolist() == [True] * 3
 
 
 @pytest.mark.filterwarnings("error")
 def test_detect_copes_with_a_handful_of_ratings():
     """Too few for a tree to split, so it is no better than chance."""
-    figures = run_attack("detect", perturb(random_split(3), "RFTA", rho=1), 0)
+    figures = run_attack("detect", perturb(random_split(3), "RFTA", rho=1, seed=0), 0)
     assert figures["detect_auc"] <= 0.5
     assert np.isfinite(figures["detect_risk_reduction"])
 
 
 def test_infer_finds_a_real_attribute_and_not_a_shuffled_one(demo):
-    real = run_attack("infer:group", perturb(demo, "none"), 0)
+    real = run_attack("infer:group", perturb(demo, "none", seed=0), 0)
     assert real["infer_group_clean_auc"] == real["infer_group_perturbed_auc"] > 0.6
     data = with_attribute(demo.data, np.random.default_rng(0).permutation(demo.data.user_attributes["group"]))
-    assert run_attack("infer:trait", perturb(data.split(), "none"), 0)["infer_trait_clean_distance"] < 0.1
+    assert run_attack("infer:trait", perturb(data.split(), "none", seed=0), 0)["infer_trait_clean_distance"] < 0.1
 
 
 def test_an_attacker_who_is_always_wrong_is_far_from_a_half(demo):
@@ -79,12 +82,12 @@ def test_an_attacker_who_is_always_wrong_is_far_from_a_half(demo):
     users = np.arange(1, 301)
     train = demo.train_matrix.of(users - 1, np.where(users % 2, 0, 1), np.full(300, 3), (300, 400))
     split = Split(with_attribute(demo.data, users % 2), train, demo.test_matrix.where(demo.test_matrix.items > 301))
-    figures = run_attack("infer:trait", perturb(split, swap_groups, rho=1, sigma=1), 0)
+    figures = run_attack("infer:trait", perturb(split, swap_groups, rho=1, sigma=1, seed=0), 0)
     assert list(figures.values()) == [0, 0.5, 1, 0.5]
 
 
 def test_infer_learns_nothing_from_nothing(demo):
-    figures = run_attack("infer:group", perturb(demo, "RSTA", sigma=1), 0)
+    figures = run_attack("infer:group", perturb(demo, "RSTA", sigma=1, seed=0), 0)
     assert figures["infer_group_clean_auc"] == figures["infer_group_perturbed_auc"] == 0.5
 
 
@@ -98,7 +101,7 @@ def test_quantities_split_at_the_median_and_rare_classes_are_left_out(small):
 def test_infer_tells_three_classes_apart():
     split = split_of(["1"] * 34, [{user % 3 + 1: 5, user + 5: 5} for user in range(30)], [{4: 1}] * 30)
     planted = Split(with_attribute(split.data, np.arange(30) % 3), split.train_matrix, split.test_matrix)
-    assert run_attack("infer:trait", perturb(planted, "none"), 0)["infer_trait_clean_auc"] == 1
+    assert run_attack("infer:trait", perturb(planted, "none", seed=0), 0)["infer_trait_clean_auc"] == 1
 
 
 def test_a_twin_in_another_fold_does_not_give_a_user_away(demo):
@@ -122,7 +125,7 @@ def test_infer_is_undefined_where_too_few_rows_differ_to_learn_from(demo):
 
 
 def test_detect_needs_no_categories(small):
-    result = perturb(small.split(), "optimal-forgery", rho=0.3)
+    result = perturb(small.split(), "optimal-forgery", rho=0.3, seed=0)
     bare = Split(replace(small, categories=None), result.split.train_matrix, result.split.test_matrix)
     figures = run_attack("detect", replace(result, split=bare), 0)
     assert figures["detect_auc"] > 0.6
@@ -130,7 +133,7 @@ def test_detect_needs_no_categories(small):
 
 
 def test_threads_change_nothing_and_their_limits_are_put_back(small):
-    result, names = perturb(small.split(), "OFTA", rho=0.3), ["detect", "infer:group"]
+    result, names = perturb(small.split(), "OFTA", rho=0.3, seed=0), ["detect", "infer:group"]
     alone = [run_attack(name, result, 1) for name in names]
     limits = threadpool_info()
     with ThreadPoolExecutor(4) as pool:
@@ -159,7 +162,7 @@ def test_an_attack_that_cannot_run_is_refused(small):
 
 
 def test_on_movielens_direct_forgery_removes_most_risk_but_gender_still_shows(movielens):
-    result = perturb(load(movielens("ml-100k")).split(), "direct-forgery", rho=0.3, forged_values="predicted")
+    result = perturb(load(movielens("ml-100k")).split(), "direct-forgery", rho=0.3, forged_values="predicted", seed=0)
     assert result.summary["changed_share"] <= 0.3
     assert result.summary["realised_risk_reduction"] >= 0.85
     assert run_attack("infer:gender", result, 0)["infer_gender_perturbed_auc"] > 0.65

@@ -12,7 +12,7 @@ each_attack = pytest.mark.parametrize("text", [kind.usage.replace("COLUMN", "gro
 
 
 def forged(split):
-    return perturb(split, "optimal-forgery", rho=0.3, rank_on="train")
+    return perturb(split, "optimal-forgery", rho=0.3, rank_on="train", seed=0)
 
 
 @each_attack

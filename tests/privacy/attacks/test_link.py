@@ -53,7 +53,7 @@ def test_the_attacker_knows_that_many_real_ratings_drawn_evenly():
 
 
 def test_knowing_more_links_more_but_no_more_than_one_in_a_group(small):
-    clean = perturb(small.split(), "none")
+    clean = perturb(small.split(), "none", seed=0)
     assert linked(clean, "link:known=1") < 0.7 < 0.95 < linked(clean) == linked(clean, "link: known = 8")
     assert 0.2 < linked(in_groups(small.split(), np.arange(60) // 3)) <= 1 / 3
 

@@ -24,7 +24,7 @@ def pooled(small):
 
 def test_the_example_finds_more_in_clean_ratings_than_in_pooled_ones(pooled):
     attack = pickle.loads(pickle.dumps(attack_in(EXAMPLE)))
-    clean, hidden = (run_attack(attack, one, 0) for one in (pb.perturb(pooled.original, "none"), pooled))
+    clean, hidden = (run_attack(attack, one, 0) for one in (pb.perturb(pooled.original, "none", seed=0), pooled))
     assert clean["attack_favourite_rate"] > 0.7 > hidden["attack_favourite_rate"]
 
 

@@ -57,7 +57,7 @@ def test_it_never_beats_the_guarantee(seed, few_trees, monkeypatch):
 
 
 def test_a_guess_does_not_depend_on_the_truth_about_its_row(small, few_trees):
-    result = perturb(small.split(), "direct-both", rho=0.3, sigma=0.3)
+    result = perturb(small.split(), "direct-both", rho=0.3, sigma=0.3, seed=0)
     known = Rows.of(result.original, result.split.train_matrix, np.ones(60, bool), np.random.default_rng(0))
     realness = np.where(known.published.users == 0, 1 - known.realness, known.realness)
     other = replace(known, profiles=np.vstack([known.profiles[0, ::-1], known.profiles[1:]]), realness=realness)
@@ -70,11 +70,11 @@ def test_a_guess_does_not_depend_on_the_truth_about_its_row(small, few_trees):
 
 def test_clean_ratings_hide_nothing_and_other_peoples_hide_all(small):
     split = small.split()
-    assert hidden(perturb(split, "none")) < 0.03
+    assert hidden(perturb(split, "none", seed=0)) < 0.03
     assert hidden(publishing(split, split.train_matrix.rows(np.roll(np.arange(60), 1)))) > 0.95
-    assert hidden(perturb(split, "random-suppression", sigma=1)) == 1
+    assert hidden(perturb(split, "random-suppression", sigma=1, seed=0)) == 1
 
 
 def test_on_movielens_it_undoes_direct_forgery(movielens):
-    result = perturb(load(movielens("ml-100k")).split(), "direct-forgery", rho=0.3, forged_values="predicted")
+    result = perturb(load(movielens("ml-100k")).split(), "direct-forgery", rho=0.3, forged_values="predicted", seed=0)
     assert hidden(result) <= 0.12 < 0.85 <= result.summary["realised_risk_reduction"]

@@ -69,7 +69,7 @@ def added_in_turn(split, orders, tenths, capped):
 
 
 def test_blurme_adds_the_strongest_items_at_their_means(split, decoys):
-    hidden = pb.perturb(split, "blurme", rho=0.2)
+    hidden = pb.perturb(split, "blurme", rho=0.2, seed=0)
     assert pairs(hidden.forged_matrix) == added_in_turn(split, decoys, 2, capped=False)
     means = hidden.forged["item"].map(split.train.groupby("item")["rating"].mean())
     assert hidden.forged["rating"].tolist() == np.floor(means + 0.5).tolist()
@@ -78,7 +78,7 @@ def test_blurme_adds_the_strongest_items_at_their_means(split, decoys):
 @pytest.mark.parametrize("pick", ["weighted", "random"])
 @pytest.mark.parametrize("tenths", [1, 10])
 def test_blurme_draws_as_many_from_the_same_items(split, decoys, pick, tenths):
-    drawn = pairs(pb.perturb(split, "blurme", rho=tenths / 10, pick=pick).forged_matrix)
+    drawn = pairs(pb.perturb(split, "blurme", rho=tenths / 10, pick=pick, seed=0).forged_matrix)
     assert all(item in decoys[user] for user, item in drawn)
     assert Counter(user for user, _ in drawn) == Counter(
         user for user, _ in added_in_turn(split, decoys, tenths, False)
@@ -94,13 +94,15 @@ def test_a_draw_is_in_proportion_and_without_replacement():
 
 
 def test_blurmore_at_most_doubles_an_item_and_heavy_users_drop_as_many_evenly(split, decoys):
-    assert pairs(pb.perturb(split, "blurmore", rho=0.5).forged_matrix) == added_in_turn(split, decoys, 5, capped=True)
-    hidden, counts = pb.perturb(split, "blurmore:heavy=25", rho=0.01), split.train_matrix.user_counts
+    assert pairs(pb.perturb(split, "blurmore", rho=0.5, seed=0).forged_matrix) == added_in_turn(
+        split, decoys, 5, capped=True
+    )
+    hidden, counts = pb.perturb(split, "blurmore:heavy=25", rho=0.01, seed=0), split.train_matrix.user_counts
     dropped = hidden.by_user["suppressed"]
     assert dropped.sum() == hidden.summary["forged"]
     assert not dropped[counts <= 25].any()
     assert np.ptp(dropped[(counts > 25) & (counts - dropped > 20)]) <= 1
-    spent = pb.perturb(split, "blurmore:heavy=25", rho=1).by_user["suppressed"]
+    spent = pb.perturb(split, "blurmore:heavy=25", rho=1, seed=0).by_user["suppressed"]
     assert set((counts - spent)[counts > 25]) == {20}
 
 
@@ -109,7 +111,7 @@ def test_perblur_prefers_what_the_neighbours_rated(split, decoys, unit):
     for user, items in enumerate(decoys):
         nearest = [other for other in np.argsort(-unit @ unit[user]) if other != user][:7]
         orders.append(sorted(items[:15], key=lambda item, near=nearest: -np.count_nonzero(unit[near, item])))
-    hidden = pb.perturb(split, "perblur:top=15,neighbours=7", rho=0.1)
+    hidden = pb.perturb(split, "perblur:top=15,neighbours=7", rho=0.1, seed=0)
     assert pairs(hidden.forged_matrix) == added_in_turn(split, orders, 1, capped=True)
 
 
@@ -129,12 +131,12 @@ def test_sbo_changes_typical_users_extreme_items_with_the_chance_of_their_scores
         for part in (hidden.forged_matrix, hidden.suppressed_matrix):
             changed[part.users, part.items] += 1
     assert (stats.binom.pmf(changed, 40, chances) > 1e-7).all()
-    assert pb.perturb(split, "sbo:threshold=1", rho=0.5).summary["forged"] == 0
+    assert pb.perturb(split, "sbo:threshold=1", rho=0.5, seed=0).summary["forged"] == 0
 
 
 def test_blurme_turns_the_attacker_round_on_movielens(movielens):
     data = pb.load(movielens("ml-100k"))
-    copies = (pb.perturb(data, "blurme", rho=rho) for rho in (0, 0.01, 0.05, 0.1))
+    copies = (pb.perturb(data, "blurme", rho=rho, seed=0) for rho in (0, 0.01, 0.05, 0.1))
     aucs = [run_attack("infer:gender", copy, 0)["infer_gender_clean_auc"] for copy in copies]
     assert aucs[0] > aucs[1] > 0.5 > aucs[2] > aucs[3]
 
@@ -142,7 +144,7 @@ def test_blurme_turns_the_attacker_round_on_movielens(movielens):
 def test_the_attribute_may_be_a_number_or_missing_but_must_make_two_groups(small):
     facts = pd.DataFrame({"age": [None, *range(59)], "older": [None, *"n" * 30, *"y" * 29], "job": [*"abc"] * 20})
     data = replace(small, user_attributes=facts)
-    by_age, by_half = (pb.perturb(data, "blurme", rho=0.1, attribute=name) for name in ("age", "older"))
+    by_age, by_half = (pb.perturb(data, "blurme", rho=0.1, attribute=name, seed=0) for name in ("age", "older"))
     assert by_age.forged.equals(by_half.forged)
     assert by_age.by_user["forged"][0] == 0 < by_age.by_user["forged"][1]
     for name, message in (("job", "two groups, but it makes 3"), ("gender", "Choose from: age")):

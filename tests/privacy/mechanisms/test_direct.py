@@ -22,7 +22,9 @@ RATES = st.sampled_from([0, 0.3, 0.5, 1])
 )
 def test_the_search_is_that_of_the_plain_loop(seed, rho, sigma, selector, target):
     split = random_split(seed, users=4)
-    result = perturb(split, "direct-both", rho=rho, sigma=sigma, suppress_by=selector, forge_by=selector, target=target)
+    result = perturb(
+        split, "direct-both", rho=rho, sigma=sigma, suppress_by=selector, forge_by=selector, target=target, seed=0
+    )
     flags, order = split.data.categories.flags, plain.ranking(split, selector, "train")
     shares = plain.population(split) if target == "population" else np.full(4, 0.25)
     for user in range(4):
@@ -53,7 +55,9 @@ def test_a_natural_search_is_that_of_the_loop_that_scores_every_item(small, sele
 @given(st.integers(0, 10**6), RATES, RATES, st.sampled_from([*SELECTORS]), st.sampled_from([*TARGETS]))
 def test_no_risk_rises_and_no_rate_is_exceeded(seed, rho, sigma, selector, target):
     split = random_split(seed, items=30)
-    result = perturb(split, "direct-both", rho=rho, sigma=sigma, suppress_by=selector, forge_by=selector, target=target)
+    result = perturb(
+        split, "direct-both", rho=rho, sigma=sigma, suppress_by=selector, forge_by=selector, target=target, seed=0
+    )
     users, ratings = result.users, split.train_matrix.user_counts
     assert (users["forged"] <= rho * ratings).all()
     assert (users["suppressed"] <= sigma * ratings).all()
@@ -64,14 +68,14 @@ def test_no_risk_rises_and_no_rate_is_exceeded(seed, rho, sigma, selector, targe
 
 def test_the_search_stops_when_nothing_helps():
     split = split_of(["10"] * 4 + ["01"] * 4, [{1: 5, 2: 5, 5: 5}, {3: 5, 7: 5, 8: 5}], [{}, {}])
-    result = perturb(split, "direct-forgery", rho=1)
+    result = perturb(split, "direct-forgery", rho=1, seed=0)
     assert result.by_user["forged"].tolist() == [1, 1]
     assert result.summary["realised_risk_reduction"] == 1
 
 
 def test_the_promise_is_the_risk_of_the_ratings_that_are_left(small):
     split = small.split()
-    result = perturb(split, "direct-suppression", sigma=0.3)
+    result = perturb(split, "direct-suppression", sigma=0.3, seed=0)
     flags, target = small.categories.flags, plain.population(split)
 
     def risks(ratings):
@@ -93,7 +97,7 @@ def gaps_to_exhaustive_search(rho, sigma):
     gaps = []
     for seed in range(20):
         split = random_split(seed, users=10, items=20, categories=5, train_share=0.45)
-        users = perturb(split, "direct-both", rho=rho, sigma=sigma).users
+        users = perturb(split, "direct-both", rho=rho, sigma=sigma, seed=0).users
         for user in users.index[users["risk_before"] > 0]:
             own, unrated = plain.rated(split.train_matrix, user), plain.candidates(split, user)
             most = int(rho * len(own) + 1e-9), int(sigma * len(own) + 1e-9)

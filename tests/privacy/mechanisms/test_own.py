@@ -37,17 +37,17 @@ class ForgeAll:
 def test_changes_are_read_from_what_is_published():
     split = thesis_example()
     split = replace(split, data=replace(split.data, item_ids=np.array([*"abcde"], object)))
-    forging = perturb(split, ForgeAll, rho=1)
+    forging = perturb(split, ForgeAll, rho=1, seed=0)
     assert forging.forged.to_numpy().tolist() == [[1, "e", 5], [2, "c", 5], [3, "a", 5]]
     assert forging.summary["risk_reduction"] == forging.summary["realised_risk_reduction"]
     assert np.isnan(forging.summary["rounding_error_forgery"])
-    assert perturb(split, drop_low, sigma=1).suppressed["item"].tolist() == ["c", "b"]
+    assert perturb(split, drop_low, sigma=1, seed=0).suppressed["item"].tolist() == ["c", "b"]
 
 
 def test_the_setting_fills_missing_values_and_says_who_perturbs():
-    result = perturb(thesis_example(), ForgeAll(np.nan), rho=1, forged_values="item-mean", percentage=2 / 3)
+    result = perturb(thesis_example(), ForgeAll(np.nan), rho=1, forged_values="item-mean", percentage=2 / 3, seed=0)
     assert result.forged.to_numpy().tolist() == [[1, 5, 4], [2, 3, 1]]
-    assert perturb(thesis_example(), drop_low, sigma=1, percentage=1 / 3).suppressed["user"].tolist() == [1]
+    assert perturb(thesis_example(), drop_low, sigma=1, percentage=1 / 3, seed=0).suppressed["user"].tolist() == [1]
 
 
 def test_a_mechanism_cannot_spoil_the_split():
@@ -58,8 +58,10 @@ def test_a_mechanism_cannot_spoil_the_split():
         return untouched
 
     split = thesis_example()
-    perturb(split, vandal, rho=1)
-    assert perturb(split, "OFTA", rho=0.3).users.equals(perturb(thesis_example(), "OFTA", rho=0.3).users)
+    perturb(split, vandal, rho=1, seed=0)
+    assert perturb(split, "OFTA", rho=0.3, seed=0).users.equals(
+        perturb(thesis_example(), "OFTA", rho=0.3, seed=0).users
+    )
 
 
 @pytest.mark.parametrize(
@@ -115,25 +117,25 @@ def test_it_may_have_parameters_alter_values_and_read_attributes_with_no_categor
     split = thesis_example()
     people = pd.DataFrame({"gender": [*"FMF"]})
     split = replace(split, data=replace(split.data, categories=None, user_attributes=people))
-    result = perturb(split, shift, by=0.25)
+    result = perturb(split, shift, by=0.25, seed=0)
     assert result.split.train["rating"].tolist() == [2.25, 1.25, 4, 4, 1.25, 3.25]
     assert result.summary["changed_share"] == 4 / 6
     assert np.isnan(result.summary["realised_risk_reduction"])
-    in_text = perturb(split, f"{__name__}:shift:by=-1, only=M")
+    in_text = perturb(split, f"{__name__}:shift:by=-1, only=M", seed=0)
     assert in_text.split.train["rating"].tolist() == [2, 1, 3, 3, 1, 3]
     with pytest.raises(InputError, match="Unknown parameter of shift 'bye'"):
-        perturb(split, shift, by=1, bye=1)
+        perturb(split, shift, by=1, bye=1, seed=0)
     with pytest.raises(InputError, match="need item categories"):
-        perturb(split, lambda view: view.profiles)
+        perturb(split, lambda view: view.profiles, seed=0)
 
 
 def test_with_parameters_of_its_own_it_may_forge_and_drop_and_is_called_at_rate_0():
     def swap(view, item):
         return adding((1, item, np.nan))(view, 0)[1:]
 
-    result = perturb(thesis_example(), swap, item=5, forged_values="item-mean")
+    result = perturb(thesis_example(), swap, item=5, forged_values="item-mean", seed=0)
     assert (result.forged.to_numpy().tolist(), len(result.suppressed)) == ([[1, 5, 4]], 1)
-    flat = perturb(thesis_example(), lambda view, rho, to: view.train.assign(rating=to), to=2)
+    flat = perturb(thesis_example(), lambda view, rho, to: view.train.assign(rating=to), to=2, seed=0)
     assert set(flat.split.train["rating"]) == {2}
 
 
@@ -160,7 +162,7 @@ def test_text_names_a_function_in_the_working_directory(tmp_path, monkeypatch):
     (tmp_path / "my_privacy.py").write_text("def keep_one(view, sigma):\n    return view.train[:1]\n")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
-    assert perturb(thesis_example(), "my_privacy:keep_one", sigma=1).summary["train_ratings"] == 1
+    assert perturb(thesis_example(), "my_privacy:keep_one", sigma=1, seed=0).summary["train_ratings"] == 1
 
 
 def test_a_file_is_followed_into_its_helpers_and_travels_with_its_code(tmp_path):

@@ -18,7 +18,7 @@ from tests.privacy.cases import assert_same, in_groups, pairs, random_split, spl
 
 
 def pool(split, size=3, **options):
-    return pb.perturb(split, "pool", size=size, **options)
+    return pb.perturb(split, "pool", size=size, **{"seed": 0} | options)
 
 
 def rows_of(hidden):

@@ -115,9 +115,9 @@ def test_flip_is_blind_unasked_and_so_its_lists_can_be_scored(small):
 
 def test_a_name_alone_and_a_wrong_epsilon_are_refused(small):
     with pytest.raises(pb.InputError, match="changes nothing until it is given epsilon"):
-        pb.perturb(small, "laplace")
+        pb.perturb(small, "laplace", seed=0)
     with pytest.raises(pb.InputError, match="epsilon of laplace must be a number"):
-        pb.perturb(small, "laplace:epsilon=0")
+        pb.perturb(small, "laplace:epsilon=0", seed=0)
 
 
 @pytest.mark.parametrize("algorithm", ["userbased", "slopeone", "regsvd:rounds=5"])

@@ -24,12 +24,14 @@ from tests.privacy.cases import assert_same, pairs, random_split, setting_of, sp
 )
 def test_promised_risks_of_the_worked_example(mechanism, rate, first_user, other_users):
     split = thesis_example()
-    risks = [perturb(split, mechanism, **{rate: value}).by_user["promised_risk"] for value in (0, 0.1, 0.2, 0.3)]
+    risks = [
+        perturb(split, mechanism, **{rate: value}, seed=0).by_user["promised_risk"] for value in (0, 0.1, 0.2, 0.3)
+    ]
     np.testing.assert_allclose(np.transpose(risks), [first_user, other_users, other_users], atol=5e-5)
 
 
 def test_random_suppression_of_the_worked_example():
-    result = perturb(thesis_example(), "RSTA", sigma=0.8)
+    result = perturb(thesis_example(), "RSTA", sigma=0.8, seed=0)
     assert result.suppressed.groupby("user")["item"].agg(list).tolist() == [[1, 3], [2, 5], [2, 4]]
     assert result.by_user["rounding_error_suppression"] == pytest.approx([0.08, 0.016, 0.016])
     assert result.by_user["shortfall_error_suppression"].tolist() == [0, 0, 0]
@@ -90,7 +92,9 @@ def test_selection_is_that_of_the_plain_loop(selector, seed, mechanism, rate, ra
 def test_equal_sums_of_tenths_tie():
     # 0.1 + 0.2 is more than 0.3 in floats.
     split = split_of(["1"] * 3, [{3: 0.1}, {1: 0.3, 2: 0.1}, {2: 0.2}], [{}, {}, {}])
-    assert perturb(split, "RFTA", rho=1, forge_by="most-popular").forged.query("user == 1")["item"].tolist() == [1]
+    assert perturb(split, "RFTA", rho=1, forge_by="most-popular", seed=0).forged.query("user == 1")[
+        "item"
+    ].tolist() == [1]
 
 
 def test_every_shuffle_is_equally_likely():
@@ -104,9 +108,9 @@ def test_every_shuffle_is_equally_likely():
 @pytest.mark.parametrize("selector", ["random", "discreet"])
 @pytest.mark.parametrize("mechanism", ["optimal-both", "direct-both"])
 def test_the_size_of_blocks_changes_nothing(small, monkeypatch, mechanism, selector):
-    whole = perturb(small.split(), mechanism, rho=0.4, sigma=0.2, forge_by=selector)
+    whole = perturb(small.split(), mechanism, rho=0.4, sigma=0.2, forge_by=selector, seed=0)
     monkeypatch.setattr(blocks, "BLOCK_CELLS", 2 * len(small.item_ids))  # which cuts the profiles in three
-    assert_same(whole, perturb(small.split(), mechanism, rho=0.4, sigma=0.2, forge_by=selector))
+    assert_same(whole, perturb(small.split(), mechanism, rho=0.4, sigma=0.2, forge_by=selector, seed=0))
 
 
 @pytest.mark.parametrize(
@@ -116,6 +120,6 @@ def test_the_size_of_blocks_changes_nothing(small, monkeypatch, mechanism, selec
 def test_data_past_a_limit_is_refused_before_any_work(small, monkeypatch, limit, message):
     monkeypatch.setattr(f"preabridge.privacy.{limit}", 100)
     with pytest.raises(pb.InputError, match=f"is 100 {message}"):
-        perturb(small, "OFTA", rho=0.1)
+        perturb(small, "OFTA", rho=0.1, seed=0)
     with pytest.raises(pb.InputError, match=f"is 100 {message}"):
         pb.Study(small, "OFTA")
