@@ -16,7 +16,7 @@ from preabridge.models.on_engine import OnEngine
 from preabridge.seeds import stream
 from preabridge.study.cells import Cell, CellRunner
 from preabridge.study.store import StoredCells
-from preabridge.wording import joined_by_and
+from preabridge.wording import counted, joined_by_and
 
 TOLERANCE, TOLERANCE_UNDER_TIES = 1e-4, 0.005
 
@@ -89,9 +89,9 @@ def verdict(rows: pd.DataFrame) -> str:
     """The largest difference in words or, where any is past its tolerance, the largest of those."""
     failed = rows[~rows["passed"]]
     worst = (rows if failed.empty else failed).sort_values("difference", kind="stable").iloc[-1]
-    cells = len(rows[["repeat", "cell"]].drop_duplicates())
+    cells = counted(len(rows[["repeat", "cell"]].drop_duplicates()), "cell")
     return (
-        f"Verification {'passed' if failed.empty else 'FAILED'} on {cells:,} cells scored again by the original PREA. "
+        f"Verification {'passed' if failed.empty else 'FAILED'} on {cells} scored again by the original PREA. "
         f"Largest difference: {worst['difference']:.2g}, against a tolerance of {worst['tolerance']:g} "
         f"({worst['metric']} of {worst['algorithm']}; repeat {worst['repeat']}, {worst['cell']}). {scope(rows)}"
     ).strip()

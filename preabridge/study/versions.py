@@ -10,6 +10,7 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
+from preabridge import __version__
 from preabridge.engines import jvm
 from preabridge.errors import InputError
 from preabridge.study.cells import Cell, CellRunner
@@ -19,7 +20,7 @@ from preabridge.study.store import CellRecord, Store
 from preabridge.study.verify import TOLERANCE, difference_of, tolerance_of
 from preabridge.user_code.identity import OwnCode
 
-PACKAGES = ("preabridge", "numpy", "scikit-learn", "jpype1")
+PACKAGES = ("numpy", "scikit-learn", "jpype1")
 TOLERANCE_OF_ATTACKS = 0.01  # their learners are scikit-learn's, whose results move a little with its version
 
 Versions = Mapping[str, str]
@@ -27,7 +28,9 @@ Versions = Mapping[str, str]
 
 def installed() -> Versions:
     """Asking Java also starts it, so a missing JVM is refused before the folder is made."""
-    return {name: version(name) for name in PACKAGES} | {
+    return {
+        "preabridge": __version__,  # not the installer's record, which an edited clone outdates
+        **{name: version(name) for name in PACKAGES},
         "python": platform.python_version(),
         "java": jvm.java_version(),
     }

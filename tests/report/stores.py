@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from preabridge.privacy.mechanisms import MECHANISMS
 from preabridge.privacy.mechanisms.interface import ERRORS
 from preabridge.report.chart import compose, own_settings
 from preabridge.report.paper import Results
@@ -43,7 +44,7 @@ def stored(folder, points, *, repeats=1, wobble=0.0, finished=None, name="made u
         "engine": {"name": "builtin"},
         "mended": dict.fromkeys(algorithms, True),
     }
-    facts |= {"identity": {"rules": "mended", "revisions": {}}}
+    facts |= {"identity": {"rules": "mended", "revisions": {name: one.revision for name, one in MECHANISMS.items()}}}
     folder.mkdir(exist_ok=True)
     Store.create(folder, {"info": info, "points": rows, "user_ids": list(range(USERS)), "versions": [], **facts})
     records = [

@@ -79,7 +79,7 @@ def test_the_command_leaves_out_what_the_data_lacks_and_gives_one_table_and_one_
     split = pb.load(tmp_path / "ratings.csv").split()
     clean, hidden = (
         pb.evaluate(one, "slopeone", metrics=["rmse", "ndcg@10"], serve="local").metrics
-        for one in (split, pb.perturb(split, "pool:size=3", blind=True).split)
+        for one in (split, pb.perturb(split, "pool:size=3", blind=True, seed=0).split)
     )
     losses = [hidden["rmse"] / clean["rmse"] - 1, 1 - hidden["ndcg@10"] / clean["ndcg@10"]]
     assert table.loc["pool (size 3)", ["rmse_loss", "ndcg@10_loss"]].tolist() == pytest.approx(losses)

@@ -36,7 +36,8 @@ def pairs(table):
 @pytest.mark.parametrize("selector", ["most-voted", "plausible"])
 def test_a_blind_mechanism_cannot_tell_one_test_set_from_another(split, mechanism, selector):
     other = pb.Split(split.data, split.train, split.test[::7])
-    first, second = (pb.perturb(one, mechanism, rho=0.5, forge_by=selector, blind=True) for one in (split, other))
+    setting = {"rho": 0.5, "forge_by": selector, "blind": True, "seed": 0}
+    first, second = (pb.perturb(one, mechanism, **setting) for one in (split, other))
     assert first.split.train.equals(second.split.train)
     assert pairs(first.forged) & pairs(split.test)
 

@@ -69,7 +69,8 @@ def test_the_store_says_how_the_numbers_were_made(small, results):
 
 
 def test_an_undefined_cell_has_a_reason_and_no_mean(small, tmp_path):
-    results = run(small, tmp_path, mechanisms="random-suppression", algorithms=["pmf", "userbased"], rho=None, sigma=1)
+    algorithms = {"pmf": "pmf:mended=false", "userbased": "userbased"}
+    results = run(small, tmp_path, mechanisms="random-suppression", algorithms=algorithms, rho=None, sigma=1)
     emptied = results.table.query("sigma == 1").set_index("algorithm")
     assert emptied.loc["pmf", "status"].tolist() == ["undefined"] * 2
     assert emptied.loc["pmf", "reason"].str.contains("empty").all()
