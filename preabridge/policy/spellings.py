@@ -15,6 +15,7 @@ _QUOTES = "'\"`\u2018\u2019\u201c\u201d"
 _INVISIBLE = re.compile(r"[\u00ad\u200b-\u200f\u2060\ufeff]")
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_])[ _\u2010-\u2015-]+(?=[^\W\d_])")
 _LONE_LETTER = re.compile(r"(?<![^\W_])[^\W_](?![^\W_])")
+_MARKUP = re.compile(r"</\w+>|&\w+;|[\x00-\x1f]")
 _SAY_SO = "name every policy with --order, the most private first."
 
 
@@ -45,6 +46,8 @@ def _is_slip(one: str, other: str, is_rare: bool) -> bool:
     first, second = (re.sub(r"[\W_]", "", folded(text)) for text in (one, other))
     if min(len(first), len(second)) < 3 or _are_numbered(folded(one), folded(other)):
         return False
+    if second in first and _MARKUP.search(one):
+        return True
     # A whole syllable more, as in "invisible", makes another word, unless few use it.
     could_be = is_rare or abs(len(first) - len(second)) <= 1
     return could_be and difflib.SequenceMatcher(None, first, second).ratio() >= ALIKE

@@ -118,7 +118,8 @@ def test_another_spelling_votes_for_the_same_policy(spelt, order):
 
 
 @pytest.mark.parametrize(
-    ("slip", "times"), [("freinds", 1), ("friend", 20), ("freind", 2), ("friends+", 9), ("frends", 5)]
+    ("slip", "times"),
+    [("freinds", 1), ("friend", 20), ("freind", 2), ("friends+", 9), ("frends", 5), ("<span>friends</span>", 1)],
 )
 def test_a_slip_is_refused_until_an_order_names_it(slip, times):
     users = table("kind,p", (20, "a", "friends"), (times, "a", slip))

@@ -136,13 +136,14 @@ def test_a_wide_table_may_have_a_row_for_each_item():
     ]
 
 
-def test_a_large_scale_keeps_preas_numbers_with_a_note_and_can_be_rescaled(small):
-    stars = pb.evaluate(small.split(), "regsvd")
+def test_a_large_scale_needs_rescale_only_with_preas_numbers(small):
     percent = small.ratings.assign(rating=20 * small.ratings["rating"])
-    as_given, rescaled = (pb.evaluate(pb.load(percent, rescale=rescale).split(), "regsvd") for rescale in (False, True))
-    assert "--rescale" in " ".join(as_given.notes)
-    assert rescaled.mae == pytest.approx(20 * stars.mae)
-    assert as_given.mae != pytest.approx(rescaled.mae)
+    as_given, rescaled = (pb.load(percent, rescale=rescale).split() for rescale in (False, True))
+    assert pb.evaluate(as_given, "regsvd").mae == pytest.approx(20 * pb.evaluate(small.split(), "regsvd").mae)
+    stars, large, mapped = (pb.evaluate(split, "regsvd:mended=false") for split in (small.split(), as_given, rescaled))
+    assert "--rescale" in " ".join(large.notes)
+    assert mapped.mae == pytest.approx(20 * stars.mae)
+    assert large.mae != pytest.approx(mapped.mae)
 
 
 def test_a_rescaled_model_is_still_so_once_saved(small, tmp_path):
