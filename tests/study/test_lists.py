@@ -43,11 +43,11 @@ def test_a_blind_mechanism_cannot_tell_one_test_set_from_another(split, mechanis
 
 
 def test_lists_leave_out_real_and_published_items(split, blind):
-    lists = pb.fit(blind.split, "popular").recommend(n=80)
+    lists = pb.fit(blind.split, "popular", as_prea=True).recommend(n=80)  # so that no tie goes by lot
     lists = lists[[pair not in pairs(split.train) for pair in zip(lists["user"], lists["item"], strict=True)]]
     relevant = split.test.query("rating >= 4").groupby("user")["item"].agg(list)
     expected = by_trec_eval(lists.groupby("user")["item"].agg(list), relevant, 10)[0].mean()
-    assert pb.evaluate(blind.split, "popular").metrics["ndcg@10"] == pytest.approx(expected)
+    assert pb.evaluate(blind.split, "popular", as_prea=True).metrics["ndcg@10"] == pytest.approx(expected)
 
 
 def test_a_pair_that_is_published_and_tested_is_scored_on_its_real_rating(split, blind):
