@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from preabridge.data.export import export
+from preabridge.data.export import NOT_FOR_PUBLISHING, export
 from preabridge.errors import EngineError, InputError
 from preabridge.invocation import COMMAND
 from preabridge.parallel import in_threads, job_count
@@ -73,7 +73,10 @@ def finished_study(
             for mechanism in held.outdated:
                 warnings.warn(f"No files are written for {mechanism}, as it has been revised.", stacklevel=1)
             written = in_threads(lambda cell, _: _write_files(runner, cell, folder), repeatable, threads)
-            _consume(written, lambda _: None, bar("cells' files", len(repeatable)))
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", re.escape(NOT_FOR_PUBLISHING))  # it would come with every cell
+                _consume(written, lambda _: None, bar("cells' files", len(repeatable)))
+            warnings.warn(f"{folder / 'cells'} holds real ratings, so it is not for publishing.", stacklevel=1)
         yield
 
 

@@ -58,7 +58,7 @@ def test_a_pair_that_is_published_and_tested_is_scored_on_its_real_rating(split,
 
 @pytest.mark.parametrize("algorithm", ["userbased", "regsvd:rounds=5", "random"])
 def test_the_engines_agree_on_a_blind_copy(prea_home, blind, algorithm):
-    ours, theirs = (pb.evaluate(blind.split, algorithm, engine=engine) for engine in ("builtin", "prea"))
+    ours, theirs = (pb.evaluate(blind.split, algorithm, engine=engine, as_prea=True) for engine in ("builtin", "prea"))
     assert ours.metrics == pytest.approx(theirs.metrics)
 
 
