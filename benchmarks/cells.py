@@ -12,7 +12,7 @@ from statistics import median
 from benchmarks.data import SHAPES, dataset
 from benchmarks.measuring import Inputs, in_new_process, peak_megabytes, print_heading, print_row
 from preabridge.data.dataset import Split
-from preabridge.engines.builtin.engine import BuiltinEngine
+from preabridge.engines.choice import BuiltinEngine
 from preabridge.evaluation.metrics import answers_to
 from preabridge.evaluation.scoring import score
 from preabridge.models.choice import recommender

@@ -11,14 +11,15 @@ from benchmarks.data import corner, dataset
 from benchmarks.measuring import Inputs, in_new_process, print_heading, print_row
 from preabridge.data.dataset import Split
 from preabridge.engines import jvm
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
-from preabridge.engines.builtin.engine import BuiltinEngine
+from preabridge.engines.algorithms import algorithm_in, preas
+from preabridge.engines.algorithms.base import Algorithm
+from preabridge.engines.choice import BuiltinEngine
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.engines.rules import AS_PREA
 from preabridge.errors import InputError
 from preabridge.evaluation.scoring import score
 from preabridge.evaluation.yardstick import Yardstick
-from preabridge.models.on_engine import OnEngine
+from preabridge.models.named import NamedRecommender
 from preabridge.models.scaled import Scaling
 from preabridge.seeds import model_seed
 
@@ -54,8 +55,8 @@ def side_by_side(inputs: Inputs) -> None:
         + (f"seeds. PREA {original.installation.version}." if original else "seeds. No PREA was given."),
         ["Algorithm", "Rounds", "PREA", "Built-in", faster, "First call", faster, "Surprise", faster],
     )
-    for text in inputs.algorithms or [name for name, entry in ALGORITHMS.items() if entry.original]:
-        print_row(_row(inputs, original, Algorithm.parse(text, AS_PREA)))
+    for text in inputs.algorithms or preas():
+        print_row(_row(inputs, original, algorithm_in(text, AS_PREA)))
 
 
 def _row(inputs: Inputs, original: PreaEngine | None, algorithm: Algorithm) -> list[object]:
@@ -94,7 +95,7 @@ def _timings(split: Split, algorithm: Algorithm, seed: int) -> list[tuple[float,
 
 def _first_call(inputs: Inputs, text: str, seed: int) -> float:
     """In a JVM that has just started, as the original's time leaves that out too."""
-    algorithm = Algorithm.parse(text, AS_PREA)
+    algorithm = algorithm_in(text, AS_PREA)
     split = _split(inputs, algorithm)
     jvm.start()
     return _builtin(split, algorithm, seed)[0]
@@ -112,7 +113,7 @@ def _builtin(split: Split, algorithm: Algorithm, seed: int) -> tuple[float, int 
     # Copies, so that nothing prepared for an earlier run is found again.
     train, test = (part.with_values(part.values) for part in (split.train_matrix, split.test_matrix))
     copy, yardstick = Split(split.data, train, test), Yardstick(rules=AS_PREA)
-    result = score(copy, OnEngine(algorithm, algorithm.name), BuiltinEngine(), seed, yardstick=yardstick)
+    result = score(copy, NamedRecommender(algorithm, algorithm.name), BuiltinEngine(), seed, yardstick=yardstick)
     return result.seconds, result.rounds
 
 

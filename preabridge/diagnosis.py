@@ -9,8 +9,8 @@ from os import PathLike
 from preabridge.data import download
 from preabridge.data.synthetic import synthetic
 from preabridge.engines import jvm
-from preabridge.engines.algorithms import built_in
-from preabridge.engines.builtin.engine import BuiltinEngine
+from preabridge.engines.algorithms import ALGORITHMS
+from preabridge.engines.choice import BuiltinEngine
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import InputError, PreabridgeError
 from preabridge.evaluation.scoring import score
@@ -26,12 +26,12 @@ def _builtin() -> Iterator[str]:
     trial = score(synthetic(20, 30, 200).split(), recommender("userbased"), BuiltinEngine(), seed=0)
     yield f"A trial on synthetic data ran: {trial.status}"
     refusals = {}
-    for name in built_in():
+    for name in ALGORITHMS:
         try:
             recommender(name).check(BuiltinEngine())
         except InputError as refusal:
             refusals[name] = str(refusal)
-    yield f"Can run: {', '.join(name for name in built_in() if name not in refusals)}"
+    yield f"Can run: {', '.join(name for name in ALGORITHMS if name not in refusals)}"
     yield from refusals.values()
 
 

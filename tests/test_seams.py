@@ -16,7 +16,7 @@ import preabridge as pb
 ALGORITHM = """
 from dataclasses import dataclass
 import numpy as np
-from preabridge.engines.algorithms.entry import Entry, real
+from preabridge.engines.algorithms.base import Algorithm, real
 from preabridge.engines.interface import Model, Predictions
 
 @dataclass
@@ -27,12 +27,15 @@ class Flat(Model):
     def predict(self, pairs, stop=None):
         return Predictions(np.full(len(pairs), self.value))
 
-NEW = Entry(
-    "A quantile of the training ratings",
-    (real("at", 0.5, 1),),
-    builtin=lambda problem, values, seed, stop: Flat(np.quantile(problem.train.values, values["at"])),
-    caution=lambda values: "It ignores who asks.",
-)
+class NEW(Algorithm):
+    summary = "A quantile of the training ratings"
+    parameters = (real("at", 0.5, 1),)
+
+    def fit(self, problem, seed, stop=None):
+        return Flat(np.quantile(problem.train.values, self.values["at"]))
+
+    def caution(self):
+        return "It ignores who asks."
 """
 METRIC = """
 import numpy as np

@@ -19,6 +19,7 @@ Stop = threading.Event | None
 NO_ITEM = -1
 NO_EVIDENCE = -sys.float_info.max  # as in Problem.java. In a model with factors, a row of zeros says the same
 BLOCK_CELLS = 1 << 19  # scores are made this many at a time
+REVIEWED_RATINGS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,12 @@ class Problem:
     low: int
     high: int
     bare: bool = False  # whether predictions are left to be mended: not clamped, and NO_EVIDENCE in place of a guess
+
+    def reviewed_pairs(self) -> Matrix:
+        """Those by whose predictions a fit is judged: the held-out pairs, or else a sample of the training ratings."""
+        if len(self.held_out):
+            return self.held_out
+        return self.train.where(np.arange(len(self.train)) % (len(self.train) // REVIEWED_RATINGS + 1) == 0)
 
 
 @dataclass(frozen=True)
@@ -69,11 +76,15 @@ class Block:
     scores: Floats  # users x items
 
 
+def check_stop(stop: Stop) -> None:
+    if stop is not None and stop.is_set():
+        raise CancelledError
+
+
 def user_blocks(users: Indices, items: int, stop: Stop) -> Iterator[Indices]:
     size = max(BLOCK_CELLS // items, 1)
     for first in range(0, len(users), size):
-        if stop is not None and stop.is_set():
-            raise CancelledError
+        check_stop(stop)
         yield users[first : first + size]
 
 

@@ -126,6 +126,11 @@ def heap_bytes() -> int:
     return int(java_class("java.lang.Runtime").getRuntime().maxMemory())
 
 
+def require_heap(who: str, doubles: int) -> None:
+    if 8 * doubles > heap_bytes():
+        raise out_of_heap(f"{who} needs at least {8 * doubles >> 20:,} MB for these ratings.")
+
+
 def out_of_heap(cause: str) -> EngineError:
     megabytes = heap_bytes() >> 20
     return EngineError(

@@ -18,7 +18,7 @@ from preabridge.errors import EngineError, InputError, MissingFileError, whole_n
 from preabridge.evaluation.metrics import METRICS
 from preabridge.evaluation.scoring import Score, score
 from preabridge.evaluation.yardstick import Yardstick
-from preabridge.models.on_engine import OnEngine
+from preabridge.models.named import NamedRecommender
 from preabridge.seeds import stream
 
 SHORTENED = {"Spearman": "Spear"}
@@ -77,7 +77,9 @@ def prea_table(
         )
         for name, algorithm in rows:
             try:
-                result = score(split, OnEngine(algorithm, name), chosen, seed, yardstick=Yardstick(rules=AS_PREA))
+                result = score(
+                    split, NamedRecommender(algorithm, name), chosen, seed, yardstick=Yardstick(rules=AS_PREA)
+                )
             except EngineError as error:  # the other rows may have taken hours
                 unscored.append(f"{name}: {error}")
                 continue

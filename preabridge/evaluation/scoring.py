@@ -16,9 +16,10 @@ from preabridge.engines.interface import Stop, Undefined
 from preabridge.errors import InputError
 from preabridge.evaluation.lists import Hits
 from preabridge.evaluation.metrics import Metric, answers_to
-from preabridge.evaluation.serving import SERVING, cannot_serve
+from preabridge.evaluation.serving import SERVING
 from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models import divergence
+from preabridge.models.fitted import without_newcomers
 from preabridge.models.interface import Recommender
 from preabridge.models.ranking import ListMaker
 from preabridge.seeds import model_seed
@@ -123,7 +124,7 @@ def score(
                 maker = ListMaker.of(recommender, split.train_matrix, yardstick.rules, seed)
                 lists = SERVING[yardstick.serve](model, maker, split, yardstick.longest_list, stop)
                 if lists is None:
-                    raise cannot_serve(result.algorithm, result.engine)
+                    raise without_newcomers(result.algorithm, result.engine, "serve locally")
     except Undefined as cause:
         return replace(result, status="undefined", reason=str(cause), seconds=time.perf_counter() - started)
     if found is not None:

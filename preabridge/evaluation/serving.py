@@ -5,11 +5,8 @@ import numpy as np
 from preabridge.arrays import Indices
 from preabridge.data.dataset import Split
 from preabridge.data.published import PublishedSplit, never_offered
-from preabridge.engines.algorithms import ALGORITHMS
 from preabridge.engines.interface import Model, Stop
-from preabridge.errors import InputError
 from preabridge.models.ranking import ListMaker
-from preabridge.wording import joined_by_and
 
 SERVER, LOCAL = "server", "local"
 USERS_AT_ONCE = 10_000
@@ -38,11 +35,3 @@ def on_devices(model: Model, maker: ListMaker, split: Split, length: int, stop: 
 
 
 SERVING = {SERVER: on_server, LOCAL: on_devices}
-
-
-def cannot_serve(algorithm: str, engine: str) -> InputError:
-    with_factors = joined_by_and(name for name, entry in ALGORITHMS.items() if entry.fold_in)
-    return InputError(
-        f"{algorithm} on the engine {engine} cannot serve locally, as it takes no user's ratings without a new fit. "
-        f"These can: {with_factors}; and, on the built-in engine, userbased, itembased, slopeone, popular and ease."
-    )

@@ -15,7 +15,7 @@ import pandas as pd
 
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.splitters import USUAL_SPLITTER
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.algorithms import ALGORITHMS, algorithm_named
 from preabridge.engines.choice import open_engine
 from preabridge.engines.rules import Rules, rules_for
 from preabridge.errors import InputError, fraction
@@ -23,7 +23,7 @@ from preabridge.evaluation.design import Design
 from preabridge.evaluation.scoring import score
 from preabridge.evaluation.yardstick import FOR_RANKERS, Yardstick
 from preabridge.models.interface import warn_of_cautions
-from preabridge.models.on_engine import OnEngine
+from preabridge.models.named import NamedRecommender
 from preabridge.parallel import in_threads, job_count
 from preabridge.parameters import split_text
 from preabridge.progress import progress_bar
@@ -106,10 +106,10 @@ def tune(
     warn_of_cautions(opened, candidates)
     inner = _validation_split(split, train_ratio, split_by, validation, seed)
 
-    def row(candidate: OnEngine, stop: threading.Event) -> dict[str, Any]:
+    def row(candidate: NamedRecommender, stop: threading.Event) -> dict[str, Any]:
         result = score(inner, candidate, opened, seed, stop, yardstick)
         details = {key: getattr(result, key) for key in DETAILS}
-        return {key: candidate.algorithm.parameters[key] for key in grid} | result.metrics | details
+        return {key: candidate.algorithm.values[key] for key in grid} | result.metrics | details
 
     rows = {}
     bar = progress_bar("settings", len(candidates), shown=progress)
@@ -122,10 +122,10 @@ def tune(
         why = table["reason"].iloc[0] or f"{name} is undefined: {yardstick.metrics[name].undefined_when}."
         raise InputError(f"No setting has a result on the validation ratings. {why}")
     best = table[name].argmax() if yardstick.metrics[name].higher_is_better else table[name].argmin()
-    return Tuning(candidates[best].algorithm.text, name, table)
+    return Tuning(candidates[best].algorithm.default_label(), name, table)
 
 
-def _candidates(algorithm: object, grid: object, rules: Rules) -> list[OnEngine]:
+def _candidates(algorithm: object, grid: object, rules: Rules) -> list[NamedRecommender]:
     if not isinstance(algorithm, str) or ("=" not in algorithm and ":" in algorithm.strip(": ")):
         raise InputError(
             f"tune takes an algorithm by name: {', '.join(ALGORITHMS)}. "
@@ -145,13 +145,13 @@ def _candidates(algorithm: object, grid: object, rules: Rules) -> list[OnEngine]
     varied = (dict(zip(grid, values, strict=True)) for values in itertools.product(*axes))
     # None stands for a parameter's default, which for default_vote has no other spelling.
     settings = (
-        Algorithm.of(name, fixed | {key: value for key, value in one.items() if value is not None}, rules)
+        algorithm_named(name, fixed | {key: value for key, value in one.items() if value is not None}, rules)
         for one in varied
     )
-    return list({one.label: OnEngine(one, one.label) for one in settings}.values())
+    return list({one.label: NamedRecommender(one, one.label) for one in settings}.values())
 
 
-def _yardstick(metric: str | None, relevant_from: float | None, candidate: OnEngine) -> tuple[str, Yardstick]:
+def _yardstick(metric: str | None, relevant_from: float | None, candidate: NamedRecommender) -> tuple[str, Yardstick]:
     usual = FOR_PREDICTORS if candidate.predicts_ratings else FOR_RANKERS
     yardstick = Yardstick.of(
         usual if metric is None else metric, relevant_from, [candidate], rules=candidate.algorithm.rules

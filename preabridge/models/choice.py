@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.algorithms import ALGORITHMS, algorithm_in
 from preabridge.engines.prea.classpath import Places
 from preabridge.engines.rules import MENDED, Rules
 from preabridge.errors import InputError
 from preabridge.models.interface import Recommender
 from preabridge.models.java import PREFIX as JAVA_PREFIX
 from preabridge.models.java import JavaModel
-from preabridge.models.on_engine import OnEngine
+from preabridge.models.named import NamedRecommender
 from preabridge.models.own import OwnRecommender
 from preabridge.user_code.importing import import_named
 
@@ -46,9 +46,9 @@ def recommender(
             return JavaModel.parse(text, classpath, label)
         if _names_a_model(text):
             return OwnRecommender.of(_imported(text), label or text)
-        algorithm = Algorithm.parse(text, rules)
-        return OnEngine(algorithm, label or algorithm.label)
-    if isinstance(given, OnEngine | OwnRecommender | JavaModel):
+        algorithm = algorithm_in(text, rules)
+        return NamedRecommender(algorithm, label or algorithm.label)
+    if isinstance(given, NamedRecommender | OwnRecommender | JavaModel):
         return given if label is None else replace(given, label=label)
     return OwnRecommender.of(given, label)
 

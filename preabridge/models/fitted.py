@@ -16,7 +16,7 @@ from preabridge.arrays import Floats, Indices
 from preabridge.data.dataset import Split
 from preabridge.data.lookup import UNKNOWN
 from preabridge.data.matrix import Matrix
-from preabridge.engines.algorithms import ALGORITHMS
+from preabridge.engines.algorithms import with_factors
 from preabridge.engines.interface import NO_ITEM, Factors, Lists, Model, Undefined
 from preabridge.engines.rules import AS_PREA
 from preabridge.errors import InputError, whole_number
@@ -180,10 +180,7 @@ class FittedModel:
         """
         length, rated = whole_number("n", n, 1), newcomer(ratings, self._items, self.scale, fallback)
         if (model := self._model.for_users(rated)) is None:
-            raise InputError(
-                f"{self.algorithm} on the engine {self.engine} cannot take a new user without a new fit. These can: "
-                f"{_with_factors()}; and, on the built-in engine, userbased, itembased, slopeone, popular and ease."
-            )
+            raise without_newcomers(self.algorithm, self.engine, "take a new user")
         with as_input_error(self.algorithm):
             found = self._maker.for_newcomers(model, rated, length) if len(rated) else self._maker.for_stranger(length)
         return self._table(found, clamp)
@@ -260,7 +257,7 @@ class FittedModel:
 
     def _factors(self) -> Factors:
         if (factors := self._model.factors()) is None:
-            raise NoFactorsError(f"{self.algorithm} has no factors. These have: {_with_factors()}.")
+            raise NoFactorsError(f"{self.algorithm} has no factors. These have: {joined_by_and(with_factors())}.")
         learnt = slice(factors.users.shape[1] - factors.added)
         return Factors(factors.users[:, learnt], factors.items[:, learnt], factors.offset)
 
@@ -284,5 +281,9 @@ def as_input_error(algorithm: str) -> Iterator[None]:
         raise InputError(f"{algorithm} has no result here. {cause}") from None
 
 
-def _with_factors() -> str:
-    return joined_by_and(name for name, entry in ALGORITHMS.items() if entry.fold_in)
+def without_newcomers(algorithm: str, engine: str, wanted: str) -> InputError:
+    return InputError(
+        f"{algorithm} on the engine {engine} cannot {wanted} without a new fit. These can: "
+        f"{joined_by_and(with_factors())}; "
+        "and, on the built-in engine, userbased, itembased, slopeone, popular and ease."
+    )

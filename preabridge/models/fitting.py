@@ -8,11 +8,10 @@ import numpy as np
 
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
-from preabridge.engines.algorithms import Algorithm
+from preabridge.engines.algorithms import algorithm_named
 from preabridge.engines.choice import Engine, open_engine
 from preabridge.engines.interface import Model
 from preabridge.engines.prea.classpath import Places
-from preabridge.engines.prea.model import reviewed_pairs
 from preabridge.engines.rules import rules_for
 from preabridge.errors import EngineError, InputError, whole_number
 from preabridge.models import divergence
@@ -20,7 +19,7 @@ from preabridge.models.choice import recommenders
 from preabridge.models.fitted import FittedModel, as_input_error
 from preabridge.models.interface import Recommender, warn_of_cautions
 from preabridge.models.java import JavaModel
-from preabridge.models.on_engine import OnEngine
+from preabridge.models.named import NamedRecommender
 from preabridge.models.ranking import require_finite
 from preabridge.models.scaled import Scaling
 from preabridge.models.storage import DAMAGE, Origin, Saved, damaged, read_model
@@ -105,7 +104,7 @@ def load_model(path: Place, *, prea: Place | None = None, classpath: Places | No
     file = Path(path).expanduser()
     saved = read_model(file)
     recommender = _recommender(saved, file, classpath)
-    if saved.learnt and isinstance(recommender, OnEngine):
+    if saved.learnt and isinstance(recommender, NamedRecommender):
         try:
             model = recommender.restore(saved.split, saved.learnt, saved.biases)
         except DAMAGE as error:
@@ -117,13 +116,15 @@ def load_model(path: Place, *, prea: Place | None = None, classpath: Places | No
 
 def _recommender(saved: Saved, file: Path, classpath: Places | None) -> Recommender:
     recipe = saved.recipe
-    if "java" in recipe:
+    if recipe.keys() >= {"java", "arguments", "digest"} and isinstance(recipe["arguments"], list):
         mine = JavaModel(recipe["java"], *recipe["arguments"], classpath=classpath, label=saved.label)
         if mine.digest != recipe["digest"]:
             warnings.warn(f"The classes of {mine.class_name} have changed since {file} was saved.", stacklevel=3)
         return mine
     try:
-        return OnEngine(Algorithm.of(recipe["algorithm"], recipe["parameters"], saved.origin.rules), saved.label)
+        return NamedRecommender(
+            algorithm_named(recipe["algorithm"], recipe["parameters"], saved.origin.rules), saved.label
+        )
     except DAMAGE as error:
         raise damaged(file, error) from error
 
@@ -151,7 +152,7 @@ def _review(model: Model, recommender: Recommender, split: Split) -> None:
     """Only what is trained in rounds can diverge, and the others may be slow to predict."""
     if model.rounds and recommender.predicts_ratings:
         with as_input_error(recommender.label):
-            divergence.reviewed(model.predict(reviewed_pairs(Scaling(split).problem())), model, split)
+            divergence.reviewed(model.predict(Scaling(split).problem().reviewed_pairs()), model, split)
 
 
 def _fitted_again(saved: Saved, recommender: Recommender, file: Path, prea: Place | None) -> Model:

@@ -11,7 +11,7 @@ from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.published import held_out
 from preabridge.data.scale import Scale
-from preabridge.engines.algorithms import Algorithm
+from preabridge.engines.algorithms.base import Algorithm, Factorising, PreaAlgorithm
 from preabridge.engines.interface import NO_EVIDENCE, Block, Factors, Model, Predictions, Problem, Stop
 from preabridge.engines.learnt import FactorModel
 
@@ -33,7 +33,7 @@ class Scaling:
     @property
     def scale(self) -> Scale:
         scale = self.split.data.scale
-        wanted = self.algorithm and self.algorithm.mends_predictions and self.algorithm.entry.wants_small_ratings
+        wanted = self.is_bare and isinstance(self.algorithm, PreaAlgorithm) and self.algorithm.wants_small_ratings
         return scale.to_be_mapped() if wanted else scale
 
     @property
@@ -42,7 +42,7 @@ class Scaling:
 
     @property
     def predicts_ratings(self) -> bool:
-        return self.algorithm is None or self.algorithm.entry.predicts_ratings
+        return self.algorithm is None or self.algorithm.predicts_ratings
 
     @property
     def maps_back(self) -> bool:
@@ -50,15 +50,15 @@ class Scaling:
 
     def problem(self) -> Problem:
         problem = _problem(self.split, self.scale, self.is_bare)
-        if self.algorithm and self.algorithm.entry.weigh:
-            return replace(problem, train=self.for_engine(self.split.train_matrix))
-        return problem
+        weighed = self._weighed(problem.train)
+        return problem if weighed is problem.train else replace(problem, train=weighed)
 
     def for_engine(self, ratings: Matrix) -> Matrix:
-        ratings = _mapped(ratings, self.scale)
-        if self.algorithm and (weigh := self.algorithm.entry.weigh):
-            return weigh(ratings, self.algorithm.parameters, _problem(self.split, self.scale, self.is_bare))
-        return ratings
+        return self._weighed(_mapped(ratings, self.scale))
+
+    def _weighed(self, ratings: Matrix) -> Matrix:
+        problem = _problem(self.split, self.scale, self.is_bare)
+        return self.algorithm.weighed(ratings, problem.low, problem.high) if self.algorithm else ratings
 
     def for_user(self, values: Floats) -> Floats:
         if not self.maps_back:
@@ -124,8 +124,9 @@ class ScaledModel(Model):
 
     def for_users(self, ratings: Matrix) -> Model | None:
         ratings, algorithm = self._scaling.for_engine(ratings), self._scaling.algorithm
-        if algorithm and algorithm.entry.fold_in and (factors := self._model.factors()):
-            users = algorithm.entry.fold_in(factors, ratings, algorithm.parameters)
+        if isinstance(algorithm, Factorising) and (factors := self._model.factors()):
+            users = algorithm.fold_in(factors, ratings)
+            users[ratings.user_counts == 0] = 0
             return ScaledModel(FactorModel(replace(factors, users=users)), self._scaling)
         model = self._model.for_users(ratings)
         return model and ScaledModel(model, self._scaling)

@@ -21,13 +21,24 @@ from preabridge.engines.rules import FORMAT_1, Rules
 from preabridge.errors import InputError, MissingFileError
 from preabridge.files import written_whole
 from preabridge.models.interface import Recommender
-from preabridge.models.on_engine import OnEngine
+from preabridge.models.named import NamedRecommender
 from preabridge.privacy.biases import Biases
 
 KIND, FORMAT_VERSION = "preabridge model", 2
 LEARNT = "learnt_"
 SAMPLE_SIZE = 50
-DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError, IndexError, EOFError, RuntimeError, OSError)
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    OverflowError,
+    EOFError,
+    RuntimeError,
+    OSError,
+)
 
 
 @dataclass(frozen=True)
@@ -88,11 +99,10 @@ def _needs(recommender: Recommender, model: Model) -> tuple[bool, bool]:
     """Whether it takes the training ratings' values, and the held-out pairs, which decide PREA's order of work."""
     if model.factors():
         return False, False
-    if not isinstance(recommender, OnEngine):
+    if not isinstance(recommender, NamedRecommender):
         return True, True
     algorithm = recommender.algorithm
-    follows_prea = algorithm.entry.original is not None and not algorithm.mends_predictions
-    return algorithm.entry.reads_values(algorithm.parameters), follows_prea
+    return algorithm.reads_values(), algorithm.mended is not None and not algorithm.mends_predictions
 
 
 def _sample(model: Model, pairs: Matrix, empty: bool) -> Matrix:
@@ -113,6 +123,8 @@ def read_model(path: Path) -> Saved:
             if header["kind"] != KIND:
                 raise ValueError("its header is another program's")
             if header["format"] <= FORMAT_VERSION:
+                if not isinstance(header["recipe"], dict):
+                    raise ValueError("it does not say which algorithm it is")
                 return _saved(header, dict(arrays))
         except DAMAGE as error:
             raise damaged(path, error) from error

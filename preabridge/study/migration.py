@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.algorithms import ALGORITHMS
 from preabridge.engines.rules import FORMAT_1
 from preabridge.parameters import split_text
 
@@ -48,4 +48,4 @@ def _names_own_code(facts: Mapping[str, Any]) -> bool:
 
 def _mended(identity: str) -> bool | None:
     name = identity.partition(":")[0]
-    return Algorithm(name, split_text(identity)[1], FORMAT_1).mended if name in ALGORITHMS else None
+    return ALGORITHMS[name](name, split_text(identity)[1], FORMAT_1).mended if name in ALGORITHMS else None

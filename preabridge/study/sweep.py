@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from preabridge.data.dataset import Dataset
-from preabridge.engines.algorithms import Algorithm
+from preabridge.engines.algorithms import algorithm_named
 from preabridge.engines.prea.classpath import Places
 from preabridge.engines.rules import MENDED, Rules
 from preabridge.errors import InputError, unknown_name
 from preabridge.models.choice import recommenders
 from preabridge.models.interface import Recommender
-from preabridge.models.on_engine import OnEngine
+from preabridge.models.named import NamedRecommender
 from preabridge.parameters import Parameter, Values, split_text
 from preabridge.privacy.mechanisms import mechanism_in
 from preabridge.privacy.mechanisms.interface import Mechanism
@@ -145,19 +145,19 @@ def _algorithms(
     crossed: dict[str, Recommender] = {}
     open_keys: set[str] = set()
     for text, one in zip(texts, recommenders(given, classpath, rules), strict=True):
-        if not isinstance(text, str) or not isinstance(one, OnEngine):
+        if not isinstance(text, str) or not isinstance(one, NamedRecommender):
             crossed[one.label] = one
             continue
         name, in_text = split_text(text)
-        left_open = one.algorithm.parameters.keys() - in_text.keys()
+        left_open = one.algorithm.values.keys() - in_text.keys()
         open_keys |= left_open
         axes = {key: values for key, values in vary.items() if key in left_open}
         if math.prod(map(len, axes.values())) > MOST_ALGORITHMS:
             raise InputError(f"vary asks for more than {MOST_ALGORITHMS:,} settings of {name}, which is the limit.")
         for values in itertools.product(*axes.values()):
             chosen = dict(zip(axes, values, strict=True))
-            algorithm = Algorithm.of(name, in_text | chosen, rules)
+            algorithm = algorithm_named(name, in_text | chosen, rules)
             spelt = [f"{key}={value}" for key, value in chosen.items()]
             label = " ".join([one.label, *spelt]) if isinstance(given, Mapping) else algorithm.label
-            crossed[label] = OnEngine(algorithm, label)
+            crossed[label] = NamedRecommender(algorithm, label)
     return list(crossed.values()), open_keys

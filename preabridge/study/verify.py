@@ -12,7 +12,7 @@ from preabridge.engines.choice import Engine
 from preabridge.engines.rules import AS_PREA
 from preabridge.errors import EngineError, InputError
 from preabridge.evaluation.metrics import Metric
-from preabridge.models.on_engine import OnEngine
+from preabridge.models.named import NamedRecommender
 from preabridge.seeds import stream
 from preabridge.study.cells import Cell, CellRunner
 from preabridge.study.store import StoredCells
@@ -26,7 +26,7 @@ class Verification:
 
     def __init__(self, runner: CellRunner, count: int, original: Engine) -> None:
         theirs = {
-            label: one.unmended() if isinstance(one, OnEngine) else one
+            label: one.unmended() if isinstance(one, NamedRecommender) else one
             for label, one in runner.recommenders.items()
             if one.engine_name(original) == original.name
         }

@@ -7,7 +7,7 @@ import pytest
 
 from preabridge.data.export import export
 from preabridge.data.scale import Scale
-from preabridge.engines.builtin.engine import BuiltinEngine
+from preabridge.engines.choice import BuiltinEngine
 from preabridge.engines.prea.command import Command, run_all_rows
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.evaluation.prea_table import _clock, _fixed, prea_table

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from preabridge.data.matrix import Matrix
-from preabridge.engines.algorithms import Algorithm
+from preabridge.engines.algorithms import algorithm_in
 from preabridge.engines.rules import AS_PREA
 from preabridge.evaluation.metrics import METRICS, answers_to
 from preabridge.evaluation.scoring import score
@@ -14,16 +14,23 @@ from preabridge.models.choice import recommender
 
 
 def as_prea(text):
-    return Algorithm.parse(text, AS_PREA)
+    return algorithm_in(text, AS_PREA)
 
 
 def score_as_prea(split, text, engine, seed):
     return score(split, recommender(text, rules=AS_PREA), engine, seed, yardstick=Yardstick(rules=AS_PREA))
 
 
+def fit_on(engine, problem, algorithm, seed=0, stop=None):
+    engine.check(algorithm)
+    return (
+        algorithm.fit(problem, seed, stop) if engine.name == "builtin" else engine.fit(problem, algorithm, seed, stop)
+    )
+
+
 def fit_and_predict(engine, problem, algorithm, seed=0, stop=None):
     """The predictions of the held-out ratings, with the original's own metrics where it is the engine."""
-    model = engine.fit(problem, as_prea(algorithm) if isinstance(algorithm, str) else algorithm, seed, stop)
+    model = fit_on(engine, problem, as_prea(algorithm) if isinstance(algorithm, str) else algorithm, seed, stop)
     found = model.predict(problem.held_out, stop)
     metrics = {name: found.by_getter[one.getter] for name, one in METRICS.items() if one.getter in found.by_getter}
     return SimpleNamespace(predictions=found.values, metrics=metrics, rounds=model.rounds, **vars(found))

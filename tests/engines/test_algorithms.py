@@ -3,15 +3,15 @@ from pathlib import Path
 
 import pytest
 
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.algorithms import ALGORITHMS, algorithm_in, algorithm_named
 from preabridge.errors import InputError
 
 
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_defaults_pass_their_own_checks(name):
-    defaults = Algorithm.parse(name)
-    given = {key: value for key, value in defaults.parameters.items() if value is not None}
-    assert Algorithm.of(name, given).parameters == defaults.parameters
+    defaults = algorithm_in(name)
+    given = {key: value for key, value in defaults.values.items() if value is not None}
+    assert algorithm_named(name, given).values == defaults.values
     assert defaults.label == name
 
 
@@ -28,8 +28,8 @@ def test_defaults_pass_their_own_checks(name):
     ],
 )
 def test_a_label_is_canonical_and_reads_back(text, label):
-    assert Algorithm.parse(text).label == label
-    assert Algorithm.parse(label).parameters == Algorithm.parse(text).parameters
+    assert algorithm_in(text).label == label
+    assert algorithm_in(label).values == algorithm_in(text).values
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_label_is_canonical_and_reads_back(text, label):
 )
 def test_mistakes_are_named(text, message):
     with pytest.raises(InputError, match=message):
-        Algorithm.parse(text)
+        algorithm_in(text)
 
 
 def test_the_manual_lists_the_table():
@@ -59,4 +59,4 @@ def test_the_manual_lists_the_table():
         entry, listed = ALGORITHMS[name], re.findall(r"`(.*?)`", parameters)
         assert summary == entry.summary
         assert [text.partition("=")[0] for text in listed] == [parameter.name for parameter in entry.parameters]
-        assert Algorithm.parse(f"{name}:{','.join(text for text in listed if '=' in text)}").label == name
+        assert algorithm_in(f"{name}:{','.join(text for text in listed if '=' in text)}").label == name

@@ -2,7 +2,6 @@
 
 import threading
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,13 +10,12 @@ from hypothesis import strategies as st
 
 from preabridge.data.synthetic import synthetic
 from preabridge.engines.algorithms import ALGORITHMS
-from preabridge.engines.builtin.engine import BuiltinEngine
+from preabridge.engines.choice import BuiltinEngine
 from preabridge.engines.interface import Undefined
-from preabridge.errors import InputError
 from tests.engines.prea.support import grid, problem_of
 from tests.engines.support import as_prea, fit_and_predict
 
-NAMES = [name for name, entry in ALGORITHMS.items() if entry.builtin]
+NAMES = list(ALGORITHMS)
 SEEDED = {"random", "regsvd", "nmf", "pmf", "bpmf", "nlpmf", "npca", "sgllorma", "spllorma", "ials"}
 MIDDLE = 3
 
@@ -117,12 +115,6 @@ def test_a_validation_set_that_cannot_be_drawn_is_refused():
     with pytest.raises(Undefined, match="only 0 can be drawn"):
         run(five_each, "nmf")
     assert run(five_each, "nmf:validation=0").rounds == 1
-
-
-def test_what_it_lacks_points_to_the_original(problem, monkeypatch):
-    monkeypatch.setitem(ALGORITHMS, "bpmf", replace(ALGORITHMS["bpmf"], builtin=None))
-    with pytest.raises(InputError, match="--engine prea"):
-        run(problem, "bpmf")
 
 
 def test_a_long_fit_can_be_stopped():

@@ -10,11 +10,11 @@ import preabridge as pb
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
 from preabridge.engines.algorithms import dense
-from preabridge.engines.builtin.engine import BuiltinEngine
+from preabridge.engines.choice import BuiltinEngine
 from preabridge.engines.interface import Problem, Undefined
 from preabridge.errors import EngineError
 from tests.engines.prea.support import grid
-from tests.engines.support import as_prea, fit_and_predict, whole_table
+from tests.engines.support import as_prea, fit_and_predict, fit_on, whole_table
 
 ENGINE = BuiltinEngine()
 
@@ -27,7 +27,7 @@ def tables(seed, shape, share):
 
 
 def fitted(problem, text, seed=1, stop=None):
-    return ENGINE.fit(problem, as_prea(text), seed, stop)
+    return fit_on(ENGINE, problem, as_prea(text), seed, stop)
 
 
 def numerical_slope(function, point, step=1e-5):

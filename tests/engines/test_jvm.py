@@ -216,20 +216,18 @@ def test_other_locales_and_paths_change_no_number(stand_in, tmp_path, language, 
     shutil.copytree(stand_in, folder / "classes")
     shutil.copy(jvm.JAR, folder)
     code = """
-        from dataclasses import replace
         from pathlib import Path
         from preabridge.data.matrix import Matrix
-        from preabridge.engines.algorithms import ALGORITHMS, Algorithm
-        from preabridge.engines.builtin.engine import BuiltinEngine
+        from preabridge.engines.algorithms import ALGORITHMS, algorithm_in
         from preabridge.engines.interface import Problem
         from preabridge.engines.prea import engine
         if os.environ["LC_ALL"] != "C":
             jvm.JAR = Path(os.environ["TMPDIR"], jvm.JAR.name)
-        average = ALGORITHMS["avg"]
-        ALGORITHMS["avg"] = replace(average, original=replace(average.original, class_name="Model", arguments=("sum",)))
+        ALGORITHMS["avg"].prea_class, ALGORITHMS["avg"].prea_arguments = "Model", lambda *_: ["sum"]
         problem = Problem(Matrix.of([0, 0], [0, 1], [2, 5], (1, 3)), Matrix.of([0], [2], [1], (1, 3)), 1, 5)
-        for one in (BuiltinEngine(), engine.PreaEngine.find(os.environ["TMPDIR"])):
-            print(one.fit(problem, Algorithm.parse("avg:mended=false"), 0).predict(problem.held_out).values)
+        average, original = algorithm_in("avg:mended=false"), engine.PreaEngine.find(os.environ["TMPDIR"])
+        for model in (average.fit(problem, 0), original.fit(problem, average, 0)):
+            print(model.predict(problem.held_out).values)
         print(jvm.java_class("java.util.Locale").getDefault())
     """
     options = f"-Duser.language={language} -Duser.country={country}"

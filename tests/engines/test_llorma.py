@@ -10,12 +10,12 @@ import pytest
 import preabridge as pb
 from preabridge.data.matrix import Matrix
 from preabridge.data.synthetic import synthetic
-from preabridge.engines.builtin.engine import BuiltinEngine
+from preabridge.engines.choice import BuiltinEngine
 from preabridge.engines.interface import Undefined
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.errors import EngineError, InputError
 from tests.engines.prea.support import grid, problem_of, runnable
-from tests.engines.support import as_prea, fit_and_predict, whole_table
+from tests.engines.support import as_prea, fit_and_predict, fit_on, whole_table
 
 SPLIT = synthetic(users=30, items=40, ratings=500, seed=4).split(0.7, seed=4)
 PROBLEM = problem_of(SPLIT)
@@ -25,7 +25,7 @@ MENDED = f"{PARALLEL},mended=true"
 
 
 def fit(text, problem=PROBLEM, seed=1, stop=None):
-    return BuiltinEngine().fit(problem, as_prea(text), seed, stop)
+    return fit_on(BuiltinEngine(), problem, as_prea(text), seed, stop)
 
 
 def table(text, problem=PROBLEM, seed=1):

@@ -9,10 +9,11 @@ from scipy.stats import rankdata
 
 from preabridge.data.matrix import Matrix
 from preabridge.engines.algorithms.neighbours import MOST_RANKED_ITEMS
-from preabridge.engines.builtin.engine import BuiltinEngine
+from preabridge.engines.choice import BuiltinEngine
 from preabridge.engines.interface import Problem, Undefined
+from preabridge.errors import InputError
 from tests.engines.prea.support import grid
-from tests.engines.support import as_prea, fit_and_predict, whole_table
+from tests.engines.support import as_prea, fit_and_predict, fit_on, whole_table
 
 FAULTY = ["msd", "mad", "invuserfreq"]
 CHOICES = [
@@ -31,7 +32,7 @@ def table(seed, shape, density, whole=True):
 
 
 def fit(train, text):
-    return BuiltinEngine().fit(grid(train, np.zeros(train.shape)), as_prea(text), 0)
+    return fit_on(BuiltinEngine(), grid(train, np.zeros(train.shape)), as_prea(text), 0)
 
 
 def mended_similarity(train, one, other, name, vote):
@@ -155,7 +156,7 @@ def test_rank_is_undefined_where_its_distances_would_be():
     wide = Matrix.of([0, 1], [0, 1], [4.0, 2.0], (2, MOST_RANKED_ITEMS + 1))
     with pytest.raises(Undefined, match="overflow"):
         fit_and_predict(BuiltinEngine(), Problem(wide, wide.where(wide.users < 0), 1, 5), "rank")
-    with pytest.raises(Undefined, match="above 0"):
+    with pytest.raises(InputError, match="above 0"):
         fit(table(1, (3, 3), 1), "rank:width=0")
 
 

@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 import preabridge as pb
+from preabridge.engines import choice
 from preabridge.engines.algorithms import dense, rankers
-from preabridge.engines.builtin import engine
 
 
 @pytest.fixture(params=["ratings", "binary"])
@@ -83,12 +83,19 @@ def test_ease_refuses_what_will_not_fit_in_memory(small, monkeypatch):
         pb.fit(small, "ease")
 
 
+def test_ease_heeds_a_limit_on_the_process(small, monkeypatch):
+    limit = psutil.Process().memory_info().vms
+    monkeypatch.setattr(psutil.Process, "rlimit", lambda *_: (limit // 2, limit))
+    with pytest.raises(pb.EngineError, match=r"ease needs .* 0.0 GB is free"):
+        pb.fit(small, "ease")
+
+
 def test_puresvd_needs_fewer_factors_than_users(small):
     assert "at most 59" in pb.evaluate(small, "puresvd:factors=60").reason
 
 
 def test_a_missing_library_is_named_before_any_work(small, monkeypatch):
-    monkeypatch.setattr(engine, "find_spec", lambda name: None)
+    monkeypatch.setattr(choice, "find_spec", lambda name: None)
     with pytest.raises(pb.InputError, match="pip install implicit"):
         pb.compare(small, ["avg", "ials"])
 

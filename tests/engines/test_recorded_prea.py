@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from preabridge.data.scale import Scale
-from preabridge.engines.algorithms import ALGORITHMS
-from preabridge.engines.builtin.engine import BuiltinEngine
+from preabridge.engines.algorithms import preas
+from preabridge.engines.choice import BuiltinEngine
 from preabridge.engines.prea.engine import PreaEngine
 from tests.engines.prea.support import runnable
 from tests.engines.record_prea import read, sample
@@ -31,9 +31,7 @@ def compare(recorded, outcome, metrics):
 
 
 def test_every_built_in_algorithm_is_recorded():
-    assert {one["algorithm"] for one in RESULTS} >= {
-        name for name, entry in ALGORITHMS.items() if entry.builtin and entry.original
-    }
+    assert {one["algorithm"] for one in RESULTS} >= set(preas())
 
 
 @each_result
@@ -48,7 +46,7 @@ def test_the_built_in_engine(recorded):
 @each_result
 def test_the_original(recorded, prea_home):
     engine = PreaEngine.find(prea_home)
-    if as_prea(recorded["algorithm"]).in_prea.faults.get(engine.installation.version):
+    if as_prea(recorded["algorithm"]).faults.get(engine.installation.version):
         pytest.skip("this copy has a fault of its own")
     outcome = fit_and_predict(
         engine, PROBLEMS[recorded["problem"]], runnable(engine, recorded["algorithm"]), recorded["seed"], None

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from preabridge.data.scale import Scale
-from preabridge.engines.builtin.engine import BuiltinEngine
+from preabridge.engines.choice import BuiltinEngine
 from tests.engines.reference import reference_problem
 from tests.engines.support import as_prea, fit_and_predict, measure
 

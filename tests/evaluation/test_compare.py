@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from preabridge.engines.builtin.engine import BuiltinEngine
+from preabridge.engines.choice import BuiltinEngine
 from preabridge.errors import EngineError, InputError
 from preabridge.evaluation.compare import compare, evaluate
 from preabridge.evaluation.metrics import METRICS

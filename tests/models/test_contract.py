@@ -11,7 +11,7 @@ from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.data.synthetic import synthetic
-from preabridge.engines.algorithms import ALGORITHMS
+from preabridge.engines.algorithms import ALGORITHMS, preas
 from preabridge.engines.choice import open_engine
 from preabridge.engines.interface import Undefined
 from preabridge.engines.rules import AS_PREA, MENDED
@@ -32,9 +32,9 @@ class ItemMeans:
 
 
 CASES = [
-    *((name, "builtin") for name, entry in ALGORITHMS.items() if entry.builtin),
-    *((name, "unmended") for name, entry in ALGORITHMS.items() if entry.original),
-    *((name, "prea") for name, entry in ALGORITHMS.items() if entry.original),
+    *((name, "builtin") for name in ALGORITHMS),
+    *((name, "unmended") for name in preas()),
+    *((name, "prea") for name in preas()),
     (ItemMeans, "builtin"),
 ]
 
@@ -56,7 +56,7 @@ def fit(request):
 
     fitted.predicts_ratings = chosen.predicts_ratings
     fitted.needs_test_set = given == "spllorma" and not chosen.mended
-    fitted.only_held_out = engine_name == "prea" and ALGORITHMS[given].original.other_pairs == "never"
+    fitted.only_held_out = engine_name == "prea" and ALGORITHMS[given].other_pairs == "never"
     return fitted
 
 
@@ -129,7 +129,7 @@ def test_predictions_are_on_the_users_scale(fit):
     assert fit(moved).predict(moved.test_matrix).values[rated] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", [name for name, entry in ALGORITHMS.items() if entry.builtin and entry.original])
+@pytest.mark.parametrize("name", preas())
 def test_the_engines_agree_on_any_pair(prea_home, name):
     chosen, original = recommender(SHORTENED.get(name, name), rules=AS_PREA), open_engine("prea")
     try:

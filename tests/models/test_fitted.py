@@ -10,7 +10,7 @@ import pytest
 from scipy.optimize import minimize
 
 import preabridge as pb
-from preabridge.engines.algorithms import ALGORITHMS
+from preabridge.engines.algorithms import preas
 from preabridge.threads import one_blas_thread
 
 FACTORISED = ["regsvd", "nmf", "pmf", "bpmf:factors=2,rounds=6", "puresvd", "ials"]
@@ -36,7 +36,7 @@ def same_as_evaluate(split, algorithm, **options):
     return pb.fit(split, algorithm, seed=3, **options).predict(test["user"], test["item"]).tolist() == expected.tolist()
 
 
-@pytest.mark.parametrize("algorithm", [name for name, entry in ALGORITHMS.items() if entry.original])
+@pytest.mark.parametrize("algorithm", preas())
 @pytest.mark.filterwarnings("ignore::UserWarning")  # the cautions
 def test_on_a_split_it_gives_exactly_evaluates_predictions(split, algorithm):
     assert same_as_evaluate(split, algorithm)

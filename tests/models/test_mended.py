@@ -8,12 +8,12 @@ from sklearn.linear_model import Ridge
 
 import preabridge as pb
 from preabridge.data.synthetic import synthetic
-from preabridge.engines.algorithms import ALGORITHMS
+from preabridge.engines.algorithms import preas
 from tests.engines.prea.test_original import SHORTENED
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # the cautions about PREA's bugs
 
-PREAS = [name for name, entry in ALGORITHMS.items() if entry.original]
+PREAS = preas()
 NEED_NO_EVIDENCE = ("const", "avg", "random")
 COLD_USER, COLD_ITEM = 7, 9
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from preabridge.engines.algorithms import Algorithm
+from preabridge.engines.algorithms import algorithm_in
 from preabridge.errors import EngineError, InputError
 from preabridge.evaluation.scoring import score
 from preabridge.models.choice import recommenders
@@ -293,7 +293,7 @@ def test_a_module_may_share_its_name_with_an_algorithm_or_a_library(folder, name
     (folder / f"{name}.py").write_text(MODEL_FILE)
     own, prea = recommenders([f"{name}:Mean", name])
     assert isinstance(own, OwnRecommender)
-    assert prea.algorithm == Algorithm.parse(name)
+    assert prea.algorithm == algorithm_in(name)
     assert sys.modules["random"] is random
 
 

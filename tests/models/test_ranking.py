@@ -12,7 +12,7 @@ import preabridge as pb
 from preabridge.data.matrix import Matrix
 from preabridge.data.synthetic import synthetic
 from preabridge.engines import interface
-from preabridge.engines.builtin import engine
+from preabridge.engines.builtin import model as builtin_model
 from preabridge.engines.interface import NO_ITEM, Factors, Undefined
 from preabridge.engines.learnt import FactorModel
 from preabridge.models.ranking import best_items
@@ -63,7 +63,7 @@ def test_factors_rank_as_their_exact_products_do(seed, length, size, spread, off
 @pytest.mark.parametrize("ratings", [150, 900])  # the sparser data is full of equal similarities
 def test_small_blocks_and_kept_neighbours_change_nothing(algorithm, ratings, monkeypatch):
     monkeypatch.setattr(interface, "BLOCK_CELLS", 170)
-    monkeypatch.setattr(engine, "BLOCK_CELLS", 170)
+    monkeypatch.setattr(builtin_model, "BLOCK_CELLS", 170)
     data = synthetic(users=50, items=40, ratings=ratings, seed=3)
     model = pb.fit(data, algorithm, as_prea=True)
     scores = model.predict(np.repeat(data.user_ids, 40), np.tile(data.item_ids, 50)).reshape(50, 40)

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import preabridge as pb
 from preabridge.data.synthetic import synthetic
-from preabridge.engines.algorithms import built_in
+from preabridge.engines.algorithms import ALGORITHMS
 from tests.engines.prea.test_original import SHORTENED
 from tests.models.test_own_lists import Counts
 
@@ -61,7 +61,7 @@ def test_format_1_opens_whole(name, request, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "as_prea"), [*((name, False) for name in built_in()), ("regsvd", True), ("random", True), ("nlpmf", True)]
+    ("name", "as_prea"), [*((name, False) for name in ALGORITHMS), ("regsvd", True), ("random", True), ("nlpmf", True)]
 )
 def test_a_saved_model_answers_as_it_did(name, as_prea, tmp_path):
     model = pb.fit(HALF_STARS.split(0.8), SHORTENED.get(name, name), seed=6, as_prea=as_prea)
@@ -125,6 +125,11 @@ def test_a_damaged_file_is_refused_unless_the_damage_is_harmless(tmp_path_factor
         ({"header": {"format": 3, "scale": None}}, "format 3, from a later preabridge"),
         ({"header": {"kind": "other"}}, "another program's"),
         ({"header": {"recipe": {}}}, "is damaged"),
+        ({"header": {"recipe": None}}, "which algorithm"),
+        ({"header": {"recipe": {"algorithm": "pmf", "parameters": None}}}, "is damaged"),
+        ({"header": {"recipe": {"java": "lab.Mine"}}}, "is damaged"),
+        ({"header": {"origin": None}}, "is damaged"),
+        ({"header": {"item_ids": [2**70, *range(18)]}}, "is damaged"),
         ({"header": {"user_ids": ["u1"] * 12}}, "an id twice"),
         ({"train_items": lambda items: items + 20}, "is damaged"),
         ({"train_users": lambda users: users[::-1]}, "out of order"),
@@ -167,7 +172,7 @@ def test_a_stored_model_keeps_its_numbers_where_it_has_no_evidence_too(name, tmp
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("as_prea", [False, True])
-@pytest.mark.parametrize("name", [name for name in built_in() if name != "spllorma"])
+@pytest.mark.parametrize("name", [name for name in ALGORITHMS if name != "spllorma"])
 def test_no_test_rating_leaves_a_trace_in_the_file(name, as_prea, tmp_path):
     split = pb.load(RATINGS).split(0.8)
     stored = []

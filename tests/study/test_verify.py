@@ -5,7 +5,7 @@ import pytest
 
 import preabridge as pb
 from preabridge import api
-from preabridge.engines.builtin.engine import BuiltinEngine
+from preabridge.engines.choice import BuiltinEngine
 from preabridge.engines.interface import Predictions, Undefined
 from preabridge.evaluation.metrics import METRICS
 from preabridge.study.verify import verdict
@@ -26,10 +26,10 @@ class StandIn:
     def check(self, algorithm):
         return []
 
-    def fit(self, *arguments):
+    def fit(self, problem, algorithm, seed, stop):
         if self.shift is None:
             raise Undefined("it would hang")
-        model = BuiltinEngine().fit(*arguments)
+        model = algorithm.fit(problem, seed, stop)
 
         def predict(*asked):
             return Predictions(model.predict(*asked).values + self.shift)

@@ -1,131 +1,160 @@
-"""The recommenders that learn a few factors. A 0 among PREA's arguments is one that it does not use."""
+"""The recommenders that learn a few factors."""
 
 import numpy as np
 
-from preabridge.engines.algorithms import fold_in, gibbs, npca
-from preabridge.engines.algorithms.entry import (
+from preabridge.arrays import Floats
+from preabridge.data.matrix import Matrix
+from preabridge.engines.algorithms import gibbs
+from preabridge.engines.algorithms.base import (
     MOST_FACTORS,
-    Entry,
-    InJava,
-    InPrea,
+    VERBOSE,
+    Factorising,
+    PreaAlgorithm,
     count,
-    is_mended,
     real,
-    unvalidated,
-    validates_on_none,
-    validation_size,
+    with_defaults,
 )
-from preabridge.engines.interface import Problem, Undefined
-from preabridge.parameters import Values
+from preabridge.engines.algorithms.fold_in import each_user, ridge
+from preabridge.engines.algorithms.validating import Validating
+from preabridge.engines.builtin.model import fit_in_java
+from preabridge.engines.interface import Factors, Model, Problem, Stop, Undefined
+from preabridge.engines.jvm import require_heap
+from preabridge.parameters import Parameter
 
-_KERNEL = (real("inverse_width", 1), real("rbf_variance", 1), real("bias_variance", 0.11), real("noise_variance", 5))
-_TEN_FACTORS, _ROUNDS = count("factors", 10, MOST_FACTORS), count("rounds", 200)
-_NPCA_FAULT = "PREA 1.2's npca puts its validation ratings back on the wrong items, so its result is off. 2.0 is right."
-_BPMF_CAUTION = (
-    "PREA's bpmf predicts from its last sample, not the mean of many, and stops when its training error first rises. "
-    "A user or item with no training rating keeps its random start. So it scores worse than the published method."
-)
-_NLPMF_CAUTION = (
-    "nlpmf's noise variance can only grow, and where ratings are held out it trains on some under the wrong items. "
-    "Mended, on the built-in engine, it has neither bug."
-)
+TEN_FACTORS, ROUNDS = count("factors", 10, MOST_FACTORS), count("rounds", 200)
+UNUSED = 0  # an argument that PREA's constructor takes, and never reads
+NMF_FOLD_IN_ROUNDS, TINY = 200, 1e-9
+BPMF_NOISE_PRECISION = 2.0  # PREA's
 
 
-def _in_prea(class_name: str, *arguments: object) -> InPrea:
-    return InPrea(f"matrix.{class_name}", ("{factors}", *arguments, "{verbose}"), counts_rounds=True)
+class _MatrixFactorisation(PreaAlgorithm, Factorising):
+    wants_small_ratings = True
+    prints_rounds = True
 
 
-def _prepare_nlpmf(values: Values, problem: Problem) -> Values:
-    if values["rbf_variance"] == 0 and not is_mended(values):
-        raise Undefined("nlpmf needs an rbf_variance above 0, as PREA divides by it.")
-    return {}
+class RegularisedSvd(_MatrixFactorisation):
+    summary = "Regularised SVD, by stochastic gradient descent"
+    parameters = (TEN_FACTORS, real("rate", 0.005), real("regulariser", 0.1), ROUNDS)
+    prea_class = "matrix.RegularizedSVD"
+
+    def fit(self, problem: Problem, seed: int, stop: Stop = None) -> Model:
+        arguments = self.each("factors", "rate", "regulariser", "rounds")
+        return fit_in_java("RegularisedSvd", problem, stop, seed, *arguments)
+
+    def prea_arguments(self, problem: Problem) -> list[object]:
+        return [*self.each("factors", "rate", "regulariser"), UNUSED, self.values["rounds"], VERBOSE]
+
+    def fold_in(self, factors: Factors, ratings: Matrix) -> Floats:
+        return ridge(factors, ratings, self.values["regulariser"])
 
 
-def _prepare_npca(values: Values, problem: Problem) -> Values:
-    size = validation_size("npca", values, problem)
-    if len(np.unique(problem.train.values)) == 1:
-        raise Undefined("npca needs training ratings that differ; PREA would invert a matrix of zeros.")
-    return {"validation_size": size}
+class Nmf(_MatrixFactorisation, Validating):
+    summary = "Non-negative matrix factorisation"
+    parameters = (count("factors", 4, MOST_FACTORS), real("regulariser", 0.001), ROUNDS, real("validation", 0.005, 1))
+    prea_class = "matrix.NMF"
+
+    def fit(self, problem: Problem, seed: int, stop: Stop = None) -> Model:
+        arguments = *self.each("factors", "regulariser", "rounds"), self.validation_size(problem), self.mended
+        return fit_in_java("Nmf", problem, stop, seed, *arguments)
+
+    def prea_arguments(self, problem: Problem) -> list[object]:
+        self.validation_size(problem)
+        factors, regulariser, rounds, validation = self.each("factors", "regulariser", "rounds", "validation")
+        return [factors, UNUSED, regulariser, UNUSED, rounds, validation, VERBOSE]
+
+    def fold_in(self, factors: Factors, ratings: Matrix) -> Floats:
+        users, start = [], factors.users.mean(axis=0)
+        for items, values in each_user(factors, ratings):
+            user, gram = start, items.T @ items
+            wanted = np.maximum(items.T @ values - self.values["regulariser"], TINY)
+            for _ in range(NMF_FOLD_IN_ROUNDS):
+                user = user * wanted / (gram @ user + TINY)
+            users.append(user)
+        return np.array(users)
 
 
-def _npca_caution(values: Values) -> str | None:
-    if values["rounds"] == 1 and not is_mended(values):
+class Pmf(_MatrixFactorisation):
+    summary = "Probabilistic matrix factorisation"
+    parameters = (TEN_FACTORS, real("rate", 50), real("regulariser", 0.4), real("momentum", 0.8, 1), ROUNDS)
+    prea_class = "matrix.PMF"
+
+    def fit(self, problem: Problem, seed: int, stop: Stop = None) -> Model:
+        arguments = self.each("factors", "rate", "regulariser", "momentum", "rounds")
+        return fit_in_java("Pmf", problem, stop, seed, *arguments, self.mended)
+
+    def prea_arguments(self, problem: Problem) -> list[object]:
+        return [*self.each("factors", "rate", "regulariser", "momentum", "rounds"), VERBOSE]
+
+    def fold_in(self, factors: Factors, ratings: Matrix) -> Floats:
+        """PREA's gradient counts the error twice and the penalty once."""
+        return ridge(factors, ratings, self.values["regulariser"] / 2)
+
+
+class Bpmf(_MatrixFactorisation):
+    summary = "Bayesian probabilistic matrix factorisation"
+    parameters = (count("factors", 2, MOST_FACTORS), count("rounds", 20))
+    prea_class = "matrix.BayesianPMF"
+
+    def declared(self) -> list[Parameter]:
+        return with_defaults(super().declared(), factors=16, rounds=120) if self.mended else super().declared()
+
+    def fit(self, problem: Problem, seed: int, stop: Stop = None) -> Model:
+        if self.mended:
+            return gibbs.fit(problem.train, self.values["factors"], self.values["rounds"], seed, stop)
+        return fit_in_java("Bpmf", problem, stop, seed, *self.each("factors", "rounds"))
+
+    def prea_arguments(self, problem: Problem) -> list[object]:
+        return [self.values["factors"], UNUSED, UNUSED, UNUSED, self.values["rounds"], VERBOSE]
+
+    def fold_in(self, factors: Factors, ratings: Matrix) -> Floats:
+        """The posterior mean, where the prior is the normal distribution of the known users' factors."""
+        users, known = [], factors.users[factors.users.any(axis=1)]
+        mean, spread = known.mean(axis=0), np.atleast_2d(np.cov(known.T, bias=True))
+        for items, values in each_user(factors, ratings):
+            gain = BPMF_NOISE_PRECISION * spread @ items.T
+            users.append(mean + np.linalg.solve(np.eye(len(mean)) + gain @ items, gain @ (values - items @ mean)))
+        return np.array(users)
+
+    def caution(self) -> str | None:
+        if self.mended:
+            return None
         return (
-            "npca runs one round fewer than asked, so with rounds=1 it learns nothing but the mean rating. "
-            "The built-in engine runs them all with mended=true."
+            "PREA's bpmf predicts from its last sample, not the mean of many, and stops when its training error first "
+            "rises. A user or item with no training rating keeps its random start. So it scores worse than the "
+            "published method."
         )
-    return unvalidated(values)
 
 
-REGSVD = Entry(
-    "Regularised SVD, by stochastic gradient descent",
-    (_TEN_FACTORS, real("rate", 0.005), real("regulariser", 0.1), _ROUNDS),
-    InJava("RegularisedSvd", ("seed", "factors", "rate", "regulariser", "rounds")),
-    _in_prea("RegularizedSVD", "{rate}", "{regulariser}", 0, "{rounds}"),
-    fold_in=fold_in.regsvd,
-    wants_small_ratings=True,
-)
-NMF = Entry(
-    "Non-negative matrix factorisation",
-    (count("factors", 4, MOST_FACTORS), real("regulariser", 0.001), _ROUNDS, real("validation", 0.005, 1)),
-    InJava("Nmf", ("seed", "factors", "regulariser", "rounds", "validation_size", "mended")),
-    _in_prea("NMF", 0, "{regulariser}", 0, "{rounds}", "{validation}"),
-    caution=unvalidated,
-    remarks=validates_on_none,
-    prepare=lambda values, problem: {"validation_size": validation_size("nmf", values, problem)},
-    fold_in=fold_in.nmf,
-    wants_small_ratings=True,
-)
-PMF = Entry(
-    "Probabilistic matrix factorisation",
-    (_TEN_FACTORS, real("rate", 50), real("regulariser", 0.4), real("momentum", 0.8, 1), _ROUNDS),
-    InJava("Pmf", ("seed", "factors", "rate", "regulariser", "momentum", "rounds", "mended")),
-    _in_prea("PMF", "{rate}", "{regulariser}", "{momentum}", "{rounds}"),
-    fold_in=fold_in.pmf,
-    wants_small_ratings=True,
-)
-BPMF = Entry(
-    "Bayesian probabilistic matrix factorisation",
-    (count("factors", 2, MOST_FACTORS), count("rounds", 20)),
-    InJava("Bpmf", ("seed", "factors", "rounds")),
-    _in_prea("BayesianPMF", 0, 0, 0, "{rounds}"),
-    caution=lambda values: None if is_mended(values) else _BPMF_CAUTION,
-    fold_in=fold_in.bpmf,
-    wants_small_ratings=True,
-    mended_builtin=gibbs.fit,
-    mended_defaults={"factors": 16, "rounds": 120},
-)
-NLPMF = Entry(
-    "Non-linear probabilistic matrix factorisation",
-    (_TEN_FACTORS, real("rate", 0.0001), real("momentum", 0.9, 1), count("rounds", 2), *_KERNEL),
-    InJava(
-        "Nlpmf",
-        ("seed", "factors", "rate", "momentum", "rounds", *(one.name for one in _KERNEL), "mended"),
-        least_doubles=lambda on, values: int(on.train.user_counts.max()) ** 2 // 2,
-    ),
-    InPrea(
-        "etc.NonlinearPMF",
-        ("{factors}", "{rate}", "{momentum}", "{rounds}", *(f"{{{one.name}}}" for one in _KERNEL)),
-        needs_ujmp=True,
-    ),
-    caution=lambda values: None if is_mended(values) else _NLPMF_CAUTION,
-    prepare=_prepare_nlpmf,
-    wants_small_ratings=True,
-)
-NPCA = Entry(
-    "Fast non-parametric PCA",
-    (real("validation", 0.15, 1), count("rounds", 50)),
-    npca.fit,
-    InPrea(
-        "etc.FastNPCA",
-        ("{validation}", "{rounds}"),
-        needs_ujmp=True,
-        faults={"1.2": _NPCA_FAULT},
-        least_doubles=lambda on: 4 * on.train.shape[1] ** 2,
-        review=lambda predictions, printed, findings, problem: npca.notes(problem),
-    ),
-    caution=_npca_caution,
-    remarks=validates_on_none,
-    prepare=_prepare_npca,
-    wants_small_ratings=True,
-)
+class Nlpmf(PreaAlgorithm):
+    summary = "Non-linear probabilistic matrix factorisation"
+    parameters = (
+        TEN_FACTORS,
+        real("rate", 0.0001),
+        real("momentum", 0.9, 1),
+        count("rounds", 2),
+        real("inverse_width", 1),
+        real("rbf_variance", 1),
+        real("bias_variance", 0.11),
+        real("noise_variance", 5),
+    )
+    prea_class = "etc.NonlinearPMF"
+    wants_small_ratings = True
+    needs_ujmp = True
+
+    def fit(self, problem: Problem, seed: int, stop: Stop = None) -> Model:
+        arguments = self.prea_arguments(problem)
+        require_heap(self.label, int(problem.train.user_counts.max()) ** 2 // 2)
+        return fit_in_java("Nlpmf", problem, stop, seed, *arguments, self.mended)
+
+    def prea_arguments(self, problem: Problem) -> list[object]:
+        if self.values["rbf_variance"] == 0 and not self.mended:
+            raise Undefined("nlpmf needs an rbf_variance above 0, as PREA divides by it.")
+        return [self.values[one.name] for one in self.parameters]
+
+    def caution(self) -> str | None:
+        if self.mended:
+            return None
+        return (
+            "nlpmf's noise variance can only grow, and where ratings are held out it trains on some under the wrong "
+            "items. Mended, on the built-in engine, it has neither bug."
+        )

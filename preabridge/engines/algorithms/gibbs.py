@@ -5,15 +5,13 @@ sampled too, as is the precision of the noise.
 """
 
 import time
-from concurrent.futures import CancelledError
 
 import numpy as np
 
 from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
-from preabridge.engines.interface import Factors, Model, Problem, Stop
+from preabridge.engines.interface import Factors, Model, Stop, check_stop
 from preabridge.engines.learnt import FactorModel
-from preabridge.parameters import Values
 from preabridge.threads import one_blas_thread
 
 SPREAD_AT_START = 0.1
@@ -23,28 +21,27 @@ BURN_IN_SHARE = 1 / 6
 KEPT_PER_FACTOR, SAMPLES_PER_CUT = 4, 5
 
 
-def fit(problem: Problem, values: Values, seed: int, stop: Stop) -> Model:
+def fit(train: Matrix, factors: int, rounds: int, seed: int, stop: Stop) -> Model:
     from preabridge.engines.algorithms.gibbs_kernel import draw_vectors  # importing numba is slow
 
-    started, random, by_user = time.perf_counter(), np.random.default_rng(seed), problem.train
-    mean = float(by_user.values.mean()) if len(by_user) else 0.0
-    by_user = by_user.with_values(by_user.values - mean)
+    started, random = time.perf_counter(), np.random.default_rng(seed)
+    mean = float(train.values.mean()) if len(train) else 0.0
+    by_user = train.with_values(train.values - mean)
     by_item = Matrix.of(by_user.items, by_user.users, by_user.values, by_user.shape[::-1])
-    users, items = (random.normal(0, SPREAD_AT_START, (count, 1 + values["factors"])) for count in by_user.shape)
-    total, noise_precision = _Sum(KEPT_PER_FACTOR * values["factors"]), 1.0
-    for round_ in range(values["rounds"]):
-        if stop is not None and stop.is_set():
-            raise CancelledError
+    users, items = (random.normal(0, SPREAD_AT_START, (count, 1 + factors)) for count in by_user.shape)
+    total, noise_precision = _Sum(KEPT_PER_FACTOR * factors), 1.0
+    for round_ in range(rounds):
+        check_stop(stop)
         for vectors, others, ratings in ((users, items, by_user), (items, users, by_item)):
             prior, draws = _prior(vectors[ratings.user_counts > 0], random), random.standard_normal(vectors.shape)
             rated = ratings.starts, ratings.items, ratings.values
             squared_errors = draw_vectors(vectors, others, *rated, *prior, noise_precision, draws)
         noise_precision = random.gamma((1 + len(by_user)) / 2, 2 / (1 + squared_errors))
-        if round_ >= int(BURN_IN_SHARE * values["rounds"]):
+        if round_ >= int(BURN_IN_SHARE * rounds):
             total.add(users, items)
     users, items = total.mean()
     users[by_user.user_counts == 0], items[by_user.item_counts == 0] = 0, 0
-    return FactorModel(Factors(users, items, mean), values["rounds"], time.perf_counter() - started)
+    return FactorModel(Factors(users, items, mean), rounds, time.perf_counter() - started)
 
 
 def _prior(vectors: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:

@@ -2,114 +2,119 @@
 
 import numpy as np
 
-from preabridge.engines.algorithms.entry import (
-    ITEM_MEANS,
-    USER_MEANS,
-    Entry,
-    InJava,
-    InPrea,
-    Rating,
-    count,
-    is_mended,
-    real,
-    zero_width,
-)
-from preabridge.engines.interface import Problem, Undefined
-from preabridge.parameters import Parameter, Values
+from preabridge.engines.algorithms.base import ITEM_MEANS, USER_MEANS, PreaAlgorithm, Rating, count, real, zero_width
+from preabridge.engines.builtin.model import fit_in_java
+from preabridge.engines.interface import Model, Problem, Stop, Undefined
+from preabridge.parameters import Parameter
 
 SIMILARITIES = {"pearson": 101, "cosine": 102, "msd": 103, "mad": 104, "invuserfreq": 105}  # with PREA's codes
 LOSSES = {"mean": 2001, "asymmetric": 2002}
 MOST_RANKED_ITEMS = 46_341  # the last n for which n(n - 1) fits in a Java int
-
-_PARAMETERS = (count("k", 50), Parameter("similarity", SIMILARITIES, "pearson"), Rating("default_vote"))
-_JAVA_ARGUMENTS = ("k", "similarity", "voting", "default_vote", "mended")
-_PREA_ARGUMENTS = ("{k}", "{code}", "{voting}", "{default_vote}")
-_MEND = "The built-in engine corrects this with mended=true."
+MEND = "The built-in engine corrects this with mended=true."
 
 
-def _prepared(values: Values, candidates: int) -> Values:
-    return {
-        "k": min(values["k"], candidates),  # beyond that, PREA overruns an array
-        "code": SIMILARITIES[values["similarity"]],
-        "voting": values["default_vote"] is not None,
-        "default_vote": values["default_vote"] or 0,
-    }
-
-
-def _caution(name: str, values: Values) -> str | None:
-    if (similarity := values["similarity"]) in ("pearson", "cosine") or is_mended(values):
-        return None
-    if similarity != "invuserfreq":
-        return (
-            f"PREA uses the distance {similarity} as a similarity, so {name} picks the least alike as neighbours. "
-            + _MEND
-        )
-    faults = (
+class _Neighbours(PreaAlgorithm):
+    parameters = (count("k", 50), Parameter("similarity", SIMILARITIES, "pearson"), Rating("default_vote"))
+    invuserfreq_faults = (
         "PREA's invuserfreq is no correlation: it leaves out the ratings that agree, rounds the frequencies down "
         "and miscalculates both variances."
     )
-    if name == "itembased":
-        faults += " In itembased it also weighs each user by the popularity of the item of the same number."
-    return f"{faults} {_MEND}"
 
-
-def _prepare_itembased(values: Values, problem: Problem) -> Values:
-    mixes_numbers = values["similarity"] == "invuserfreq" and not is_mended(values)
-    if mixes_numbers and not np.isin(problem.train.users, problem.train.items).all():
-        raise Undefined(
-            "With invuserfreq, PREA's itembased takes each user's number for an item's, "
-            f"and crashes where no such item has a training rating. {_MEND}"
+    def caution(self) -> str | None:
+        if (similarity := self.values["similarity"]) in ("pearson", "cosine") or self.mended:
+            return None
+        if similarity == "invuserfreq":
+            return f"{self.invuserfreq_faults} {MEND}"
+        return (
+            f"PREA uses the distance {similarity} as a similarity, so {self.name} picks the least alike as "
+            f"neighbours. {MEND}"
         )
-    return _prepared(values, problem.train.shape[1])
+
+    def _voting(self) -> tuple[bool, float]:
+        return self.values["default_vote"] is not None, self.values["default_vote"] or 0
+
+    def _for_prea(self, candidates: int, means: str) -> list[object]:
+        k = min(self.values["k"], candidates)  # beyond that, PREA overruns an array
+        return [k, SIMILARITIES[self.values["similarity"]], *self._voting(), means, False, ""]
 
 
-def _prepare_rank(values: Values, problem: Problem) -> Values:
-    if (problem.train.values % 1).any():
-        raise Undefined("rank needs whole ratings; PREA would cut off the fractions.")
-    if problem.train.shape[0] < 2:
-        raise Undefined("rank needs at least two users.")
-    if problem.train.shape[1] > MOST_RANKED_ITEMS:
-        raise Undefined(f"rank takes at most {MOST_RANKED_ITEMS:,} items; with more, PREA's distances overflow.")
-    if reason := zero_width(values):
-        raise Undefined(f"In rank, {reason}.")
-    return {"code": LOSSES[values["loss"]], "asymmetric": values["loss"] == "asymmetric"}
+class UserBased(_Neighbours):
+    summary = "The k most similar users who rated the item"
+    prea_class = "memory.UserBased"
+
+    def fit(self, problem: Problem, seed: int, stop: Stop = None) -> Model:
+        arguments = *self.each("k", "similarity"), *self._voting(), self.mended
+        return fit_in_java("Neighbours.ofUsers", problem, stop, *arguments)
+
+    def prea_arguments(self, problem: Problem) -> list[object]:
+        return self._for_prea(problem.train.shape[0], USER_MEANS)
+
+    def prea_doubles(self, problem: Problem) -> int:
+        return problem.train.shape[0] * int(problem.held_out.user_counts.max())
 
 
-USERBASED = Entry(
-    "The k most similar users who rated the item",
-    _PARAMETERS,
-    InJava("Neighbours.ofUsers", _JAVA_ARGUMENTS),
-    InPrea(
-        "memory.UserBased",
-        (*_PREA_ARGUMENTS, USER_MEANS, False, ""),
-        least_doubles=lambda on: on.train.shape[0] * int(on.held_out.user_counts.max()),
-    ),
-    caution=lambda values: _caution("userbased", values),
-    prepare=lambda values, on: _prepared(values, on.train.shape[0]),
-)
-ITEMBASED = Entry(
-    "The k most similar items that the user rated",
-    _PARAMETERS,
-    InJava("Neighbours.ofItems", _JAVA_ARGUMENTS),
-    InPrea("memory.ItemBased", (*_PREA_ARGUMENTS, ITEM_MEANS, False, "")),
-    caution=lambda values: _caution("itembased", values),
-    prepare=_prepare_itembased,
-)
-SLOPEONE = Entry(
-    "Weighted Slope One",
-    builtin=InJava("SlopeOne"),
-    original=InPrea("etc.SlopeOne", needs_ujmp=True, least_doubles=lambda on: 2 * on.train.shape[1] ** 2),
-)
-RANK = Entry(
-    "Rank-based neighbours",
-    (real("width", 0.02), Parameter("loss", LOSSES, "mean")),
-    InJava("RankNeighbours", ("width", "asymmetric")),
-    InPrea(
-        "etc.RankBased",
-        ("{width}", "{code}"),
-        other_pairs="singly",  # for an item that the user has rated, it reuses the last item's distances
-        refusal=zero_width,
-        least_doubles=lambda on: (on.high - on.low + 1) * (len(on.train) + 10 * sum(on.train.shape)),
-    ),
-    prepare=_prepare_rank,
-)
+class ItemBased(_Neighbours):
+    summary = "The k most similar items that the user rated"
+    prea_class = "memory.ItemBased"
+    invuserfreq_faults = (
+        f"{_Neighbours.invuserfreq_faults} "
+        "In itembased it also weighs each user by the popularity of the item of the same number."
+    )
+
+    def fit(self, problem: Problem, seed: int, stop: Stop = None) -> Model:
+        self._check(problem)
+        arguments = *self.each("k", "similarity"), *self._voting(), self.mended
+        return fit_in_java("Neighbours.ofItems", problem, stop, *arguments)
+
+    def prea_arguments(self, problem: Problem) -> list[object]:
+        self._check(problem)
+        return self._for_prea(problem.train.shape[1], ITEM_MEANS)
+
+    def _check(self, problem: Problem) -> None:
+        mixes_numbers = self.values["similarity"] == "invuserfreq" and not self.mended
+        if mixes_numbers and not np.isin(problem.train.users, problem.train.items).all():
+            raise Undefined(
+                "With invuserfreq, PREA's itembased takes each user's number for an item's, "
+                f"and crashes where no such item has a training rating. {MEND}"
+            )
+
+
+class SlopeOne(PreaAlgorithm):
+    summary = "Weighted Slope One"
+    prea_class = "etc.SlopeOne"
+    needs_ujmp = True
+
+    def fit(self, problem: Problem, seed: int, stop: Stop = None) -> Model:
+        return fit_in_java("SlopeOne", problem, stop)
+
+    def prea_doubles(self, problem: Problem) -> int:
+        return 2 * problem.train.shape[1] ** 2
+
+
+class RankBased(PreaAlgorithm):
+    summary = "Rank-based neighbours"
+    parameters = (real("width", 0.02), Parameter("loss", LOSSES, "mean"))
+    prea_class = "etc.RankBased"
+    other_pairs = "singly"  # for an item that the user has rated, it reuses the last item's distances
+
+    def fit(self, problem: Problem, seed: int, stop: Stop = None) -> Model:
+        self._check(problem)
+        return fit_in_java("RankNeighbours", problem, stop, self.values["width"], self.values["loss"] == "asymmetric")
+
+    def prea_arguments(self, problem: Problem) -> list[object]:
+        self._check(problem)
+        return [self.values["width"], LOSSES[self.values["loss"]]]
+
+    def prea_doubles(self, problem: Problem) -> int:
+        return (problem.high - problem.low + 1) * (len(problem.train) + 10 * sum(problem.train.shape))
+
+    def refusal(self) -> str | None:
+        return zero_width(self.values)
+
+    def _check(self, problem: Problem) -> None:
+        if (problem.train.values % 1).any():
+            raise Undefined("rank needs whole ratings; PREA would cut off the fractions.")
+        if problem.train.shape[0] < 2:
+            raise Undefined("rank needs at least two users.")
+        if problem.train.shape[1] > MOST_RANKED_ITEMS:
+            raise Undefined(f"rank takes at most {MOST_RANKED_ITEMS:,} items; with more, PREA's distances overflow.")

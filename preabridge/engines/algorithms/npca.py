@@ -6,7 +6,6 @@ mean and its covariance of items, and a prediction is the mean given the user's 
 
 import time
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,9 +13,20 @@ import numpy as np
 
 from preabridge.arrays import Floats, Indices
 from preabridge.data.matrix import Matrix
+from preabridge.engines.algorithms.base import count, real
 from preabridge.engines.algorithms.dense import require_memory, row_blocks
-from preabridge.engines.interface import NO_EVIDENCE, Model, Predictions, Problem, Stop, Undefined, user_blocks
-from preabridge.parameters import Values
+from preabridge.engines.algorithms.npca_draws import Draws
+from preabridge.engines.algorithms.validating import Validating
+from preabridge.engines.interface import (
+    NO_EVIDENCE,
+    Model,
+    Predictions,
+    Problem,
+    Stop,
+    Undefined,
+    check_stop,
+    user_blocks,
+)
 from preabridge.threads import one_blas_thread
 
 WITHOUT_RATINGS = 3.0  # PREA's prediction for such a user, on any scale
@@ -24,6 +34,73 @@ ERROR_AT_START = 9999  # PREA's stand-in for the validation error before the fir
 LEAST_PIVOT = 1e-6  # of a Cholesky factor, beside its first. Below that, rounding would decide the result
 DECIMALS = 12  # so that items which tie do so on any processor, however its BLAS rounds
 TABLES = 3  # of items x items, held at once
+FAULTS = {
+    "1.2": "PREA 1.2's npca puts its validation ratings back on the wrong items, so its result is off. 2.0 is right."
+}
+
+
+class Npca(Validating):
+    summary = "Fast non-parametric PCA"
+    parameters = (real("validation", 0.15, 1), count("rounds", 50))
+    prea_class = "etc.FastNPCA"
+    needs_ujmp = True
+    faults = FAULTS
+
+    def fit(self, problem: Problem, seed: int, stop: Stop = None) -> Model:
+        import scipy.linalg  # noqa: F401 (only a loaded library can be held to one thread)
+
+        self._check(problem)
+        with one_blas_thread():  # fits take turns here, so each sees the memory that the others have taken
+            started = time.perf_counter()
+            require_memory("npca", problem.train.shape[1], TABLES, "regsvd or bpmf")
+            normal = self._learnt(problem, seed, stop)
+            return _NpcaModel(problem, normal, normal.weighed(problem.train, stop), time.perf_counter() - started)
+
+    def _learnt(self, problem: Problem, seed: int, stop: Stop) -> "_Normal":
+        """As in PREA, it runs one round fewer than asked, and keeps the round in which the validation error rose."""
+        train, items = problem.train, problem.train.shape[1]
+        if len(train) == 0:
+            return _Normal(np.zeros(items), np.zeros((items, items)))
+        draws = Draws(problem, seed, self.validation_size(problem), stop)
+        left = draws.left()
+        validation = train.without(left)
+        normal = _Normal(np.full(items, left.values.mean()), np.diag(np.full(items, left.values.var())))
+        previous = float(ERROR_AT_START)
+        for _ in range(self.values["rounds"] if self.mended else self.values["rounds"] - 1):
+            normal = normal.improved(draws.next_round(), stop)
+            if len(validation) == 0:
+                if self.mended:
+                    continue
+                break
+            so_far = _NpcaModel(replace(problem, bare=False), normal, normal.weighed(left, stop))
+            predicted = so_far.predict(validation, stop).values
+            if not (error := float(np.mean((predicted - validation.values) ** 2))) < previous:
+                break
+            previous = error
+        return normal
+
+    def prea_arguments(self, problem: Problem) -> list[object]:
+        self._check(problem)
+        return self.each("validation", "rounds")
+
+    def prea_doubles(self, problem: Problem) -> int:
+        return 4 * problem.train.shape[1] ** 2
+
+    def review(self, predictions: Floats, printed: list[str], unweighted: int, problem: Problem) -> list[str]:
+        return _notes(problem)
+
+    def caution(self) -> str | None:
+        if self.values["rounds"] == 1 and not self.mended:
+            return (
+                "npca runs one round fewer than asked, so with rounds=1 it learns nothing but the mean rating. "
+                "The built-in engine runs them all with mended=true."
+            )
+        return super().caution()
+
+    def _check(self, problem: Problem) -> None:
+        self.validation_size(problem)
+        if len(np.unique(problem.train.values)) == 1:
+            raise Undefined("npca needs training ratings that differ; PREA would invert a matrix of zeros.")
 
 
 @dataclass(frozen=True)
@@ -37,7 +114,7 @@ class _Normal:
 
         surprises, starts = ratings.values - self.mean[ratings.items], ratings.starts.tolist()
         for user in np.flatnonzero(ratings.user_counts).tolist():
-            _check(stop)
+            check_stop(stop)
             own = slice(starts[user], starts[user + 1])
             covariance = self.covariance.take(_cells(ratings.items[own], len(self.mean)))
             root, singular = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
@@ -66,16 +143,11 @@ class _Normal:
         _mirror(slope)
         covariance = np.empty((items, items))
         for block in row_blocks(items):
-            _check(stop)
+            check_stop(stop)
             step = self.covariance[block] @ slope @ self.covariance[:, block.start :]
             covariance[block, block.start :] = self.covariance[block, block.start :] + step / users
         _mirror(covariance)
         return _Normal(self.mean + self.covariance @ pull / np.count_nonzero(ratings.user_counts), covariance)
-
-
-def _check(stop: Stop) -> None:
-    if stop is not None and stop.is_set():
-        raise CancelledError
 
 
 def _cells(items: Indices, width: int) -> Any:
@@ -91,7 +163,7 @@ def _mirror(table: Floats) -> None:
 
 
 @dataclass(frozen=True)
-class _Npca(Model):
+class _NpcaModel(Model):
     problem: Problem
     normal: _Normal
     weights: Matrix
@@ -109,7 +181,7 @@ class _Npca(Model):
         if self.problem.bare:
             return Predictions(np.where(unfounded, NO_EVIDENCE, values), int(unfounded.sum()))
         on_scale = np.where(cold, values, np.clip(values, self.problem.low, self.problem.high))
-        return Predictions(on_scale, int(unfounded.sum()), tuple(notes(self.problem)))
+        return Predictions(on_scale, int(unfounded.sum()), tuple(_notes(self.problem)))
 
     def _table(self, users: Indices) -> Floats:
         from scipy.sparse import csr_array
@@ -119,45 +191,8 @@ class _Npca(Model):
         return np.round(self.normal.mean + np.asarray(shifts, np.float64), DECIMALS)
 
 
-def notes(problem: Problem) -> list[str]:
+def _notes(problem: Problem) -> list[str]:
     """Where 3 is the middle of the scale, it is what PREA's other algorithms fall back on too."""
     if (problem.low + problem.high) // 2 == WITHOUT_RATINGS or problem.train.user_counts.all():
         return []
     return [f"npca predicts 3 for a user with no training rating, though the scale is {problem.low} to {problem.high}."]
-
-
-def fit(problem: Problem, values: Values, seed: int, stop: Stop) -> Model:
-    import scipy.linalg  # noqa: F401 (only a loaded library can be held to one thread)
-
-    with one_blas_thread():  # fits take turns here, so each sees the memory that the others have taken
-        started = time.perf_counter()
-        require_memory("npca", problem.train.shape[1], TABLES, "regsvd or bpmf")
-        normal = _learnt(problem, values, seed, stop)
-        return _Npca(problem, normal, normal.weighed(problem.train, stop), time.perf_counter() - started)
-
-
-def _learnt(problem: Problem, values: Values, seed: int, stop: Stop) -> _Normal:
-    """As in PREA, it runs one round fewer than asked, and keeps the round in which the validation error rose."""
-    train, items = problem.train, problem.train.shape[1]
-    if len(train) == 0:
-        return _Normal(np.zeros(items), np.zeros((items, items)))
-
-    from preabridge.engines.algorithms.npca_draws import Draws  # so that the table of algorithms loads no JPype
-
-    draws = Draws(problem, seed, values["validation_size"], stop)
-    left = draws.left()
-    validation = train.without(left)
-    normal = _Normal(np.full(items, left.values.mean()), np.diag(np.full(items, left.values.var())))
-    previous = float(ERROR_AT_START)
-    for _ in range(values["rounds"] if values["mended"] else values["rounds"] - 1):
-        normal = normal.improved(draws.next_round(), stop)
-        if len(validation) == 0:
-            if values["mended"]:
-                continue
-            break
-        so_far = _Npca(replace(problem, bare=False), normal, normal.weighed(left, stop))
-        predicted = so_far.predict(validation, stop).values
-        if not (error := float(np.mean((predicted - validation.values) ** 2))) < previous:
-            break
-        previous = error
-    return normal

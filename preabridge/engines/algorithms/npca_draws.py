@@ -2,18 +2,18 @@
 
 from typing import Any
 
-import jpype
 import numpy as np
 
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
+from preabridge.engines.builtin.arrays import engine_class, java_rows
 from preabridge.engines.interface import Problem, Stop
 
 
 class Draws:
     def __init__(self, problem: Problem, seed: int, validation_size: int, stop: Stop) -> None:
         def begin(flag: Any) -> Any:
-            make = jvm.java_class("preabridge.engine.NpcaDraws")
+            make = engine_class("NpcaDraws")
             return make(_numbered(problem.train), _numbered(problem.held_out), flag, seed, validation_size)
 
         self._train, self._stop, self._draws = problem.train, stop, jvm.call(begin, stop)
@@ -31,6 +31,4 @@ class Draws:
 
 
 def _numbered(ratings: Matrix) -> Any:
-    starts, items = jpype.JInt[:](ratings.starts.astype(np.int32)), jpype.JInt[:](ratings.items)
-    positions = jpype.JDouble[:](np.arange(len(ratings), dtype=np.float64))
-    return jvm.java_class("preabridge.engine.Rows")(starts, items, positions, int(ratings.shape[1]))
+    return java_rows(ratings.with_values(np.arange(len(ratings), dtype=np.float64)))

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from preabridge.data.scale import Scale
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.algorithms import ALGORITHMS, algorithm_named
+from preabridge.engines.algorithms.base import Algorithm
 from preabridge.engines.rules import AS_PREA
 from preabridge.errors import InputError, unknown_name
 from preabridge.parameters import Values, number_in
@@ -157,7 +158,7 @@ def _neighbour_values(name: str, values: list[str]) -> list[str]:
 
 
 def _rows(algorithm: Algorithm) -> list[Row]:
-    name, parameters = algorithm.name, algorithm.parameters
+    name, parameters = algorithm.name, algorithm.values
     if name == "rank":
         return [
             (ROW_NAMES[name] + end, _as_prea(name, {**parameters, "loss": loss})) for loss, end in RANK_ROW_ENDS.items()
@@ -166,4 +167,4 @@ def _rows(algorithm: Algorithm) -> list[Row]:
 
 
 def _as_prea(name: str, given: Values) -> Algorithm:
-    return Algorithm.of(name, given, AS_PREA)
+    return algorithm_named(name, given, AS_PREA)

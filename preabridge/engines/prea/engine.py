@@ -8,7 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from preabridge.engines import jvm
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
+from preabridge.engines.algorithms import algorithm_named, preas
+from preabridge.engines.algorithms.base import VERBOSE, Algorithm, PreaAlgorithm
 from preabridge.engines.interface import Model, Problem, Stop
 from preabridge.engines.prea.handover import java_input, new_toolkit
 from preabridge.engines.prea.location import Installation
@@ -37,8 +38,8 @@ class PreaEngine:
         """What was found, which algorithms can run, and why the others cannot."""
         found = self.installation
         by_refusal: dict[str | None, list[str]] = {None: []}
-        for name in (name for name, entry in ALGORITHMS.items() if entry.original):
-            by_refusal.setdefault(self._refusal(Algorithm.of(name, {}, AS_PREA)), []).append(name)
+        for name in preas():
+            by_refusal.setdefault(self._refusal(algorithm_named(name, {}, AS_PREA)), []).append(name)
         return [
             f"PREA {found.version} in {found.classes} (hash of its classes: {found.digest})",
             f"UJMP: {found.ujmp or 'not found'}",
@@ -47,48 +48,51 @@ class PreaEngine:
         ]
 
     def check(self, algorithm: Algorithm) -> list[str]:
-        entry, version = algorithm.entry, self.installation.version
+        """Raise InputError if this copy cannot run the algorithm; otherwise give any cautions about it."""
+        version = self.installation.version
         if reason := self._refusal(algorithm):
             raise InputError(f"PREA {version} cannot run {algorithm.label}: {reason}.")
-        return list(filter(None, [algorithm.in_prea.faults.get(version), entry.caution(algorithm.parameters)]))
+        assert isinstance(algorithm, PreaAlgorithm)
+        return list(filter(None, [algorithm.faults.get(version), algorithm.caution()]))
 
     def fit(self, problem: Problem, algorithm: Algorithm, seed: int, stop: Stop = None) -> Model:
+        """Draws from `java.util.Random(seed)`. Raises Undefined or EngineError."""
         self.check(algorithm)
-        way = algorithm.in_prea
-        if way.other_pairs == "never" and len(problem.held_out) == 0:
+        assert isinstance(algorithm, PreaAlgorithm)
+        if algorithm.other_pairs == "never" and len(problem.held_out) == 0:
             raise only_held_out(algorithm)
-        first = way.anchor and Algorithm.parse(way.anchor(algorithm.parameters), AS_PREA)
-        anchor = constructor_call(first, problem, False) if first else []
-        call = constructor_call(algorithm, problem, way.counts_rounds)
-        if (needed := 8 * way.least_doubles(problem)) > jvm.heap_bytes():
-            raise jvm.out_of_heap(f"PREA's {algorithm.name} needs at least {needed >> 20:,} MB for these ratings.")
+        anchor = constructor_call(first, problem, False) if (first := algorithm.anchor()) else []
+        call = constructor_call(algorithm, problem, algorithm.prints_rounds)
+        jvm.require_heap(f"PREA's {algorithm.name}", algorithm.prea_doubles(problem))
 
         def job(flag: Any) -> Model:
             with java_input(problem) as given:
                 fitted = bridge_class("FittedModel")(_toolkit(self.installation), given, seed)
                 result = fitted.fit(call, anchor, flag)
-            printed, rounds = printed_lines(result, algorithm), int(result.rounds) if way.counts_rounds else None
-            return PreaModel(fitted, problem, printed, rounds, float(result.seconds), algorithm)
+            rounds = int(result.rounds) if algorithm.prints_rounds else None
+            return PreaModel(
+                fitted, problem, printed_lines(result, algorithm), rounds, float(result.seconds), algorithm
+            )
 
         return jvm.call(job, stop)
 
     def _refusal(self, algorithm: Algorithm) -> str | None:
         """Why this copy cannot run the algorithm on any ratings."""
-        if (way := algorithm.entry.original) is None:
+        if not isinstance(algorithm, PreaAlgorithm):
             return "only the built-in engine has it"
         if algorithm.mended:
             return "only the built-in engine has mended=true"
-        if way.needs_ujmp and self.installation.ujmp is None:
+        if algorithm.needs_ujmp and self.installation.ujmp is None:
             return "it needs the UJMP library: put ujmp-complete-0.2.5.jar in PREA's folder, or beside its jar"
-        if f"prea.recommender.{way.class_name}" in self.installation.edited:
+        if f"prea.recommender.{algorithm.prea_class}" in self.installation.edited:
             return "this copy's class was edited for a study of drugs and gives wrong numbers: use an unedited copy"
-        return way.refusal(algorithm.parameters)
+        return algorithm.refusal()
 
 
-def constructor_call(algorithm: Algorithm, problem: Problem, verbose: bool) -> list[str]:
+def constructor_call(algorithm: PreaAlgorithm, problem: Problem, verbose: bool) -> list[str]:
     """The class's name, then its arguments as text."""
-    way, values = algorithm.in_prea, {**algorithm.values_for(problem), "verbose": verbose}
-    return [f"prea.recommender.{way.class_name}", *(str(argument).format_map(values) for argument in way.arguments)]
+    arguments = (verbose if one == VERBOSE else one for one in algorithm.prea_arguments(problem))
+    return [f"prea.recommender.{algorithm.prea_class}", *map(str, arguments)]
 
 
 @lru_cache(maxsize=4)

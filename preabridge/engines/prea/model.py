@@ -12,13 +12,11 @@ import numpy as np
 from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
-from preabridge.engines.algorithms import Algorithm
-from preabridge.engines.algorithms.entry import InPrea
+from preabridge.engines.algorithms.base import Algorithm, PreaAlgorithm
 from preabridge.engines.interface import Factors, Model, Predictions, Problem, Stop, Undefined
 from preabridge.errors import EngineError
 
 ZERO_PREDICTION = "PREA takes a prediction of exactly 0 for a missing one, and leaves that user out of every metric"
-REVIEWED_RATINGS = 2000
 
 Kept = TypeVar("Kept")
 
@@ -69,10 +67,10 @@ class BridgedModel(Model):
 class PreaModel(BridgedModel):
     """One of PREA's own algorithms."""
 
-    algorithm: Algorithm
+    algorithm: PreaAlgorithm
 
     def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
-        if pairs is not self.problem.held_out and self.algorithm.in_prea.other_pairs == "together":
+        if pairs is not self.problem.held_out and self.algorithm.other_pairs == "together":
             found = Predictions(self._predict_others(pairs, stop))
         else:
             found = super().predict(pairs, stop)
@@ -99,7 +97,7 @@ class PreaModel(BridgedModel):
         return Predictions(values, notes=notes, by_getter=by_getter)
 
     def _predict_others(self, pairs: Matrix, stop: Stop) -> Floats:
-        if (how := self.algorithm.in_prea.other_pairs) == "never":
+        if (how := self.algorithm.other_pairs) == "never":
             raise only_held_out(self.algorithm)
         result = ask(self.fitted.predictSingly if how == "singly" else self.fitted.predict, pairs, stop)
         if self.factors() is None:
@@ -109,18 +107,16 @@ class PreaModel(BridgedModel):
 
     def _review_on_training_ratings(self, stop: Stop) -> tuple[str, ...]:
         """With nothing held out, a failed fit must still not pass for a result."""
-        if self.algorithm.in_prea.review is InPrea.review:
+        if type(self.algorithm).review is PreaAlgorithm.review:
             return quoted("PREA", self.printed)
-        return self._notes(self._predict_others(reviewed_pairs(self.problem), stop), self.printed)
+        return self._notes(self._predict_others(self.problem.reviewed_pairs(), stop), self.printed)
 
     def _notes(self, values: Floats, printed: list[str]) -> tuple[str, ...]:
-        way, unexplained = self.algorithm.in_prea, list(dict.fromkeys(printed))
-        findings = {name: self._zeros_in(table) for name, table in way.zeros.items()}
-        notes = way.review(values, unexplained, findings, self.problem)
+        unexplained, table, unweighted = list(dict.fromkeys(printed)), self.algorithm.weights_field, 0
+        if table:
+            unweighted = jvm.call(lambda _: int(self.fitted.zerosIn(table, java_ratings(self.problem.train))))
+        notes = self.algorithm.review(values, unexplained, unweighted, self.problem)
         return (*notes, *quoted("PREA", unexplained))
-
-    def _zeros_in(self, table: str) -> int:
-        return jvm.call(lambda _: int(self.fitted.zerosIn(table, java_ratings(self.problem.train))))
 
     def _values(self, result: Any) -> Floats:
         printed_lines(result, self.algorithm)
@@ -130,14 +126,6 @@ class PreaModel(BridgedModel):
         if result.predictionCount != len(values):
             raise Undefined(f"PREA made {result.predictionCount:,} predictions for {len(values):,} test ratings.")
         return values
-
-
-def reviewed_pairs(problem: Problem) -> Matrix:
-    """Those by whose predictions a fit is judged: the held-out pairs, or else a sample of the training ratings."""
-    if len(problem.held_out):
-        return problem.held_out
-    train = problem.train
-    return train.where(np.arange(len(train)) % (len(train) // REVIEWED_RATINGS + 1) == 0)
 
 
 def only_held_out(algorithm: Algorithm) -> Undefined:

@@ -1,6 +1,5 @@
 import subprocess
 import threading
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +7,13 @@ import pytest
 
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
-from preabridge.engines.algorithms import ALGORITHMS
+from preabridge.engines.algorithms import ALGORITHMS, preas
 from preabridge.engines.interface import Problem
 from preabridge.errors import InputError
 from tests.engines.support import as_prea
 
 STAND_IN_SOURCES = Path(__file__).with_name("stand_in")
-PREAS = [name for name, entry in ALGORITHMS.items() if entry.original]
+PREAS = preas()
 
 
 def compile_java(sources, classes, *options, release=17):
@@ -29,9 +28,18 @@ def compile_stand_in(classes):
 
 def stand_in_for(monkeypatch, name, behaviour, class_name="Model"):
     """Has the stand-in's model run in the place of one of PREA's classes."""
-    entry = ALGORITHMS[name]
-    original = replace(entry.original, class_name=class_name, arguments=(behaviour,), anchor=None, zeros={})
-    monkeypatch.setitem(ALGORITHMS, name, replace(entry, original=original))
+
+    class StandIn(ALGORITHMS[name]):
+        prea_class, weights_field = class_name, None
+
+        def prea_arguments(self, problem):
+            super().prea_arguments(problem)
+            return [behaviour]
+
+        def anchor(self):
+            return None
+
+    monkeypatch.setitem(ALGORITHMS, name, StandIn)
 
 
 def problem_of(split):

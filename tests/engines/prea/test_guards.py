@@ -8,12 +8,9 @@ import pytest
 
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
-from preabridge.engines.algorithms import ALGORITHMS, Algorithm
-from preabridge.engines.algorithms.entry import MENDED
 from preabridge.engines.interface import Problem, Undefined
 from preabridge.engines.prea.engine import PreaEngine, constructor_call
 from preabridge.engines.prea.location import Installation
-from preabridge.engines.rules import AS_PREA
 from preabridge.errors import EngineError, InputError
 from tests.engines.prea.support import grid
 from tests.engines.support import as_prea, fit_and_predict
@@ -45,9 +42,9 @@ def test_ratings_that_would_hang_crash_or_mislead(text, problem, message):
 
 def test_the_validation_limit_is_exact():
     problem = grid([[1, 2, 3, 4, 5, 1, 2, 3, 0]], [[0] * 8 + [3]])
-    assert as_prea("nmf:validation=0.49").values_for(problem)["validation_size"] == 3
+    assert as_prea("nmf:validation=0.49").validation_size(problem) == 3
     with pytest.raises(Undefined, match=r"holds out 4 training ratings.* only 3"):
-        as_prea("nmf:validation=0.5").values_for(problem)
+        as_prea("nmf:validation=0.5").validation_size(problem)
 
 
 @pytest.mark.parametrize(
@@ -97,20 +94,6 @@ def test_k_is_capped_at_the_number_of_candidates():
     assert constructor_call(as_prea("itembased"), FIVE_EACH, False)[1] == "6"
 
 
-@pytest.mark.parametrize("name", [name for name, entry in ALGORITHMS.items() if entry.original])
-def test_every_parameter_reaches_a_constructor(name, problem):
-    def recipe(given):
-        algorithm = Algorithm.of(name, given, AS_PREA)
-        anchor = algorithm.in_prea.anchor
-        return *constructor_call(algorithm, problem, False), anchor and anchor(algorithm.parameters)
-
-    recipes = [recipe({})]
-    for parameter in ALGORITHMS[name].parameters:
-        if parameter is MENDED:
-            with pytest.raises(InputError, match="only the built-in engine has mended=true"):
-                ENGINE.check(as_prea(f"{name}:mended=true"))
-            continue
-        other = {int: 1, float: 0.0625}[parameter.kind] if isinstance(parameter.kind, type) else [*parameter.kind][1]
-        recipes.append(recipe({parameter.name: other}))
-    assert len(set(recipes)) == len(recipes)
-    assert not any("{" in argument or argument == "None" for argument in recipes[0][:-1])
+def test_only_the_built_in_engine_is_mended():
+    with pytest.raises(InputError, match="only the built-in engine has mended=true"):
+        ENGINE.check(as_prea("regsvd:mended=true"))

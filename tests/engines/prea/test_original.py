@@ -10,7 +10,7 @@ from preabridge.data.matrix import Matrix
 from preabridge.data.synthetic import synthetic
 from preabridge.engines import jvm
 from preabridge.engines.algorithms.neighbours import SIMILARITIES
-from preabridge.engines.builtin.engine import BuiltinEngine
+from preabridge.engines.choice import BuiltinEngine
 from preabridge.engines.interface import Problem, Undefined
 from preabridge.engines.prea import handover
 from preabridge.errors import EngineError

@@ -1,4 +1,4 @@
-"""An algorithm of the table as a recommender."""
+"""A recommender that goes by name: an algorithm of the table, on the engine that the user chose."""
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -9,10 +9,9 @@ import numpy as np
 
 from preabridge.arrays import Floats
 from preabridge.data.dataset import Split
-from preabridge.engines.algorithms import Algorithm
-from preabridge.engines.algorithms.entry import Rating
-from preabridge.engines.builtin.engine import BuiltinEngine
-from preabridge.engines.choice import Engine
+from preabridge.data.scale import Scale
+from preabridge.engines.algorithms.base import Algorithm, PreaAlgorithm, Rating
+from preabridge.engines.choice import BuiltinEngine, Engine
 from preabridge.engines.interface import Model, Stop
 from preabridge.engines.learnt import restored
 from preabridge.errors import InputError
@@ -22,7 +21,7 @@ from preabridge.privacy.biases import Biases, fit_biases
 
 
 @dataclass(frozen=True)
-class OnEngine:
+class NamedRecommender:
     algorithm: Algorithm
     label: str
     may_give_scores: ClassVar[bool] = False
@@ -34,13 +33,13 @@ class OnEngine:
 
     @property
     def predicts_ratings(self) -> bool:
-        return self.algorithm.entry.predicts_ratings
+        return self.algorithm.predicts_ratings
 
     @property
     def mended(self) -> bool | None:
         return self.algorithm.mended
 
-    def unmended(self) -> "OnEngine":
+    def unmended(self) -> "NamedRecommender":
         """As PREA computes it, under the same label."""
         return replace(self, algorithm=self.algorithm.unmended())
 
@@ -54,25 +53,25 @@ class OnEngine:
         return self._engine(engine).check(self.algorithm)
 
     def recipe(self) -> dict[str, Any]:
-        if self.algorithm.entry.reads_test_values and not self.mended:
+        if isinstance(self.algorithm, PreaAlgorithm) and self.algorithm.reads_test_values and not self.mended:
             raise InputError(
                 f"{self.label} cannot be saved: as PREA computes it, it needs the test ratings, "
                 "and a saved model holds none. Mended, it can be."
             )
-        given = {name: value for name, value in self.algorithm.parameters.items() if value is not None}
+        given = {name: value for name, value in self.algorithm.values.items() if value is not None}
         return {"algorithm": self.algorithm.name, "parameters": given}
 
     def turn(self) -> AbstractContextManager[object]:
         return nullcontext()
 
     def fit(self, split: Split, engine: Engine, seed: int, stop: Stop = None) -> Model:
-        scaling, values = Scaling(split, self.algorithm), dict(self.algorithm.given)
-        for parameter in self.algorithm.entry.parameters:
-            if isinstance(parameter, Rating) and parameter.name in values:
-                values[parameter.name] = float(on_engines_scale(np.array(values[parameter.name]), scaling.scale))
-        problem = scaling.problem()
-        fitted = self._engine(engine).fit(problem, replace(self.algorithm, given=values), seed, stop)
-        model = ScaledModel(fitted, scaling, self.algorithm.entry.remarks(self.algorithm.parameters, problem))
+        scaling, engine = Scaling(split, self.algorithm), self._engine(engine)
+        problem, algorithm = scaling.problem(), _with_ratings_mapped(self.algorithm, scaling.scale)
+        if isinstance(engine, BuiltinEngine):
+            fitted = algorithm.fit(problem, seed, stop)
+        else:
+            fitted = engine.fit(problem, algorithm, seed, stop)
+        model = ScaledModel(fitted, scaling, algorithm.remarks(problem))
         if not self.algorithm.mends_predictions:
             return model
         return MendedModel(model, fit_biases(split.train_matrix, split.data.scale))
@@ -85,4 +84,11 @@ class OnEngine:
 
     def _engine(self, chosen: Engine) -> Engine:
         """The choice of engine is about PREA's algorithms. The others have only ours, and are named so."""
-        return chosen if self.algorithm.entry.original else BuiltinEngine()
+        return chosen if isinstance(self.algorithm, PreaAlgorithm) else BuiltinEngine()
+
+
+def _with_ratings_mapped(algorithm: Algorithm, scale: Scale) -> Algorithm:
+    """A parameter that is a rating, as const's value is, goes onto the engines' scale with the others."""
+    names = algorithm.given.keys() & {one.name for one in algorithm.parameters if isinstance(one, Rating)}
+    mapped = {name: float(on_engines_scale(np.array(algorithm.given[name]), scale)) for name in names}
+    return replace(algorithm, given={**algorithm.given, **mapped})
