@@ -21,7 +21,7 @@ from preabridge.evaluation.scoring import score
 from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models.named import NamedRecommender
 from preabridge.models.scaled import Scaling
-from preabridge.seeds import model_seed
+from preabridge.support.seeds import model_seed
 
 MOST_TIMINGS, ENOUGH_SECONDS = 20, 1.0  # of ours: to warm up, and on each side of a slow run
 # The first users and items, for algorithms on which the original would take many minutes.

@@ -17,7 +17,6 @@ from preabridge.engines.rules import FORMAT_1, Rules, rules_for
 from preabridge.errors import InputError, VerificationError, true_or_false, unknown_name, whole_number
 from preabridge.evaluation.serving import LOCAL, SERVER
 from preabridge.evaluation.yardstick import FOR_RANKERS, Yardstick
-from preabridge.parallel import job_count
 from preabridge.privacy.attacks import attacks_in
 from preabridge.report.paper import Results
 from preabridge.report.wording import RULES
@@ -32,6 +31,7 @@ from preabridge.study.study_file import study_arguments
 from preabridge.study.survey import began_in_format_1
 from preabridge.study.sweep import as_list, varied_in
 from preabridge.study.verify import Verification, verdict
+from preabridge.support.parallel import job_count
 from preabridge.thesis.experiments import WHOLE_GRID
 from preabridge.thesis.parts import part_named
 

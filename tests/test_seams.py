@@ -70,7 +70,7 @@ class NEW(Attack):
         return {"count_seen": len(perturbation.split.train_matrix) / len(perturbation.original.train_matrix)}
 """
 SPLITTER = """
-from preabridge.parameters import Parameter
+from preabridge.support.parameters import Parameter
 
 class ByItem:
     parameters = (Parameter("every", int, 2, 2),)
@@ -126,7 +126,7 @@ def evaluated(command, *arguments):
 
 
 def test_an_algorithm(with_entry, data, tmp_path):
-    command = with_entry(ALGORITHM, "engines/algorithms/__init__.py", "llorma.SPLLORMA,", '"quantile": NEW,')
+    command = with_entry(ALGORITHM, "engines/algorithms/__init__.py", "llorma.ParallelLlorma,", '"quantile": NEW,')
     assert "spllorma, quantile" in command("evaluate", "--help")
     row = evaluated(command, "--algorithm", "quantile:at=1").iloc[0]
     assert row["mae"] == pytest.approx(5 - data.split().test["rating"].mean())
@@ -168,7 +168,7 @@ def test_a_mechanism_with_a_parameter_of_its_own_that_alters_values(with_entry, 
     assert "avg under flatten" in page
     assert ">pull<" in (tmp_path / "out" / "figures" / "loss-avg-flatten.svg").read_text(encoding="utf-8")
     command("perturb", *DATA, "--mechanism", "flatten:pull=1", "--out", "flat")
-    assert set(pd.read_csv(tmp_path / "flat" / "train.csv")["rating"]) == {3}
+    assert set(pd.read_csv(tmp_path / "flat" / "ratings.csv")["rating"]) == {3}
 
 
 def test_an_attack(with_entry, tmp_path):

@@ -27,9 +27,9 @@ from preabridge.errors import InputError
 from preabridge.evaluation.compare import DEFAULT_ALGORITHMS, compare
 from preabridge.evaluation.metrics import METRIC_NAMES
 from preabridge.evaluation.tables import FORMATS, check_format, format_comparison
-from preabridge.files import spare_inputs
 from preabridge.models.choice import recommender, recommenders
 from preabridge.models.java import PREFIX as JAVA_PREFIX
+from preabridge.support.files import spare_inputs
 
 app = typer.Typer()
 

@@ -9,9 +9,9 @@ from preabridge.cli.console import note
 from preabridge.cli.options import ALGORITHM_HELP, FITTING, READING, Classpath, Source, among, files_read, passed_to
 from preabridge.data.load import load
 from preabridge.engines.rules import rules_for
-from preabridge.files import spare_inputs
 from preabridge.models import fitting
 from preabridge.models.choice import recommender
+from preabridge.support.files import spare_inputs
 
 app = typer.Typer()
 

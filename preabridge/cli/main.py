@@ -16,7 +16,7 @@ import typer
 
 from preabridge.cli.console import note
 from preabridge.errors import PreabridgeError
-from preabridge.invocation import invoked_with
+from preabridge.support.invocation import invoked_with
 
 INTERRUPTED = 130
 GRACE_SECONDS = 2  # for work under way to tidy up after Ctrl-C

@@ -9,7 +9,7 @@ import typer
 
 from preabridge.data.splitters import SPLITTERS
 from preabridge.engines.algorithms import ALGORITHMS
-from preabridge.parameters import described
+from preabridge.support.parameters import described
 
 Command = Callable[..., None]
 Options = Mapping[str, Any]

@@ -11,13 +11,13 @@ from preabridge.cli.options import among, option, passed_to
 from preabridge.cli.studies import print_overview
 from preabridge.errors import InputError
 from preabridge.evaluation.tables import FORMATS, format_comparison
-from preabridge.files import written_whole
 from preabridge.report import wording
 from preabridge.report.best import best_table, not_run, passed_over, verdict_for_all
 from preabridge.report.paper import Results
 from preabridge.report.styles import COLUMN_WIDTH
 from preabridge.study.criterion import FACE_VALUE, Criterion
 from preabridge.study.results import best_for_each, required_criterion, verdicts_of
+from preabridge.support.files import written_whole
 
 app = typer.Typer()
 

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from preabridge.arrays import Indices, Mask
+from preabridge.support.arrays import Indices, Mask
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.arrays import Floats, Mask
 from preabridge.data.categories import Categories
 from preabridge.data.matrix import Matrix
 from preabridge.data.readers.parts import matrices_of, read_parts
@@ -22,6 +21,7 @@ from preabridge.data.scale import Scale
 from preabridge.data.splitters import USUAL_SPLITTER, splitter_in
 from preabridge.data.splitters.shuffled import shuffled_positions
 from preabridge.errors import InputError, fraction, whole_number
+from preabridge.support.arrays import Floats, Mask
 
 THESIS_TRAIN_RATIO = 0.5
 HOW_TO_GIVE_TIMES = (

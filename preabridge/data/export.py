@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from preabridge.arrays import Counts
 from preabridge.data.dataset import Dataset, LoadedDataset, Split
 from preabridge.data.export_files import contents_as, parts_of, real_contents
 from preabridge.data.export_folder import put_export, record_in
 from preabridge.data.published import PublishedData, PublishedSplit, rounded
 from preabridge.data.record import COPY, EXPERIMENT, PLAIN, Record, Step, digest_of
 from preabridge.errors import InputError, unknown_name
+from preabridge.support.arrays import Counts
 
 FORMATS = "csv", "arff"
 NOT_FOR_PUBLISHING = (

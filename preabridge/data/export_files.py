@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Floats
 from preabridge.data.categories import Categories
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
@@ -13,6 +12,7 @@ from preabridge.data.prea_files import prea_contents, require_fit
 from preabridge.data.published import PublishedData, PublishedSplit, held_out
 from preabridge.data.record import training_names
 from preabridge.errors import InputError
+from preabridge.support.arrays import Floats
 from preabridge.tabular.spelling import folded
 from preabridge.tabular.spreadsheet import csv_text
 

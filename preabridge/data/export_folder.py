@@ -7,7 +7,7 @@ from pathlib import Path
 from preabridge.data.record import COPY, EXPORTED, PLAIN, RECORD_NAME, UNFINISHED, Record, digest_of
 from preabridge.data.unrecorded import files_left
 from preabridge.errors import InputError
-from preabridge.files import clear_dead_drafts, drafted_name, spare_inputs, write_whole, written_whole
+from preabridge.support.files import clear_dead_drafts, drafted_name, spare_inputs, write_whole, written_whole
 from preabridge.tabular.columns import first_few
 from preabridge.tabular.file import File
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.arrays import Indices
+from preabridge.support.arrays import Indices
 from preabridge.tabular.columns import as_text
 
 UNKNOWN = -1

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from preabridge.arrays import Counts, Floats, Indices, Mask
+from preabridge.support.arrays import Counts, Floats, Indices, Mask
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from preabridge.arrays import Floats
+from preabridge.support.arrays import Floats
 
 # As seconds since 1970, these are the years 1973 and 5138. Smaller numbers are likelier to be counters.
 EARLIEST, LATEST = 1e8, 1e11

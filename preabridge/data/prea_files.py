@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from preabridge.data.matrix import Matrix
 from preabridge.errors import InputError
-from preabridge.files import written_whole
+from preabridge.support.files import written_whole
 
 # The relation's name is the format's version. It tells our reader that ids are percent-encoded.
 RELATION = "preabridge-ratings-1"

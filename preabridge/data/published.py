@@ -10,11 +10,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from preabridge.arrays import Mask
 from preabridge.data.dataset import Dataset, LoadedDataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import DECIMALS, Scale
 from preabridge.errors import InputError
+from preabridge.support.arrays import Mask
 
 CHANGES_NOTHING = "this setting changes no rating, so the copy would be the real data. Give it a strength that does."
 LEAVES_USERS_OUT = (

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from preabridge.arrays import Floats, round_half_away
 from preabridge.errors import InputError
+from preabridge.support.arrays import Floats, round_half_away
 
 DECIMALS = 6
 LARGEST_RATING = 1e9

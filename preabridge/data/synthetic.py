@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Counts, Floats, Mask
 from preabridge.data.categories import Categories
 from preabridge.data.dataset import Dataset
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.errors import InputError
-from preabridge.seeds import stream
+from preabridge.support.arrays import Counts, Floats, Mask
+from preabridge.support.seeds import stream
 
 TASTE_FACTORS = 3
 START_OF_2020, YEAR = 1_577_836_800, 365 * 24 * 60 * 60

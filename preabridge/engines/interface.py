@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from preabridge.arrays import Floats, Indices
 from preabridge.data.matrix import Matrix
+from preabridge.support.arrays import Floats, Indices
 
 Stop = threading.Event | None
 

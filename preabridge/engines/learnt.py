@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from preabridge.arrays import Floats, Indices
 from preabridge.data.matrix import Matrix
 from preabridge.engines.interface import Block, Factors, Model, Predictions, Stop, user_blocks
+from preabridge.support.arrays import Floats, Indices
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -22,10 +22,10 @@ from preabridge.evaluation.scoring import Score, score
 from preabridge.evaluation.serving import SERVER
 from preabridge.evaluation.summary import Tally, summarise
 from preabridge.evaluation.yardstick import MetricNames, Yardstick
-from preabridge.files import written_whole
 from preabridge.models.choice import recommenders
 from preabridge.models.interface import Recommender, warn_of_cautions
-from preabridge.progress import progress_bar
+from preabridge.support.files import written_whole
+from preabridge.support.progress import progress_bar
 from preabridge.tabular.spreadsheet import csv_text
 
 DEFAULT_ALGORITHMS = ("avg", "useravg", "itemavg", "userbased", "itembased", "slopeone", "regsvd", "nmf", "pmf")

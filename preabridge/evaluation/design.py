@@ -11,7 +11,7 @@ import numpy as np
 from preabridge.data.dataset import THESIS_TRAIN_RATIO, Dataset, Split
 from preabridge.data.splitters import USUAL_SPLITTER, splitter_in
 from preabridge.errors import InputError, fraction, whole_number
-from preabridge.seeds import repeat_seed
+from preabridge.support.seeds import repeat_seed
 
 MOST_FOLDS = 100
 MOST_REPEATS = 1_000

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats, Indices, Mask
 from preabridge.data.matrix import Matrix
 from preabridge.engines.interface import NO_ITEM
+from preabridge.support.arrays import Counts, Floats, Indices, Mask
 
 
 @dataclass(frozen=True)

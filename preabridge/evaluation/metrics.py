@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.engines.builtin.measures import UserParts, user_parts
 from preabridge.engines.interface import Stop
 from preabridge.errors import InputError, unknown_name
 from preabridge.evaluation import lists
+from preabridge.support.arrays import Floats
 
 HLU_ITEMS = 10
 LONGEST_LIST = 1_000

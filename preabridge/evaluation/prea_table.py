@@ -19,7 +19,7 @@ from preabridge.evaluation.metrics import METRICS
 from preabridge.evaluation.scoring import Score, score
 from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models.named import NamedRecommender
-from preabridge.seeds import stream
+from preabridge.support.seeds import stream
 
 SHORTENED = {"Spearman": "Spear"}
 RULE_WIDTHS = {"1.2": 109, "2.0": 117}

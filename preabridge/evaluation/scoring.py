@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, fields, replace
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Floats
 from preabridge.data.dataset import Split
 from preabridge.data.published import shuns_test
 from preabridge.engines.choice import Engine
@@ -22,7 +21,8 @@ from preabridge.models import divergence
 from preabridge.models.fitted import without_newcomers
 from preabridge.models.interface import Recommender
 from preabridge.models.ranking import ListMaker
-from preabridge.seeds import model_seed
+from preabridge.support.arrays import Floats
+from preabridge.support.seeds import model_seed
 
 USUAL = Yardstick()
 RANKS_ONLY = "It ranks items and predicts no ratings, so the metrics of predictions are empty."

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from preabridge.arrays import Indices
 from preabridge.data.dataset import Split
 from preabridge.data.published import PublishedSplit, never_offered
 from preabridge.engines.interface import Model, Stop
 from preabridge.models.ranking import ListMaker
+from preabridge.support.arrays import Indices
 
 SERVER, LOCAL = "server", "local"
 USERS_AT_ONCE = 10_000

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from preabridge.arrays import Floats
+from preabridge.support.arrays import Floats
 
 CONFIDENCE = 0.95
 # Two ways of computing one number differ in the last bits, and steadily enough for a t-test to notice.

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Floats
 from preabridge.engines.choice import Engine
 from preabridge.evaluation import statistics
 from preabridge.evaluation.design import Design
@@ -18,7 +17,8 @@ from preabridge.evaluation.scoring import Score
 from preabridge.evaluation.serving import LOCAL
 from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models.interface import Recommender
-from preabridge.wording import joined_by_and
+from preabridge.support.arrays import Floats
+from preabridge.support.wording import joined_by_and
 
 Metrics = dict[str, Metric]
 

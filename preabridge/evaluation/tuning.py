@@ -24,10 +24,10 @@ from preabridge.evaluation.scoring import score
 from preabridge.evaluation.yardstick import FOR_RANKERS, Yardstick
 from preabridge.models.interface import warn_of_cautions
 from preabridge.models.named import NamedRecommender
-from preabridge.parallel import in_threads, job_count
-from preabridge.parameters import split_text
-from preabridge.progress import progress_bar
-from preabridge.seeds import derive
+from preabridge.support.parallel import in_threads, job_count
+from preabridge.support.parameters import split_text
+from preabridge.support.progress import progress_bar
+from preabridge.support.seeds import derive
 
 MOST_SETTINGS = 10_000
 FOR_PREDICTORS = "rmse"

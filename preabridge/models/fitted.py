@@ -12,7 +12,6 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Floats, Indices
 from preabridge.data.dataset import Split
 from preabridge.data.lookup import UNKNOWN
 from preabridge.data.matrix import Matrix
@@ -25,7 +24,8 @@ from preabridge.models.interface import Recommender
 from preabridge.models.ranking import ListMaker, require_finite
 from preabridge.models.storage import Origin, write_model
 from preabridge.privacy.biases import Biases
-from preabridge.wording import joined_by_and
+from preabridge.support.arrays import Floats, Indices
+from preabridge.support.wording import joined_by_and
 
 
 class NoFactorsError(InputError, AttributeError):

@@ -24,7 +24,7 @@ from preabridge.models.ranking import require_finite
 from preabridge.models.scaled import Scaling
 from preabridge.models.storage import DAMAGE, Origin, Saved, damaged, read_model
 from preabridge.privacy.biases import fit_biases
-from preabridge.seeds import model_seed
+from preabridge.support.seeds import model_seed
 
 Place = str | os.PathLike[str]
 

@@ -10,12 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import is_list_like
 
-from preabridge.arrays import Indices
 from preabridge.data.lookup import UNKNOWN, Lookup
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.errors import InputError
-from preabridge.parameters import number_in
+from preabridge.support.arrays import Indices
+from preabridge.support.parameters import number_in
 from preabridge.tabular.columns import as_text, first_few, shown
 
 

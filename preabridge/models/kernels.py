@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from preabridge.arrays import Counts, Floats, Indices
-from preabridge.compiling import compiled
+from preabridge.support.arrays import Counts, Floats, Indices
+from preabridge.support.compiling import compiled
 
 
 class Keeper(NamedTuple):

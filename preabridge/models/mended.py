@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from preabridge.arrays import Floats, Indices, Mask
 from preabridge.data.matrix import Matrix
 from preabridge.engines.interface import NO_EVIDENCE, Block, Factors, Model, Predictions, Stop
 from preabridge.engines.learnt import FactorModel
 from preabridge.privacy.biases import DAMPING, Biases
+from preabridge.support.arrays import Floats, Indices, Mask
 
 
 class MendedModel(Model):

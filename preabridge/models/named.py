@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from preabridge.arrays import Floats
 from preabridge.data.dataset import Split
 from preabridge.data.scale import Scale
 from preabridge.engines.algorithms.base import Algorithm, PreaAlgorithm, Rating
@@ -18,6 +17,7 @@ from preabridge.errors import InputError
 from preabridge.models.mended import MendedModel
 from preabridge.models.scaled import ScaledModel, Scaling, on_engines_scale
 from preabridge.privacy.biases import Biases, fit_biases
+from preabridge.support.arrays import Floats
 
 
 @dataclass(frozen=True)

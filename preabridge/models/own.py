@@ -18,13 +18,13 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Floats, Indices
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.engines.choice import Engine
 from preabridge.engines.interface import Lists, Model, Predictions, Stop
 from preabridge.errors import EngineError, InputError
 from preabridge.models.own_lists import OwnLists
+from preabridge.support.arrays import Floats, Indices
 from preabridge.user_code.identity import OwnCode
 from preabridge.user_code.importing import blamed_on
 

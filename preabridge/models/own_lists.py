@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.arrays import Indices
 from preabridge.data.dataset import Dataset
 from preabridge.data.lookup import UNKNOWN, Lookup
 from preabridge.data.matrix import Matrix
 from preabridge.engines.interface import BLOCK_CELLS, NO_ITEM, Lists
 from preabridge.errors import InputError
+from preabridge.support.arrays import Indices
 
 FORMS = (
     "recommend(users, n) must return a list of items for each user, the best first: "

@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from preabridge.arrays import Floats, Indices
 from preabridge.data.matrix import Matrix
 from preabridge.engines.interface import NO_ITEM, Factors, Lists, Model, Stop, Undefined, user_blocks
 from preabridge.engines.learnt import Popularity
 from preabridge.engines.rules import FORMAT_1, Rules
 from preabridge.models.interface import Recommender
-from preabridge.seeds import derive
+from preabridge.support.arrays import Floats, Indices
+from preabridge.support.seeds import derive
 
 SHORTEST = 1e-100
 

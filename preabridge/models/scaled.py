@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preabridge.arrays import Floats, Indices
-from preabridge.cache import kept_with_first_argument
 from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.published import held_out
@@ -14,6 +12,8 @@ from preabridge.data.scale import Scale
 from preabridge.engines.algorithms.base import Algorithm, Factorising, PreaAlgorithm
 from preabridge.engines.interface import NO_EVIDENCE, Block, Factors, Model, Predictions, Problem, Stop
 from preabridge.engines.learnt import FactorModel
+from preabridge.support.arrays import Floats, Indices
+from preabridge.support.cache import kept_with_first_argument
 
 MAPPED_SCALE = Scale(1.0, 5.0)
 NOTE = "Ratings were mapped from {0} onto {1}; predictions were mapped back and scored on {0}."

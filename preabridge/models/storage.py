@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preabridge import __version__
-from preabridge.arrays import Floats
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.published import held_out
@@ -19,10 +18,11 @@ from preabridge.data.scale import Scale
 from preabridge.engines.interface import Model
 from preabridge.engines.rules import FORMAT_1, Rules
 from preabridge.errors import InputError, MissingFileError
-from preabridge.files import written_whole
 from preabridge.models.interface import Recommender
 from preabridge.models.named import NamedRecommender
 from preabridge.privacy.biases import Biases
+from preabridge.support.arrays import Floats
+from preabridge.support.files import written_whole
 
 KIND, FORMAT_VERSION = "preabridge model", 2
 LEARNT = "learnt_"

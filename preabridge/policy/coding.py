@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Counts
 from preabridge.errors import InputError
 from preabridge.policy.tables import Cells, place
 from preabridge.policy.tree import Value
+from preabridge.support.arrays import Counts
 from preabridge.tabular.columns import first_few, shown
 from preabridge.tabular.spelling import folded
 from preabridge.tabular.table import to_numbers

@@ -17,9 +17,9 @@ from preabridge.policy.spellings import plain_spelling, refuse_slips
 from preabridge.policy.tables import users_table
 from preabridge.policy.text import Names, find_names, separate_names
 from preabridge.policy.users import wide_users
+from preabridge.support.wording import counted
 from preabridge.tabular.columns import first_few, shown
 from preabridge.tabular.table import TableSource
-from preabridge.wording import counted
 
 MOST_POLICIES = 50
 MOST_FEATURES = 1000

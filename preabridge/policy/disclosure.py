@@ -7,8 +7,8 @@ from decimal import Decimal
 
 import numpy as np
 
-from preabridge.arrays import Floats
 from preabridge.policy.tree import Node, Span
+from preabridge.support.arrays import Floats
 
 FLOAT_DIGITS = 17
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Mask
 from preabridge.errors import InputError
 from preabridge.policy.rules import Rule, parsed
 from preabridge.policy.tables import Cells
 from preabridge.policy.text import printable
-from preabridge.wording import counted, joined_by_and
+from preabridge.support.arrays import Mask
+from preabridge.support.wording import counted, joined_by_and
 
 Experienced = str | Iterable[str] | Iterable[bool] | None
 

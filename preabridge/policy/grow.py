@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from preabridge.arrays import Counts
 from preabridge.policy.coding import BLANK, CodedColumn
 from preabridge.policy.disclosure import threshold_between, without_stragglers
 from preabridge.policy.prune import pruned
 from preabridge.policy.settings import DEPTH_LIMIT, Settings
 from preabridge.policy.splits import Level, Scores, score
 from preabridge.policy.tree import ABOVE, AT_MOST, Node, Tree
+from preabridge.support.arrays import Counts
 
 NO_GAIN = 1e-7  # what rounding can leave of a gain of nothing
 

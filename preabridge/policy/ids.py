@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Counts, Floats
 from preabridge.errors import InputError
 from preabridge.policy.coding import BLANK, CodedColumn
 from preabridge.policy.tables import Cells
 from preabridge.policy.text import find_name
+from preabridge.support.arrays import Counts, Floats
 from preabridge.tabular.columns import shown
 from preabridge.tabular.table import to_numbers
 

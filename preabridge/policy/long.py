@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Counts
 from preabridge.errors import InputError
 from preabridge.policy.coding import BLANK, category_column
 from preabridge.policy.experience import Experienced, choice_of
@@ -17,10 +16,11 @@ from preabridge.policy.spellings import plain_spelling
 from preabridge.policy.tables import Cells, place, users_table
 from preabridge.policy.text import Names, find_name, find_names, separate_names
 from preabridge.policy.users import Users
+from preabridge.support.arrays import Counts
+from preabridge.support.wording import counted
 from preabridge.tabular.columns import first_few, shown
 from preabridge.tabular.spelling import folded
 from preabridge.tabular.table import TableSource
-from preabridge.wording import counted
 
 MOST_ATTRIBUTES = 1000
 _KEY_NAME = re.compile(r"(?i)u?id|user([ _-]?id)?")

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from preabridge.errors import InputError, MissingFileError
-from preabridge.files import write_whole
 from preabridge.policy.experience import Experience
 from preabridge.policy.settings import Settings, checked_settings
 from preabridge.policy.tree import ABOVE, AT_MOST, Categories, Feature, Node, Span, Tree
+from preabridge.support.files import write_whole
 from preabridge.tabular.spelling import folded
 
 FORMAT, VERSION = "preabridge-policy", 3

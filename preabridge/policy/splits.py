@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats, Mask
 from preabridge.policy.coding import BLANK
 from preabridge.policy.settings import Settings
+from preabridge.support.arrays import Counts, Floats, Mask
 
 # Under gain ratio each side of a threshold holds a tenth of the users to a policy, up to this many.
 SIDE_CAP = 25

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from preabridge.seeds import stream
+from preabridge.support.seeds import stream
 
 ATTRIBUTES = ("photos", "birthday", "phone")
 ORDER = ("only me", "friends", "public")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from preabridge.arrays import Floats
+from preabridge.support.arrays import Floats
 from preabridge.tabular.spelling import folded
 
 # The two branches of a threshold. None is the branch of users who left the feature blank.

@@ -5,7 +5,6 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Counts
 from preabridge.errors import InputError, whole_number
 from preabridge.policy.coding import BLANK, CodedColumn
 from preabridge.policy.collection import collect
@@ -14,10 +13,11 @@ from preabridge.policy.grow import grow
 from preabridge.policy.settings import PURITY, checked_settings, is_cautious
 from preabridge.policy.text import Names
 from preabridge.policy.tree import Tree, User, cautious_policy, leaders
-from preabridge.seeds import stream
+from preabridge.support.arrays import Counts
+from preabridge.support.seeds import stream
+from preabridge.support.wording import counted
 from preabridge.tabular.columns import first_few, shown
 from preabridge.tabular.table import TableSource
-from preabridge.wording import counted
 
 
 def evaluate(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from preabridge.policy.model import Model
 from preabridge.policy.text import number_text, printable
 from preabridge.policy.tree import AT_MOST, Node, Route, Tree, User, Value, cautious_policy, leaders
-from preabridge.wording import counted
+from preabridge.support.wording import counted
 
 
 class Suggestion(NamedTuple):

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preabridge.arrays import Floats
-from preabridge.cache import kept_with_first_argument
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
+from preabridge.support.arrays import Floats
+from preabridge.support.cache import kept_with_first_argument
 
 DAMPING = 5  # each bias is pulled towards 0 as if by this many average ratings
 ROUNDS = 5

@@ -7,7 +7,7 @@ Gaussian for Differential Privacy", 2020.
 
 import numpy as np
 
-from preabridge.arrays import Counts, Mask
+from preabridge.support.arrays import Counts, Mask
 
 GRAIN = 1 << 14  # a spread is a whole number of these parts of 1
 MOST_SPREAD = 1 << 60

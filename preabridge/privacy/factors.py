@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
-from preabridge.seeds import stream
-from preabridge.threads import one_blas_thread
+from preabridge.support.arrays import Floats
+from preabridge.support.seeds import stream
+from preabridge.support.threads import one_blas_thread
 
 RANKS = (4, 12, 40)
 NEGLIGIBLE = 1e-6  # of the first factor's strength: as another's strength, or as the gap between two

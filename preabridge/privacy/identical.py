@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats, Mask
 from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.privacy.profiles import NO_RISK, category_counts
+from preabridge.support.arrays import Counts, Floats, Mask
 
 GUARANTEED = "guaranteed_hidden"
 

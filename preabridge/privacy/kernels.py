@@ -7,9 +7,9 @@ numba's cache does not notice a change to a function in another.
 import numpy as np
 from numpy.typing import NDArray
 
-from preabridge.arrays import Counts, Floats, Indices, Mask
-from preabridge.compiling import compiled
 from preabridge.privacy.layout import Draws, Layout, Search, Tags
+from preabridge.support.arrays import Counts, Floats, Indices, Mask
+from preabridge.support.compiling import compiled
 
 LEAST_GAIN = 1e-12  # smaller gains, and smaller differences between gains, are rounding noise
 UNSEEN = np.inf  # the key of a row whose items have not been looked at

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats, Indices
-from preabridge.cache import kept_with_first_argument
 from preabridge.data.dataset import Split
+from preabridge.support.arrays import Counts, Floats, Indices
+from preabridge.support.cache import kept_with_first_argument
 
 
 class Layout(NamedTuple):

@@ -6,12 +6,12 @@ items drawn by popularity alone, by the user's activity, the item's popularity a
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats
-from preabridge.cache import kept_with_first_argument
 from preabridge.data.matrix import Matrix
 from preabridge.privacy.factors import RANKS, Factors, who_rates_what
 from preabridge.privacy.layout import Odds
-from preabridge.seeds import stream
+from preabridge.support.arrays import Counts, Floats
+from preabridge.support.cache import kept_with_first_argument
+from preabridge.support.seeds import stream
 
 ACTIVITY_BINS, POPULARITY_BINS, FIT_BINS = 5, 8, 12
 DRAWS = 250_000

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from preabridge.errors import InputError, fraction, unknown_name
-from preabridge.parameters import Parameter, number_in
 from preabridge.privacy.profiles import TARGETS
 from preabridge.privacy.selectors import SELECTORS
 from preabridge.privacy.values import FORGED_VALUES
+from preabridge.support.parameters import Parameter, number_in
 
 THESIS_RATES = tuple(step / 10 for step in range(1, 11))
 

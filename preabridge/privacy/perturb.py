@@ -10,8 +10,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.arrays import Floats, Mask, round_half_away
-from preabridge.cache import kept_with_first_argument
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.published import PublishedSplit, Recipe
@@ -22,7 +20,9 @@ from preabridge.privacy.options import FOR_EVERY_MECHANISM, Keyword, Strength
 from preabridge.privacy.profiles import NO_RISK, check_size, profiles_of, risk_of
 from preabridge.privacy.setting import Setting
 from preabridge.privacy.values import FORGED_VALUES
-from preabridge.seeds import Secret, secret_seed, stream
+from preabridge.support.arrays import Floats, Mask, round_half_away
+from preabridge.support.cache import kept_with_first_argument
+from preabridge.support.seeds import Secret, secret_seed, stream
 
 
 @dataclass(frozen=True, eq=False)

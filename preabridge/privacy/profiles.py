@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from preabridge.arrays import Floats
-from preabridge.cache import kept_with_first_argument
 from preabridge.data.categories import Categories
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.errors import InputError
 from preabridge.privacy.blocks import user_blocks
+from preabridge.support.arrays import Floats
+from preabridge.support.cache import kept_with_first_argument
 
 UNRATED_SHARE = 1e-9  # the population's share of a category that nobody rated
 NO_RISK = 1e-12  # below this, a risk or a change of risk is rounding noise

@@ -6,14 +6,14 @@ from typing import NamedTuple, Protocol, cast
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats, Indices, Mask
-from preabridge.cache import kept_with_first_argument
 from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import DECIMALS
 from preabridge.privacy.blocks import user_blocks
 from preabridge.privacy.layout import Draws
 from preabridge.privacy.naturalness import odds_of
+from preabridge.support.arrays import Counts, Floats, Indices, Mask
+from preabridge.support.cache import kept_with_first_argument
 
 NO_ORDER = np.empty((1, 0), np.int32)
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from preabridge.errors import InputError
-from preabridge.parameters import Parameter, Values, checked_values
 from preabridge.privacy.mechanisms import mechanism_in
 from preabridge.privacy.mechanisms.interface import Mechanism
 from preabridge.privacy.mechanisms.quotas import NONE
 from preabridge.privacy.options import FOR_EVERY_MECHANISM, OPTIONS, Choice, Strength
+from preabridge.support.parameters import Parameter, Values, checked_values
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from preabridge.arrays import Floats
-from preabridge.cache import kept_with_first_argument
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import DECIMALS, Scale
 from preabridge.privacy.biases import fit_biases, overall_mean
+from preabridge.support.arrays import Floats
+from preabridge.support.cache import kept_with_first_argument
 
 ValueRule = Callable[[Matrix, Scale, Matrix, np.random.Generator], Floats]
 

@@ -11,8 +11,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import FixedLocator, MaxNLocator
 from numpy.typing import ArrayLike
 
-from preabridge.arrays import Floats, Mask
 from preabridge.report.styles import Style
+from preabridge.support.arrays import Floats, Mask
 
 OUTLIER_RATIO = 6  # how far past the linear part the values must reach for a logarithmic part to be worth it
 LEAST_SPAN = 0.01  # of an axis, so that rounding noise is not drawn as an effect

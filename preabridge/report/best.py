@@ -8,7 +8,7 @@ import pandas as pd
 from preabridge.report import wording
 from preabridge.study.criterion import FACE_VALUE, RISK, Criterion, with_readings
 from preabridge.study.results import Results, best_for_all, best_for_each, hiding, list_metrics, measuring, not_hiding
-from preabridge.wording import counted, joined_by_and
+from preabridge.support.wording import counted, joined_by_and
 
 
 def settings_table(results: Results, rows: pd.DataFrame, criterion: Criterion) -> pd.DataFrame:

@@ -23,8 +23,8 @@ from preabridge.study.results import (
     verdicts_of,
 )
 from preabridge.study.verify import verdict
+from preabridge.support.wording import counted, joined_by_and
 from preabridge.thesis.parts import part_of
-from preabridge.wording import counted, joined_by_and
 
 SMALL_LOSS = 0.01
 LEAST_GAP = 0.0005  # between promised and realised reductions: any less is rounded away in print

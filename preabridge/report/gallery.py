@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from preabridge.files import write_whole
-from preabridge.parallel import in_processes
 from preabridge.report.chart import Chart, Picture, render
+from preabridge.support.files import write_whole
+from preabridge.support.parallel import in_processes
 from preabridge.tabular.spreadsheet import write_csv
 
 FOLDER = "figures"

@@ -10,7 +10,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from preabridge.arrays import Floats
 from preabridge.report import wording
 from preabridge.report.axes import tick_text
 from preabridge.report.chart import Chart, Panel
@@ -18,6 +17,7 @@ from preabridge.report.curve_sets import by_selector, privacy_curve_sets
 from preabridge.report.numbers import Table
 from preabridge.report.risks import Users
 from preabridge.report.styles import GREY, Palette
+from preabridge.support.arrays import Floats
 
 STEPS = {"suppression": ("sigma", "suppress_by"), "forgery": ("rho", "forge_by")}
 ROUNDING_EDGES = np.linspace(0, 0.25, 26)  # rounding moves a quota by a half at most

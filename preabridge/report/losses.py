@@ -19,7 +19,7 @@ from preabridge.report.risks import selector_key
 from preabridge.report.styles import BLACK, GREY, Palette, Style
 from preabridge.study.criterion import RISK
 from preabridge.study.results import LOSSES
-from preabridge.wording import joined_by_and
+from preabridge.support.wording import joined_by_and
 
 METRIC_STYLES = {"mae": Style(BLACK, "x"), "rmse": Style(GREY, "+", (0, (4, 1.5)))}
 COLOUR_MAP = "cividis"  # even in lightness, so it reads in grey

@@ -9,7 +9,7 @@ from preabridge.privacy.attacks.interface import Gauge
 from preabridge.report import wording
 from preabridge.study.criterion import FACE_VALUE, GUARANTEE, with_readings
 from preabridge.study.results import Results, judged_metrics, verdicts_of
-from preabridge.wording import joined_by_and
+from preabridge.support.wording import joined_by_and
 
 TITLE = "What survives each attack, and what it costs"
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import jinja2
 
-from preabridge.files import write_whole
 from preabridge.report import tables, wording
 from preabridge.report.chart import Chart
 from preabridge.report.comparisons import attack_charts, changed_charts, frontier_charts, overview_charts
@@ -33,8 +32,9 @@ from preabridge.study.results import (
     measuring,
     perturbed_users,
 )
+from preabridge.support.files import write_whole
+from preabridge.support.wording import counted
 from preabridge.tabular.spreadsheet import write_csv
-from preabridge.wording import counted
 
 MOST_FIGURES = 40  # in a section; the thesis's whole grid has 25 in its longest
 READING = (

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from preabridge.arrays import Floats
 from preabridge.report import wording
 from preabridge.report.axes import curve, make_room, risk_scale, set_scale
 from preabridge.report.chart import Chart, Panel
@@ -14,6 +13,7 @@ from preabridge.report.curve_sets import CurveSet, by_selector, privacy_curve_se
 from preabridge.report.numbers import by_setting, gauged, spanned
 from preabridge.report.styles import BLACK, Palette, Style
 from preabridge.study.criterion import FACE_VALUE, RISK
+from preabridge.support.arrays import Floats
 
 PROMISED = Style(BLACK, dashes=(0, (3, 1.5)), width=1.4)
 PERCENTILES = (5, 25, 50, 75, 95)

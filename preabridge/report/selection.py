@@ -7,13 +7,13 @@ import pandas as pd
 
 from preabridge.errors import InputError, unknown_name
 from preabridge.evaluation.measures import Measure
-from preabridge.parameters import split_text
 from preabridge.privacy.mechanisms.quotas import ABBREVIATIONS, NONE
 from preabridge.privacy.options import typed
 from preabridge.report import wording
 from preabridge.study.criterion import FACE_VALUE, GUARANTEE
 from preabridge.study.results import Results, gauges_of
 from preabridge.study.sweep import as_list
+from preabridge.support.parameters import split_text
 
 OTHER_MEASURES = (
     Measure("rho", "Forgery rate (rho)"),

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Floats
 from preabridge.errors import InputError, unknown_name
 from preabridge.evaluation import statistics
 from preabridge.evaluation.measures import Measure
@@ -16,7 +15,8 @@ from preabridge.report.selection import chosen_rows, measure_of, rows_of
 from preabridge.study.criterion import FACE_VALUE, GUARANTEE
 from preabridge.study.results import Results, by_repeat, gauges_of, judged_metrics, verdicts_of
 from preabridge.study.sweep import as_list
-from preabridge.wording import counted, joined_by_and
+from preabridge.support.arrays import Floats
+from preabridge.support.wording import counted, joined_by_and
 
 # For each kind of comparison: the column that differs between a row and its baseline, and the one that they share.
 PAIRINGS = {"mechanism": ("cell", "algorithm"), "algorithm": ("algorithm", "cell")}

@@ -15,12 +15,12 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
-from preabridge.arrays import Floats
 from preabridge.report import wording
 from preabridge.report.axes import set_scale, tick_text
 from preabridge.report.chart import Chart, Panel
 from preabridge.report.losses import COLOUR_MAP, METRIC_STYLES
 from preabridge.report.styles import Palette, Style
+from preabridge.support.arrays import Floats
 from preabridge.thesis.curves import Evidence, error_column
 from preabridge.thesis.experiments import ALIASES, suppresses
 from preabridge.thesis.figures import MISPRINTS, Figure, Kind

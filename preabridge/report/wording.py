@@ -14,7 +14,7 @@ from preabridge.privacy.attacks.interface import Gauge
 from preabridge.privacy.mechanisms.quotas import NONE
 from preabridge.study.criterion import FACE_VALUE
 from preabridge.study.results import LOSSES, SETTING, Results, own_parameters
-from preabridge.wording import counted
+from preabridge.support.wording import counted
 
 MISSING = "n/a"
 NOT_RUN = "not run"

@@ -21,8 +21,8 @@ from preabridge.privacy.attacks.interface import Attack
 from preabridge.privacy.identical import GUARANTEED, guaranteed_hidden
 from preabridge.privacy.perturb import Perturbation, apply
 from preabridge.privacy.setting import Setting
-from preabridge.seeds import repeat_seed
 from preabridge.study.store import CellRecord, pack_users
+from preabridge.support.seeds import repeat_seed
 from preabridge.user_code.modules import UsedModules, noting_modules
 
 # Cells run repeat by repeat, so at most two splits are in use at once.

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from preabridge.engines.prea.classpath import Places
 from preabridge.engines.rules import Rules
 from preabridge.errors import InputError
-from preabridge.parameters import Values
 from preabridge.privacy.options import OPTIONS, RANK_ON
 from preabridge.study.sweep import DEFAULTS, Sweep, as_list, varied_in
-from preabridge.wording import joined_by_and
+from preabridge.support.parameters import Values
+from preabridge.support.wording import joined_by_and
 
 
 def sweeps_of(

@@ -51,8 +51,6 @@ class Definition:
 
     def warnings(self) -> list[str]:
         cautions = [caution for one in self.plan.recommenders.values() for caution in one.check(self.engine)]
-        if any(attack.reads_attributes for attack in self.attacks):
-            cautions += filter(None, (setting.mechanism.caution for setting in self.plan.settings.values()))
         return list(dict.fromkeys(cautions))
 
     def runner_on(self, data: Dataset) -> CellRunner:

@@ -13,7 +13,7 @@ from preabridge.errors import EngineError
 from preabridge.study.differences import Facts, Held
 from preabridge.study.store import Store
 from preabridge.study.survey import Survey
-from preabridge.wording import counted
+from preabridge.support.wording import counted
 
 DRAFT_NAME = "study.sqlite.extension-{}"
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from preabridge.engines.rules import FORMAT_1, MENDED
 from preabridge.errors import InputError
-from preabridge.files import written_whole
 from preabridge.study.differences import Facts, Held, is_of, pairs_in
 from preabridge.study.locks import writing
 from preabridge.study.results import OUTPUTS
 from preabridge.study.store import FACTS, STORE_NAME, Store
 from preabridge.study.survey import Survey
-from preabridge.wording import counted
+from preabridge.support.files import written_whole
+from preabridge.support.wording import counted
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from preabridge.privacy.mechanisms import MECHANISMS, Named, mechanism_in
 from preabridge.privacy.mechanisms.two_groups import ATTRIBUTE, groups_of
 from preabridge.privacy.setting import Setting
 from preabridge.study.sweep import Axes
-from preabridge.wording import joined_by_and
+from preabridge.support.wording import joined_by_and
 
 BENCHMARK = "benchmark"  # the kind of study, whose report is its overview alone
 ALGORITHMS = ("userbased", "itembased", "regsvd", "ease", "ease:regulariser=1000", "puresvd:factors=10")

@@ -11,7 +11,7 @@ from typing import Any
 
 from preabridge.engines.algorithms import ALGORITHMS
 from preabridge.engines.rules import FORMAT_1
-from preabridge.parameters import split_text
+from preabridge.support.parameters import split_text
 
 SHORT_DIGEST = 12  # as in a cell's key
 

@@ -11,7 +11,7 @@ from preabridge.study.cells import Cell
 from preabridge.study.sweep import Sweep
 
 # The options that are columns of every study, in their order. A mechanism's own parameters follow them.
-OPTION_COLUMNS = ["suppress_by", "forge_by", "forged_values", "target", "percentage", "rho", "sigma"]
+OPTION_COLUMNS: list[str] = ["suppress_by", "forge_by", "forged_values", "target", "percentage", "rho", "sigma"]
 MOST_CELLS = 250_000
 
 

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Floats
 from preabridge.errors import InputError, unknown_name
 from preabridge.evaluation.metrics import METRICS, Metric, metrics_named
 from preabridge.privacy.attacks import ATTACKS, stored_gauges, stored_verdicts
@@ -25,6 +24,7 @@ from preabridge.study.criterion import FACE_VALUE, GUARANTEE, RISK, Criterion, w
 from preabridge.study.migration import is_format_1, migrated
 from preabridge.study.plan import OPTION_COLUMNS
 from preabridge.study.store import Store
+from preabridge.support.arrays import Floats
 from preabridge.tabular.spreadsheet import write_csv
 from preabridge.thesis.curves import Evidence
 from preabridge.thesis.judging import scorecard

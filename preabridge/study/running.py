@@ -10,10 +10,7 @@ from typing import Any, TypeVar
 
 from preabridge.data.export import NOT_FOR_PUBLISHING, export
 from preabridge.errors import EngineError, InputError
-from preabridge.invocation import COMMAND
-from preabridge.parallel import in_threads, job_count
 from preabridge.privacy.attacks.interface import Attack
-from preabridge.progress import progress_bar
 from preabridge.study import versions
 from preabridge.study.cells import Cell, CellRunner
 from preabridge.study.definition import Definition
@@ -24,6 +21,9 @@ from preabridge.study.results import Results
 from preabridge.study.reuse import in_order, take_over
 from preabridge.study.store import CellRecord, Store
 from preabridge.study.verify import Verification
+from preabridge.support.invocation import COMMAND
+from preabridge.support.parallel import in_threads, job_count
+from preabridge.support.progress import progress_bar
 from preabridge.user_code.modules import UsedModules
 
 Bar = AbstractContextManager[Callable[[], None]]

@@ -17,8 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preabridge.errors import InputError, MissingFileError
-from preabridge.files import written_whole
 from preabridge.study.locks import has_locks
+from preabridge.support.files import written_whole
 from preabridge.user_code.modules import UsedModules
 
 STORE_NAME = "study.sqlite"

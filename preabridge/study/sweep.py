@@ -16,11 +16,11 @@ from preabridge.errors import InputError, unknown_name
 from preabridge.models.choice import recommenders
 from preabridge.models.interface import Recommender
 from preabridge.models.named import NamedRecommender
-from preabridge.parameters import Parameter, Values, split_text
 from preabridge.privacy.mechanisms import mechanism_in
 from preabridge.privacy.mechanisms.interface import Mechanism
 from preabridge.privacy.options import FORGE_BY, OPTIONS, PERCENTAGE, RHO, SIGMA, SUPPRESS_BY, VALUE_RULE, Strength
 from preabridge.privacy.setting import Setting
+from preabridge.support.parameters import Parameter, Values, split_text
 
 DEFAULTS = {"mechanisms": ["optimal-suppression", "optimal-forgery"], "algorithms": ["userbased"]}
 CROSSED = (SUPPRESS_BY, FORGE_BY, VALUE_RULE, PERCENTAGE, RHO, SIGMA)  # the last varies fastest

@@ -13,10 +13,10 @@ from preabridge.engines.rules import AS_PREA
 from preabridge.errors import EngineError, InputError
 from preabridge.evaluation.metrics import Metric
 from preabridge.models.named import NamedRecommender
-from preabridge.seeds import stream
 from preabridge.study.cells import Cell, CellRunner
 from preabridge.study.store import StoredCells
-from preabridge.wording import counted, joined_by_and
+from preabridge.support.seeds import stream
+from preabridge.support.wording import counted, joined_by_and
 
 TOLERANCE, TOLERANCE_UNDER_TIES = 1e-4, 0.005
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.arrays import Indices
+from preabridge.support.arrays import Indices
 from preabridge.tabular.columns import Column
 from preabridge.tabular.dialect import Dialect
 from preabridge.tabular.places import Places

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.arrays import Floats, Indices, Mask
+from preabridge.support.arrays import Floats, Indices, Mask
 from preabridge.tabular.places import Places
 
 _NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?")

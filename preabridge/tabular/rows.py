@@ -12,13 +12,13 @@ from itertools import chain
 
 import numpy as np
 
-from preabridge.arrays import Counts
 from preabridge.errors import InputError
+from preabridge.support.arrays import Counts
+from preabridge.support.wording import counted
 from preabridge.tabular.columns import is_number
 from preabridge.tabular.dialect import SPACES, Dialect, filled_width
 from preabridge.tabular.file import LONGEST_LINE
 from preabridge.tabular.places import Places
-from preabridge.wording import counted
 
 LONGEST_CELL = 131_072  # the csv module's own limit
 LINE_BREAK = "\r"  # stands for a newline inside a cell; reading a file leaves none of its own

@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Floats
 from preabridge.errors import InputError
+from preabridge.support.arrays import Floats
 from preabridge.tabular.columns import Column, as_text
 from preabridge.tabular.places import Places
 from preabridge.tabular.times import NoTimes, Times, times_in

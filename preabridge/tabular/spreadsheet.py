@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from preabridge.files import write_whole
+from preabridge.support.files import write_whole
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.arrays import Counts
 from preabridge.errors import InputError
+from preabridge.support.arrays import Counts
 from preabridge.tabular.blocks import REAL, WHOLE, BlockReader, Coded, Kind, cleaned, coded, joined_column, text_kinds
 from preabridge.tabular.columns import Column, is_number
 from preabridge.tabular.dialect import Dialect, filled_width

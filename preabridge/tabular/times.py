@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.arrays import Floats, Mask
 from preabridge.errors import InputError
+from preabridge.support.arrays import Floats, Mask
 from preabridge.tabular.columns import Column, as_text, is_number, shown
 from preabridge.tabular.places import Places
 

@@ -6,7 +6,7 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Floats
+from preabridge.support.arrays import Floats
 from preabridge.thesis.experiments import OFSTA, selectors_of, suppresses
 
 

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preabridge.arrays import round_half_away
 from preabridge.data.categories import Categories
 from preabridge.data.scale import Scale
 from preabridge.data.synthetic import synthetic
 from preabridge.errors import InputError
+from preabridge.support.arrays import round_half_away
 from preabridge.tabular.spreadsheet import csv_text
 
 

@@ -25,14 +25,10 @@ def test_each_user_trains_on_their_earliest_share(times, percent, seed):
         assert sorted(times[item] for item in split.train.query("user == @user")["item"]) == own[:count]
 
 
-def test_a_cut_off_date_and_a_ratio_are_not_both_taken():
+def test_a_cut_off_date_decides_whatever_the_ratio_and_the_title_says_so():
     data = rated_at(range(10))
-    for ask in (
-        lambda: data.split(0.8, by="cutoff:date=3"),
-        lambda: pb.compare(data, "avg", train_ratio=0.8, split_by="cutoff:date=3"),
-    ):
-        with pytest.raises(pb.InputError, match="Leave out --train-ratio"):
-            ask()
+    table = pb.compare(data, "avg", train_ratio=0.8, split_by="cutoff:date=3")
+    assert (table["test_ratings"][0], "the ratings before 3" in table["design"][0]) == (7, True)
     assert len(data.split(by="cutoff:date=3").train) == 3
 
 

@@ -9,7 +9,7 @@ from preabridge.engines.choice import BuiltinEngine
 from preabridge.errors import EngineError, InputError
 from preabridge.evaluation.compare import compare, evaluate
 from preabridge.evaluation.metrics import METRICS
-from preabridge.seeds import repeat_seed
+from preabridge.support.seeds import repeat_seed
 
 
 class ItemMean:

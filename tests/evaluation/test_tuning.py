@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import preabridge as pb
-from preabridge.seeds import derive
+from preabridge.support.seeds import derive
 
 GRID = {"k": [2, 20, 2], "similarity": ["pearson", "cosine"]}
 

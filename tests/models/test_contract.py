@@ -136,7 +136,7 @@ def test_the_engines_agree_on_any_pair(prea_home, name):
         chosen.check(original)
     except InputError as refusal:
         pytest.skip(str(refusal))
-    if original.installation.version in (in_prea := ALGORITHMS[name].original).faults:
+    if original.installation.version in (in_prea := ALGORITHMS[name]).faults:
         pytest.skip("this copy has a fault of its own")
     pairs = SPLIT.test_matrix if in_prea.other_pairs == "never" else every_pair(6)
     ours, theirs = (chosen.fit(SPLIT, engine, 5).predict(pairs) for engine in (open_engine("builtin"), original))

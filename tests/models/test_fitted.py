@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 
 import preabridge as pb
 from preabridge.engines.algorithms import preas
-from preabridge.threads import one_blas_thread
+from preabridge.support.threads import one_blas_thread
 
 FACTORISED = ["regsvd", "nmf", "pmf", "bpmf:factors=2,rounds=6", "puresvd", "ials"]
 FILMS = pd.DataFrame(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import entropy
 
 from preabridge.privacy.naturalness import odds_of
-from preabridge.seeds import stream
+from preabridge.support.seeds import stream
 
 
 def rated(matrix, user):

@@ -10,7 +10,7 @@ import pytest
 
 import preabridge as pb
 from preabridge.privacy import perturb as perturbing
-from preabridge.seeds import Secret
+from preabridge.support.seeds import Secret
 
 pytestmark = pytest.mark.filterwarnings("ignore:An experiment's folder", "ignore:PREA on its own")
 

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.arrays import Floats, Mask
 from preabridge.data.categories import Categories
 from preabridge.data.matrix import Matrix
 from preabridge.data.readers import sense
@@ -19,6 +18,7 @@ from preabridge.data.readers.raw import ItemCategories, Options, Ratings, Raw
 from preabridge.data.readers.roles import is_summary
 from preabridge.data.scale import LARGEST_RATING, Scale
 from preabridge.errors import InputError
+from preabridge.support.arrays import Floats, Mask
 from preabridge.tabular.columns import first_few, is_number, shown
 from preabridge.tabular.file import File
 from preabridge.tabular.spelling import folded

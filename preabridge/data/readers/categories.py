@@ -8,12 +8,12 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Mask
 from preabridge.data.readers.headers import CATEGORY, DESCRIPTIVE, ITEM_ID, find_column, is_named, plain_name
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import ItemCategories, Table
 from preabridge.data.readers.titles import titles_among
 from preabridge.errors import InputError
+from preabridge.support.arrays import Mask
 from preabridge.tabular.columns import Column, first_few, is_number, shown
 from preabridge.tabular.sheet import FrameSheet, Sheet, with_named_index
 from preabridge.tabular.spelling import folded

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.arrays import Counts
 from preabridge.errors import InputError
+from preabridge.support.arrays import Counts
 from preabridge.tabular.columns import Column
 from preabridge.tabular.spelling import folded
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from preabridge.arrays import Counts, Floats, Mask
 from preabridge.data.matrix import Matrix
 from preabridge.data.readers.raw import Ratings
 from preabridge.errors import InputError
+from preabridge.support.arrays import Counts, Floats, Mask
 from preabridge.tabular.columns import shown
 from preabridge.tabular.times import NoTimes, Times, joined
 

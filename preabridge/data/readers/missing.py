@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from preabridge.arrays import Floats, Mask
 from preabridge.errors import InputError
+from preabridge.support.arrays import Floats, Mask
 from preabridge.tabular.columns import Column, as_text, is_number
 from preabridge.tabular.places import Places
 

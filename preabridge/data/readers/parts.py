@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.arrays import Counts
 from preabridge.data.lookup import UNKNOWN, Lookup
 from preabridge.data.matrix import Matrix
 from preabridge.data.readers.assemble import Fields, assemble
@@ -15,6 +14,7 @@ from preabridge.data.readers.merge import merge
 from preabridge.data.readers.raw import Options, Ratings, Raw
 from preabridge.data.scale import DECIMALS, Scale
 from preabridge.errors import InputError
+from preabridge.support.arrays import Counts
 from preabridge.tabular.columns import Column, shown
 
 WITHOUT_DATA = "Split(train, test), with no data set, takes the ids and the scale from the two DataFrames."

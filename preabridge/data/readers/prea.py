@@ -11,7 +11,6 @@ from urllib.parse import unquote
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Counts, Indices, Mask
 from preabridge.data.prea_files import RATING_PREFIX, RELATION
 from preabridge.data.readers.delimited import ratings_in
 from preabridge.data.readers.folder import Folder
@@ -20,7 +19,8 @@ from preabridge.data.readers.raw import LONG, Options, Ratings, Raw
 from preabridge.data.readers.roles import names_ratings
 from preabridge.data.readers.values import rating_values
 from preabridge.errors import InputError
-from preabridge.parameters import number_in
+from preabridge.support.arrays import Counts, Indices, Mask
+from preabridge.support.parameters import number_in
 from preabridge.tabular.arff_sheet import ArffSheet
 from preabridge.tabular.columns import Column, is_number, shown
 from preabridge.tabular.file import File

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from preabridge.arrays import Floats, Mask
 from preabridge.data.readers.missing import Missing
 from preabridge.errors import InputError
+from preabridge.support.arrays import Floats, Mask
 from preabridge.tabular.columns import Column
 from preabridge.tabular.file import File
 from preabridge.tabular.places import Places

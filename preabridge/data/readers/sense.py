@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from preabridge.arrays import Floats, Indices
 from preabridge.data.matrix import Matrix
 from preabridge.data.readers.raw import BY_HEADER, BY_POSITION, WIDE, Options, Ratings, Raw
 from preabridge.data.readers.roles import IF_WIDE, NAME_THEM
 from preabridge.data.readers.strays import SOME, refuse_strays
 from preabridge.errors import InputError
+from preabridge.support.arrays import Floats, Indices
 
 FEW = 5  # ratings. With fewer, any pattern may be chance
 _AMAZONS_ITEM = re.compile(r"B0[0-9A-Z]{8}")

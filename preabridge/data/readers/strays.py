@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats, Mask
 from preabridge.data.readers.merge import end_to_end
 from preabridge.data.readers.raw import Ratings
 from preabridge.errors import InputError
+from preabridge.support.arrays import Counts, Floats, Mask
+from preabridge.support.wording import counted
 from preabridge.tabular.columns import as_text, shown
-from preabridge.wording import counted
 
 SOME, MANY = 20, 100  # ratings. With fewer, a pattern may well be chance
 RARE = 200  # times as rare as the next value. The ends of real scales are up to about 100 times as rare

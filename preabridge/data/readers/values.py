@@ -4,8 +4,8 @@ import shlex
 
 import numpy as np
 
-from preabridge.arrays import Floats
 from preabridge.data.readers.missing import Missing
+from preabridge.support.arrays import Floats
 from preabridge.tabular.columns import Column, shown
 
 

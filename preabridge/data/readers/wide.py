@@ -6,7 +6,6 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Counts
 from preabridge.data.readers.headers import ITEM, USER_ID, is_named
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.missing import NO_RATING, Missing
@@ -14,6 +13,7 @@ from preabridge.data.readers.raw import Ratings
 from preabridge.data.readers.roles import is_summary, names_ratings, refuse_total
 from preabridge.data.readers.values import rating_values
 from preabridge.errors import InputError
+from preabridge.support.arrays import Counts
 from preabridge.tabular.columns import Column, is_number, shown
 from preabridge.tabular.sheet import MOST_ROWS, FrameSheet, Sheet
 

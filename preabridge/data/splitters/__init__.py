@@ -5,7 +5,7 @@ from preabridge.data.splitters.interface import Splitter
 from preabridge.data.splitters.latest import Latest
 from preabridge.data.splitters.shuffled import AtRandom
 from preabridge.errors import unknown_name
-from preabridge.parameters import Values, checked_values, split_text
+from preabridge.support.parameters import Values, checked_values, split_text
 
 SPLITTERS: dict[str, Splitter] = {"random": AtRandom(), "time": Latest(), "cutoff": Cutoff()}
 USUAL_SPLITTER = "random"

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from preabridge.arrays import Floats, Mask
 from preabridge.data.matrix import Matrix
 from preabridge.data.moments import span, units_per_second
-from preabridge.data.splitters.interface import USUAL_RATIO
 from preabridge.errors import InputError
-from preabridge.parameters import Parameter, Values
+from preabridge.support.arrays import Floats, Mask
+from preabridge.support.parameters import Parameter, Values
 from preabridge.tabular.places import Places
 from preabridge.tabular.times import NUMBER, NoTimes, Times, times_in
 
@@ -29,11 +28,6 @@ class Cutoff:
 
     def tested(self, ratings: Matrix, times: Floats, train_ratio: float, values: Values, seed: int) -> Mask:
         date = values["date"]
-        if date != AUTO and train_ratio != USUAL_RATIO:
-            raise InputError(
-                f"The cut-off {date} decides what is trained on, so a train ratio of {train_ratio:g} cannot apply. "
-                "Leave out --train-ratio, or give --split-by cutoff to have the date chosen for the ratio."
-            )
         return times >= (_nearest_to_share(times, train_ratio) if date == AUTO else _named(times, date))
 
     def describe(self, train_ratio: float, values: Values) -> str:

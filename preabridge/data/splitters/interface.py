@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from preabridge.arrays import Floats, Mask
 from preabridge.data.matrix import Matrix
-from preabridge.parameters import Parameter, Values
-
-USUAL_RATIO = 0.5  # what a splitter is given where the user names no ratio
+from preabridge.support.arrays import Floats, Mask
+from preabridge.support.parameters import Parameter, Values
 
 
 class Splitter(Protocol):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from preabridge.arrays import Floats, Mask
 from preabridge.data.matrix import Matrix
 from preabridge.data.splitters.shuffled import past_the_share, shuffled_positions
-from preabridge.parameters import Values
+from preabridge.support.arrays import Floats, Mask
+from preabridge.support.parameters import Values
 
 
 class Latest:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats, Mask, round_half_away
 from preabridge.data.matrix import Matrix
-from preabridge.parameters import Values
-from preabridge.seeds import stream
+from preabridge.support.arrays import Counts, Floats, Mask, round_half_away
+from preabridge.support.parameters import Values
+from preabridge.support.seeds import stream
 
 
 class AtRandom:

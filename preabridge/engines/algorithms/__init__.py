@@ -4,7 +4,7 @@ from preabridge.engines.algorithms import baselines, factors, llorma, neighbours
 from preabridge.engines.algorithms.base import Algorithm, Factorising, PreaAlgorithm
 from preabridge.engines.rules import FORMAT_1, MENDED, Rules
 from preabridge.errors import InputError, unknown_name
-from preabridge.parameters import Values, checked_values, split_text
+from preabridge.support.parameters import Values, checked_values, split_text
 
 ALGORITHMS: dict[str, type[Algorithm]] = {
     "const": baselines.Constant,

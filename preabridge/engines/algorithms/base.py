@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
-from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.engines.interface import Factors, Model, Problem, Stop
 from preabridge.engines.rules import AS_PREA, FORMAT_1, MENDED, Rules
-from preabridge.parameters import JAVA_INT_MAX, Parameter, Values, spelt
+from preabridge.support.arrays import Floats
+from preabridge.support.parameters import JAVA_INT_MAX, Parameter, Values, spelt
 
 MOST_FACTORS = 10_000
 # Arguments of PREA's constructors that the bridge fills in.

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.engines.algorithms import gibbs
 from preabridge.engines.algorithms.base import (
@@ -19,7 +18,8 @@ from preabridge.engines.algorithms.validating import Validating
 from preabridge.engines.builtin.model import fit_in_java
 from preabridge.engines.interface import Factors, Model, Problem, Stop, Undefined
 from preabridge.engines.jvm import require_heap
-from preabridge.parameters import Parameter
+from preabridge.support.arrays import Floats
+from preabridge.support.parameters import Parameter
 
 TEN_FACTORS, ROUNDS = count("factors", 10, MOST_FACTORS), count("rounds", 200)
 UNUSED = 0  # an argument that PREA's constructor takes, and never reads

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.engines.interface import Factors
+from preabridge.support.arrays import Floats
 
 
 def each_user(factors: Factors, ratings: Matrix) -> Iterator[tuple[Floats, Floats]]:

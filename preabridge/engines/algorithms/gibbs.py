@@ -8,11 +8,11 @@ import time
 
 import numpy as np
 
-from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.engines.interface import Factors, Model, Stop, check_stop
 from preabridge.engines.learnt import FactorModel
-from preabridge.threads import one_blas_thread
+from preabridge.support.arrays import Floats
+from preabridge.support.threads import one_blas_thread
 
 SPREAD_AT_START = 0.1
 PRIOR_WEIGHT = 2  # the prior's mean is pulled towards 0 as if by this many vectors

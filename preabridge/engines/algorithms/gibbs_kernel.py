@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats, Indices
-from preabridge.compiling import compiled
+from preabridge.support.arrays import Counts, Floats, Indices
+from preabridge.support.compiling import compiled
 
 
 @compiled

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from preabridge.arrays import Floats
 from preabridge.engines.algorithms.base import (
     ANCHOR,
     MOST_FACTORS,
@@ -21,7 +20,8 @@ from preabridge.engines.builtin.model import fit_in_java
 from preabridge.engines.interface import Model, Problem, Stop, Undefined
 from preabridge.engines.jvm import require_heap
 from preabridge.engines.rules import AS_PREA
-from preabridge.parameters import Parameter
+from preabridge.support.arrays import Floats
+from preabridge.support.parameters import Parameter
 
 EPANECHNIKOV = 203  # PREA's code for that kernel
 NAN_UPDATE_MARKS = ("a", "b")  # what PREA prints when a factor becomes NaN

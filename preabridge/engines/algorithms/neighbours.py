@@ -5,7 +5,7 @@ import numpy as np
 from preabridge.engines.algorithms.base import ITEM_MEANS, USER_MEANS, PreaAlgorithm, Rating, count, real, zero_width
 from preabridge.engines.builtin.model import fit_in_java
 from preabridge.engines.interface import Model, Problem, Stop, Undefined
-from preabridge.parameters import Parameter
+from preabridge.support.parameters import Parameter
 
 SIMILARITIES = {"pearson": 101, "cosine": 102, "msd": 103, "mad": 104, "invuserfreq": 105}  # with PREA's codes
 LOSSES = {"mean": 2001, "asymmetric": 2002}

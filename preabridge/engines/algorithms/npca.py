@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from preabridge.arrays import Floats, Indices
 from preabridge.data.matrix import Matrix
 from preabridge.engines.algorithms.base import count, real
 from preabridge.engines.algorithms.dense import require_memory, row_blocks
@@ -27,7 +26,8 @@ from preabridge.engines.interface import (
     check_stop,
     user_blocks,
 )
-from preabridge.threads import one_blas_thread
+from preabridge.support.arrays import Floats, Indices
+from preabridge.support.threads import one_blas_thread
 
 WITHOUT_RATINGS = 3.0  # PREA's prediction for such a user, on any scale
 ERROR_AT_START = 9999  # PREA's stand-in for the validation error before the first round

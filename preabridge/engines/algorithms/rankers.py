@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.engines.algorithms.base import MOST_FACTORS, Algorithm, Factorising, count, with_defaults
 from preabridge.engines.algorithms.dense import require_memory, row_blocks
@@ -13,8 +12,9 @@ from preabridge.engines.algorithms.fold_in import each_user
 from preabridge.engines.interface import Factors, Model, Problem, Stop, Undefined
 from preabridge.engines.learnt import FactorModel, ItemWeights, Popularity, as_table
 from preabridge.engines.rules import FORMAT_1
-from preabridge.parameters import Parameter
-from preabridge.threads import one_blas_thread
+from preabridge.support.arrays import Floats
+from preabridge.support.parameters import Parameter
+from preabridge.support.threads import one_blas_thread
 
 FEW_USERS = 4  # with this many items for each user, ease is quicker by way of the users
 LEAST_REGULARISER = 0.001  # with none, the equations of ease and ials may have no solution

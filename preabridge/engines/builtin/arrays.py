@@ -5,11 +5,11 @@ from typing import Any
 import jpype
 import numpy as np
 
-from preabridge.arrays import Counts, Floats, Indices
-from preabridge.cache import kept_with_first_argument
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
 from preabridge.engines.interface import Problem
+from preabridge.support.arrays import Counts, Floats, Indices
+from preabridge.support.cache import kept_with_first_argument
 
 
 def engine_class(name: str) -> Any:

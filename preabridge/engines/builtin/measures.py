@@ -3,13 +3,13 @@
 import math
 from typing import Any, NamedTuple
 
-from preabridge.arrays import Floats
-from preabridge.cache import kept_with_first_argument
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.engines import jvm
 from preabridge.engines.builtin.arrays import engine_class, from_java, java_rows, to_java
 from preabridge.engines.interface import Stop
+from preabridge.support.arrays import Floats
+from preabridge.support.cache import kept_with_first_argument
 
 
 class UserParts(NamedTuple):

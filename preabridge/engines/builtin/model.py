@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from preabridge.arrays import Indices
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
 from preabridge.engines.builtin.arrays import engine_class, from_java, java_indices, java_problem, java_rows
 from preabridge.engines.interface import BLOCK_CELLS, Block, Factors, Model, Predictions, Problem, Stop
+from preabridge.support.arrays import Indices
 
 
 def fit_in_java(maker: str, problem: Problem, stop: Stop, *arguments: object) -> "BuiltinModel":

@@ -11,8 +11,8 @@ from preabridge.engines.algorithms import ALGORITHMS, algorithm_named
 from preabridge.engines.algorithms.base import Algorithm
 from preabridge.engines.rules import AS_PREA
 from preabridge.errors import InputError, unknown_name
-from preabridge.parameters import Values, number_in
-from preabridge.wording import counted
+from preabridge.support.parameters import Values, number_in
+from preabridge.support.wording import counted
 
 FLAGS = ("-f", "-s", "-a")
 SPLIT_MODES = ("simple", "pred", "kcv")

@@ -9,12 +9,12 @@ from typing import Any, TypeVar, cast
 import jpype
 import numpy as np
 
-from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
 from preabridge.engines.algorithms.base import Algorithm, PreaAlgorithm
 from preabridge.engines.interface import Factors, Model, Predictions, Problem, Stop, Undefined
 from preabridge.errors import EngineError
+from preabridge.support.arrays import Floats
 
 ZERO_PREDICTION = "PREA takes a prediction of exactly 0 for a missing one, and leaves that user out of every metric"
 

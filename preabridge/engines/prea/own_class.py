@@ -7,7 +7,6 @@ from typing import Any
 import jpype
 import numpy as np
 
-from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
 from preabridge.engines.interface import Model, Predictions, Problem, Stop
@@ -16,6 +15,7 @@ from preabridge.engines.prea.handover import java_input, new_toolkit
 from preabridge.engines.prea.location import Installation
 from preabridge.engines.prea.model import BridgedModel, ask, bridge_class, checked_output, quoted
 from preabridge.errors import InputError
+from preabridge.support.arrays import Floats
 
 Argument = bool | int | float | str
 

@@ -7,7 +7,7 @@ from preabridge.privacy.attacks import detect, infer, link, recover
 from preabridge.privacy.attacks.interface import Attack, Gauge
 from preabridge.privacy.attacks.own import OwnAttack, own_gauges
 from preabridge.privacy.perturb import Perturbation
-from preabridge.seeds import stream
+from preabridge.support.seeds import stream
 
 # Settings are ranked by the first of these that a study ran.
 ATTACKS: dict[str, type[Attack]] = {

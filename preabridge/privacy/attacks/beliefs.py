@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy.special import logit
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from preabridge.arrays import Floats, Mask
 from preabridge.privacy.attacks.features import rating_features, shares_elsewhere
 from preabridge.privacy.attacks.rows import PRIOR_TAGS, Rows
+from preabridge.support.arrays import Floats, Mask
 
 MOST_EXAMPLES = 50_000
 INNER_FOLDS = 8

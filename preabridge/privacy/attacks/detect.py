@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from preabridge.arrays import Floats, Mask
 from preabridge.data.dataset import Split
 from preabridge.privacy.attacks.interface import Attack, Gauge
 from preabridge.privacy.identical import first_alike
 from preabridge.privacy.perturb import Perturbation
 from preabridge.privacy.profiles import profiles_of, risk_of
-from preabridge.threads import one_openmp_thread
+from preabridge.support.arrays import Floats, Mask
+from preabridge.support.threads import one_openmp_thread
 
 FOLDS = 4
 MOST_EXAMPLES = 200_000

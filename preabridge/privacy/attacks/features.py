@@ -7,13 +7,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import xlogy
 
-from preabridge.arrays import Counts, Floats, Indices, Mask
 from preabridge.data.categories import Categories
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.privacy.biases import fit_biases
 from preabridge.privacy.factors import RANKS, Factors, who_rates_what
 from preabridge.privacy.profiles import TARGETS, Census, category_counts
+from preabridge.support.arrays import Counts, Floats, Indices, Mask
 
 PRIOR_RATINGS = 5
 

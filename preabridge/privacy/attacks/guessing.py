@@ -7,11 +7,11 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
 
-from preabridge.arrays import Floats, Mask
 from preabridge.privacy.attacks.beliefs import Believer
 from preabridge.privacy.attacks.rows import PRIOR_TAGS, Rows, sparse
 from preabridge.privacy.profiles import normalise
-from preabridge.threads import one_blas_thread
+from preabridge.support.arrays import Floats, Mask
+from preabridge.support.threads import one_blas_thread
 
 FOLDS = 4
 RIDGE_ROWS, RIDGE_PENALTY = 2_000, 5.0

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Counts
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.published import PublishedSplit
 from preabridge.errors import InputError, unknown_name
 from preabridge.privacy.attacks.interface import Attack, Gauge
 from preabridge.privacy.identical import first_alike
 from preabridge.privacy.perturb import Perturbation, apply
-from preabridge.threads import one_blas_thread, one_openmp_thread
+from preabridge.support.arrays import Counts
+from preabridge.support.threads import one_blas_thread, one_openmp_thread
 
 INVERSE_PENALTY = 3.0
 FOLDS = 5

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from preabridge.arrays import Floats, Indices
 from preabridge.data.matrix import Matrix
 from preabridge.errors import InputError
-from preabridge.parameters import Parameter, checked_values, split_text
 from preabridge.privacy.attacks.interface import Attack, Gauge
 from preabridge.privacy.perturb import Perturbation
+from preabridge.support.arrays import Floats, Indices
+from preabridge.support.parameters import Parameter, checked_values, split_text
 
 KNOWN = Parameter("known", int, 8, 1)
 TOLERANCE = 1.5 / 4  # of the scale's span: 1.5 stars on a scale of 1 to 5

@@ -10,7 +10,7 @@ from preabridge.privacy.attacks.interface import Attack, Gauge
 from preabridge.privacy.identical import guaranteed_hidden
 from preabridge.privacy.perturb import Perturbation
 from preabridge.privacy.profiles import NO_RISK
-from preabridge.threads import one_openmp_thread
+from preabridge.support.threads import one_openmp_thread
 
 HIDDEN = Gauge(
     "recover_hidden",

@@ -9,13 +9,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import rel_entr
 
-from preabridge.arrays import Counts, Floats, Mask
 from preabridge.data.categories import Categories
 from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.privacy.identical import identical_rows
 from preabridge.privacy.profiles import category_counts, population
+from preabridge.support.arrays import Counts, Floats, Mask
 
 MOST_ROWS = 10_000
 MOST_SHARES = 1_000_000  # rows x categories

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from preabridge.errors import InputError, unknown_name
-from preabridge.parameters import Values, checked_values, split_text
 from preabridge.privacy.mechanisms import blur, direct, pool, private, quotas, stereotypes
 from preabridge.privacy.mechanisms.interface import Mechanism
 from preabridge.privacy.mechanisms.own import OwnMechanism
 from preabridge.privacy.options import typed
+from preabridge.support.parameters import Values, checked_values, split_text
 
 MECHANISMS: dict[str, Mechanism] = {
     mechanism.name: mechanism

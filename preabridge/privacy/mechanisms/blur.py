@@ -6,12 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats, Indices, Mask
-from preabridge.cache import kept_with_first_argument
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.errors import InputError
-from preabridge.parameters import Parameter, Values
 from preabridge.privacy.blocks import user_blocks
 from preabridge.privacy.mechanisms.interface import Changes
 from preabridge.privacy.mechanisms.two_groups import (
@@ -24,8 +21,11 @@ from preabridge.privacy.mechanisms.two_groups import (
     to_learn_from,
 )
 from preabridge.privacy.options import RHO, Choice
-from preabridge.seeds import stream
-from preabridge.threads import one_blas_thread, one_openmp_thread
+from preabridge.support.arrays import Counts, Floats, Indices, Mask
+from preabridge.support.cache import kept_with_first_argument
+from preabridge.support.parameters import Parameter, Values
+from preabridge.support.seeds import stream
+from preabridge.support.threads import one_blas_thread, one_openmp_thread
 
 SHARED = (replace(RHO, grid=(0.01, 0.02, 0.05, 0.1), few=(0.02, 0.05, 0.1)), ATTRIBUTE)
 LEAST_KEPT = 20  # of a user's real ratings, by blurmore

@@ -4,15 +4,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from preabridge.arrays import Counts
 from preabridge.data.dataset import Split
-from preabridge.parameters import Values
 from preabridge.privacy.layout import Search, Tags, layout_of
 from preabridge.privacy.mechanisms.interface import Changes, unvalued
 from preabridge.privacy.mechanisms.selecting import FORGERY, SUPPRESSION, Selecting
 from preabridge.privacy.profiles import profiles_of
 from preabridge.privacy.selectors import NO_ORDER, SELECTORS, Orders
-from preabridge.seeds import stream
+from preabridge.support.arrays import Counts
+from preabridge.support.parameters import Values
+from preabridge.support.seeds import stream
 
 MERIT_WEIGHT = 0.3  # more makes `discreet` harder to detect, and less effective
 

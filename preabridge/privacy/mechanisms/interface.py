@@ -9,11 +9,11 @@ from typing import Protocol
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats, Mask
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
-from preabridge.parameters import Parameter, Values
 from preabridge.privacy.options import Strength
+from preabridge.support.arrays import Counts, Floats, Mask
+from preabridge.support.parameters import Parameter, Values
 
 ERRORS = tuple(f"{kind}_error_{step}" for kind in ("rounding", "shortfall") for step in ("suppression", "forgery"))
 
@@ -57,7 +57,6 @@ class Mechanism(Protocol):
     needs_categories: bool = False
     always_blind: bool = False  # whether it is kept from the test set in every run, and so may forge a tested pair
     reads_attributes: bool = False  # of the users, so that a study notices when those change
-    caution: str = ""  # for a study that also runs an attack on the attributes
 
     @property
     def identity(self) -> str:

@@ -10,15 +10,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Mask
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.errors import InputError
-from preabridge.parameters import Parameter, Values
 from preabridge.privacy.mechanisms.interface import Changes, Mechanism
 from preabridge.privacy.mechanisms.view import TrainingView
 from preabridge.privacy.options import OPTIONS, RHO, SIGMA, VALUE_RULE, Keyword
-from preabridge.seeds import stream
+from preabridge.support.arrays import Mask
+from preabridge.support.parameters import Parameter, Values
+from preabridge.support.seeds import stream
 from preabridge.user_code.identity import OwnCode
 from preabridge.user_code.importing import blamed_on, import_named
 

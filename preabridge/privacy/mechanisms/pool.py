@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from preabridge.arrays import Counts, round_half_away
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.errors import InputError
-from preabridge.parameters import Values
 from preabridge.privacy.mechanisms.interface import Changes, Mechanism
 from preabridge.privacy.options import Strength
 from preabridge.privacy.pooling.groups import find_groups
 from preabridge.privacy.pooling.habits import Habits
 from preabridge.privacy.pooling.tastes import Tastes
-from preabridge.seeds import stream
-from preabridge.threads import one_blas_thread
+from preabridge.support.arrays import Counts, round_half_away
+from preabridge.support.parameters import Values
+from preabridge.support.seeds import stream
+from preabridge.support.threads import one_blas_thread
 
 SIZE = Strength("size", int, 1, 1, 100, grid=(2, 3, 5, 10), few=(2, 3, 5))
 VALUES_PER_STEP = 100

@@ -11,15 +11,15 @@ from fractions import Fraction
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.scale import DECIMALS, Scale
 from preabridge.errors import InputError
-from preabridge.parameters import Values
 from preabridge.privacy.exact import GRAIN, MOST_SPREAD, MOST_TRIALS, bounded_laplace, successes
 from preabridge.privacy.mechanisms.interface import Changes, Mechanism, unvalued
 from preabridge.privacy.options import Strength
-from preabridge.seeds import stream
+from preabridge.support.arrays import Counts, Floats
+from preabridge.support.parameters import Values
+from preabridge.support.seeds import stream
 
 EPSILON = Strength("epsilon", float, math.inf, least=0.001, most=math.inf)
 LEAST_LAPLACE_STEPS = 1000

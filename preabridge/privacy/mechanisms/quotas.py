@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from preabridge.arrays import round_half_away
 from preabridge.data.dataset import Split
-from preabridge.parameters import Values
 from preabridge.privacy.layout import Tags, layout_of
 from preabridge.privacy.mechanisms.interface import ERRORS, Changes, Mechanism, unvalued
 from preabridge.privacy.mechanisms.selecting import FORGERY, SUPPRESSION, Selecting
@@ -16,7 +14,9 @@ from preabridge.privacy.mechanisms.tuples import Tuples, optimal_tuples, random_
 from preabridge.privacy.options import RANK_ON
 from preabridge.privacy.profiles import Profiles, profiles_of
 from preabridge.privacy.selectors import SELECTORS
-from preabridge.seeds import stream
+from preabridge.support.arrays import round_half_away
+from preabridge.support.parameters import Values
+from preabridge.support.seeds import stream
 
 
 @dataclass(frozen=True)

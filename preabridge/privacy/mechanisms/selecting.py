@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 from preabridge.data.dataset import Dataset
 from preabridge.errors import InputError
-from preabridge.parameters import Parameter, Values
 from preabridge.privacy.mechanisms.interface import Mechanism
 from preabridge.privacy.options import FORGE_BY, RHO, SIGMA, SUPPRESS_BY, VALUE_RULE
 from preabridge.privacy.selectors import SELECTORS
+from preabridge.support.parameters import Parameter, Values
 
 FORGERY, SUPPRESSION = (RHO, FORGE_BY, VALUE_RULE), (SIGMA, SUPPRESS_BY)
 MOST_CANDIDATES = 100_000_000_000

@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats
 from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.errors import InputError
-from preabridge.parameters import Parameter, Values, number_in
 from preabridge.privacy.mechanisms.direct import budgets
 from preabridge.privacy.mechanisms.interface import Changes
 from preabridge.privacy.mechanisms.two_groups import (
@@ -22,7 +20,9 @@ from preabridge.privacy.mechanisms.two_groups import (
     to_learn_from,
 )
 from preabridge.privacy.options import RHO, SIGMA
-from preabridge.seeds import stream
+from preabridge.support.arrays import Counts, Floats
+from preabridge.support.parameters import Parameter, Values, number_in
+from preabridge.support.seeds import stream
 
 DECIMALS = 12  # so that equal scores tie
 

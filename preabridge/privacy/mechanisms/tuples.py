@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preabridge.arrays import Floats
-from preabridge.cache import kept_with_first_argument
 from preabridge.privacy.profiles import UNRATED_SHARE, Profiles, risk
+from preabridge.support.arrays import Floats
+from preabridge.support.cache import kept_with_first_argument
 
 
 @dataclass(frozen=True, eq=False)

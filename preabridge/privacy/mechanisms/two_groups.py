@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from preabridge.arrays import Counts, Indices, Mask
 from preabridge.data.dataset import Dataset, Split
 from preabridge.errors import InputError, unknown_name
-from preabridge.parameters import Parameter, Values
 from preabridge.privacy.mechanisms.interface import Changes, Mechanism, unvalued
 from preabridge.privacy.values import item_mean
+from preabridge.support.arrays import Counts, Indices, Mask
+from preabridge.support.parameters import Parameter, Values
 
 
 class Column(Parameter):

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats
 from preabridge.privacy.profiles import normalise
+from preabridge.support.arrays import Counts, Floats
 
 BLOCK_USERS = 1000  # partners are sought among at most this many, so that the time follows the number of users
 LARGER_SHARE = 0.25  # of the groups have one more member. The search gives those seats to the users who tell most

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preabridge.arrays import Floats
 from preabridge.data.matrix import Matrix
 from preabridge.privacy.factors import Factors
+from preabridge.support.arrays import Floats
 
 FACTORS_PER_ROOT = 0.4  # of the number of users, since more rows can carry more. `Factors` has at most 40
 DAMPING = 0.25  # a row is divided by this power of its length, so that the busiest users do not own the factors

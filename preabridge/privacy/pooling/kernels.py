@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats, Indices, Mask
-from preabridge.compiling import compiled
+from preabridge.support.arrays import Counts, Floats, Indices, Mask
+from preabridge.support.compiling import compiled
 
 TIE = 1e-6  # a smaller gain is rounding, which differs between processors
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from preabridge.arrays import Counts, Floats
 from preabridge.data.matrix import Matrix
+from preabridge.support.arrays import Counts, Floats
 
 FACTORS = 5
 ROUNDS = 15

@@ -15,7 +15,7 @@ from preabridge.privacy.attacks import attack_in, run_attack
 from preabridge.privacy.attacks.detect import suspicions
 from preabridge.privacy.attacks.infer import classes_of
 from preabridge.privacy.perturb import perturb
-from preabridge.threads import one_openmp_thread
+from preabridge.support.threads import one_openmp_thread
 from tests.privacy.cases import in_groups, random_split, split_of
 
 

@@ -10,7 +10,7 @@ from preabridge.privacy.attacks.rows import Rows
 from preabridge.privacy.identical import guaranteed_hidden, identical_rows
 from preabridge.privacy.perturb import perturb
 from preabridge.privacy.profiles import category_counts, normalise
-from preabridge.threads import one_openmp_thread
+from preabridge.support.threads import one_openmp_thread
 from tests.privacy.cases import in_groups, publishing, random_split
 
 

@@ -10,7 +10,7 @@ from preabridge.privacy.kernels import shuffles
 from preabridge.privacy.perturb import perturb
 from preabridge.privacy.profiles import profiles_of
 from preabridge.privacy.selectors import SELECTORS
-from preabridge.seeds import stream
+from preabridge.support.seeds import stream
 from tests.privacy import plain
 from tests.privacy.cases import assert_same, pairs, random_split, setting_of, split_of, thesis_example
 

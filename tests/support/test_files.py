@@ -12,7 +12,7 @@ import pytest
 
 import preabridge as pb
 from preabridge.errors import InputError
-from preabridge.files import spare_inputs, write_whole, written_whole
+from preabridge.support.files import spare_inputs, write_whole, written_whole
 
 
 def contents(folder):
@@ -56,7 +56,7 @@ def test_threads_that_write_the_same_files_leave_those_of_one(tmp_path):
 
 SLOW_WRITER = """
 import pathlib, sys
-from preabridge.files import written_whole
+from preabridge.support.files import written_whole
 with written_whole(pathlib.Path(sys.argv[1])) as (draft,):
     draft.write_text("half")
     pathlib.Path(f"{draft}-journal").touch()

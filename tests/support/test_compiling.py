@@ -2,7 +2,7 @@ import runpy
 
 import numba
 
-from preabridge.compiling import compiled
+from preabridge.support.compiling import compiled
 
 
 def test_a_loop_compiles_where_no_folder_can_hold_its_cache(tmp_path, monkeypatch):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from preabridge.chacha import COUNTER, KEY, ChaCha
-from preabridge.seeds import Secret, derive, repeat_seed, secret_seed, stream
+from preabridge.support.chacha import COUNTER, KEY, ChaCha
+from preabridge.support.seeds import Secret, derive, repeat_seed, secret_seed, stream
 
 
 def keystream(key, counter, blocks):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from preabridge.parallel import WARM_UP_TASKS, in_processes, in_threads
+from preabridge.support.parallel import WARM_UP_TASKS, in_processes, in_threads
 
 
 def test_threads_spare_the_collector_only_while_they_run():
@@ -26,7 +26,7 @@ def test_processes_keep_the_order_and_pass_errors_on():
 def test_processes_end_when_their_parent_is_killed():
     code = """
 import time
-from preabridge.parallel import in_processes
+from preabridge.support.parallel import in_processes
 in_processes(lambda _: print("working", flush=True) or time.sleep(600), [1], 2)
 """
     parent = subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)

@@ -29,7 +29,7 @@ def derive(seed: int, name: str) -> int:
 def stream(seed: int, name: str) -> np.random.Generator:
     if not isinstance(seed, Secret):
         return np.random.default_rng(derive(seed, name))
-    from preabridge.chacha import ChaCha
+    from preabridge.support.chacha import ChaCha
 
     return np.random.Generator(ChaCha(np.random.SeedSequence(int(derive(seed, name)), pool_size=8)))
 
