@@ -66,7 +66,13 @@ def typed(text: str) -> int | float | str:
     return int(text) if text.removeprefix("-").isdecimal() else number
 
 
-RHO, SIGMA = (Rate(name, float, 0.0, most=1, grid=THESIS_RATES, few=(0.1, 0.3, 0.5)) for name in ("rho", "sigma"))
+RHO, SIGMA = (
+    Rate(name, float, 0.0, most=1, grid=THESIS_RATES, few=(0.1, 0.3, 0.5), heading=heading, meaning=meaning)
+    for name, heading, meaning in (
+        ("rho", "Forgery rate (rho)", "how much users make up, for each unit that they really rated"),
+        ("sigma", "Suppression rate (sigma)", "the share of what they rated that users hold back"),
+    )
+)
 SUPPRESS_BY = Choice("suppress_by", SELECTORS, "random", noun="selector", needs="sigma")
 FORGE_BY = Choice("forge_by", SELECTORS, "random", noun="selector", needs="rho")
 VALUE_RULE = Choice("forged_values", FORGED_VALUES, "uniform", noun="rule for forged values", needs="rho")

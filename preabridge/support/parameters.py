@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from preabridge.errors import InputError, unknown_name
@@ -19,6 +19,9 @@ class Parameter:
     default: int | float | str | None
     least: float = 0
     most: float = JAVA_INT_MAX
+    _: KW_ONLY
+    heading: str = ""  # of its column in a study's results, if not its name
+    meaning: str = ""  # of that column
 
     def parse(self, given: object, owner: str) -> Any:
         if not isinstance(self.kind, type):

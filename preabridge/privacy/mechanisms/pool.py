@@ -18,7 +18,17 @@ from preabridge.support.parameters import Values
 from preabridge.support.seeds import stream
 from preabridge.support.threads import one_blas_thread
 
-SIZE = Strength("size", int, 1, 1, 100, grid=(2, 3, 5, 10), few=(2, 3, 5))
+SIZE = Strength(
+    "size",
+    int,
+    1,
+    1,
+    100,
+    grid=(2, 3, 5, 10),
+    few=(2, 3, 5),
+    heading="Group size (size)",
+    meaning="how many users publish one row",
+)
 VALUES_PER_STEP = 100
 
 

@@ -21,7 +21,15 @@ from preabridge.support.arrays import Counts, Floats
 from preabridge.support.parameters import Values
 from preabridge.support.seeds import stream
 
-EPSILON = Strength("epsilon", float, math.inf, least=0.001, most=math.inf)
+EPSILON = Strength(
+    "epsilon",
+    float,
+    math.inf,
+    least=0.001,
+    most=math.inf,
+    heading="Privacy budget (epsilon)",
+    meaning="the bound of differential privacy: the lower, the more noise",
+)
 LEAST_LAPLACE_STEPS = 1000
 MOST_FLIP_LEVELS = 11  # each level that a cell may show adds as many forgeries again
 MOST_FORGED = 20_000_000
