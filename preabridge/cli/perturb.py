@@ -28,7 +28,7 @@ RATE_HELP = {
 }
 RATIO_HELP = "Below 1, write an experiment with this share of the ratings to train on. Default: perturb them all."
 SEED_HELP = "The same seed gives the same copy, and can undo it. Default: secret noise that nobody can repeat."
-SETTING = perturbing(float, RATE_HELP) | perturbing(str, CHOICE_HELP | FIXED_HELP)
+SETTING = perturbing(float, RATE_HELP) | perturbing(str | None, CHOICE_HELP | FIXED_HELP)
 
 
 @app.command("perturb")

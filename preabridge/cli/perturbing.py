@@ -18,7 +18,7 @@ CHOICE_HELP = {
     "forged_values": f"{', '.join(FORGED_VALUES)}.",
 }
 FIXED_HELP = {
-    "rank_on": "Rank items on all ratings, as the thesis does, or on train.",
+    "rank_on": "The ratings to rank items on: train, or all as the thesis does. Default: train.",
     "target": "The profile to hide in: population or uniform.",
 }
 TRAIN_RATIO_HELP = "The share of the ratings to train on. Default: 0.5."

@@ -177,7 +177,7 @@ def perturb(
     forged_values: str = "uniform",
     target: str = "population",
     percentage: float = 1.0,
-    rank_on: str = "all",
+    rank_on: str | None = None,
     blind: bool = False,
     seed: int | None = None,
     **parameters: Any,
@@ -195,7 +195,8 @@ def perturb(
         forged_values: The rule that gives forged ratings their values, such as "uniform" or "predicted".
         target: The profile to hide in: the "population"'s, or a "uniform" one.
         percentage: The fraction of the users who perturb. They are the first, in the order of their ids.
-        rank_on: Whether selectors rank items on "all" ratings, as the thesis does, or on "train" alone.
+        rank_on: Whether selectors rank items on the "train" ratings alone, which is the default, or on "all" of them,
+            test ratings included, as the thesis does.
         blind: Whether the mechanism is kept from the test set altogether, so that it may forge a pair that is also
             tested. Metrics of lists need this after forgery. The thesis's protocol never forges a tested pair.
         seed: With none, the noise comes from the system's entropy, and nobody can repeat it. The same seed gives the

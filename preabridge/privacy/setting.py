@@ -9,7 +9,7 @@ from preabridge.errors import InputError
 from preabridge.privacy.mechanisms import mechanism_in
 from preabridge.privacy.mechanisms.interface import Mechanism
 from preabridge.privacy.mechanisms.quotas import NONE
-from preabridge.privacy.options import FOR_EVERY_MECHANISM, OPTIONS, Choice, Strength
+from preabridge.privacy.options import FOR_EVERY_MECHANISM, OPTIONS, RANK_ON, Choice, Strength
 from preabridge.support.parameters import Parameter, Values, checked_values
 
 
@@ -24,9 +24,13 @@ class Setting:
         return cls(mechanism, checked_values(mechanism.name, cls(mechanism, {}).parameters, given))
 
     @classmethod
-    def parse(cls, mechanism: object, **options: Any) -> Setting:
+    def parse(cls, mechanism: object, rank_on: str | None = None, **options: Any) -> Setting:
         """From what a user gives as a mechanism, and the options beside it. One that it has no use for is refused."""
         found, in_text = mechanism_in(mechanism, options)
+        if rank_on is not None:
+            options["rank_on"] = rank_on
+        elif RANK_ON in found.parameters and "rank_on" not in in_text:
+            options["rank_on"] = "train"  # RANK_ON.default is only what stored keys leave out
         for name in in_text.keys() & cls.of(found, options).changed().keys():
             raise InputError(f"{name} is given twice: in {mechanism!r}, and on its own.")
         setting = cls.of(found, options | dict(in_text))

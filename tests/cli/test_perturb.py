@@ -76,3 +76,13 @@ def test_evaluating_the_folder_gives_the_studys_numbers_or_its_refusal(cli, smal
     study = pb.Study(small, "optimal-both", "regsvd", metrics="ndcg@10", repeats=1, **same)
     cell = study.run(tmp_path / "study", progress=False).table.query("rho > 0 and sigma > 0")
     assert (row["ndcg@10"], row["rmse"]) == (cell["ndcg@10"].item(), cell["rmse"].item())
+
+
+@pytest.mark.parametrize(("flags", "ranked_on"), [((), "train"), (("--rank-on", "all"), "all")])
+def test_an_experiment_ranks_items_as_a_study_does(cli, tmp_path, flags, ranked_on):
+    setting = ("--mechanism", "OFTA", "--rho", 0.3, "--forge-by", "most-voted", *flags)
+    experiment = ("--first-users", 40, "--train-ratio", 0.5, "--seed", 0, "--out", tmp_path)
+    assert cli("perturb", "demo", *setting, *experiment).status == 0
+    split = pb.load("demo", first_users=40).split()
+    expected = pb.perturb(split, "OFTA", rho=0.3, forge_by="most-voted", rank_on=ranked_on, seed=0)
+    assert pb.load(tmp_path).split().train.equals(expected.split.train)

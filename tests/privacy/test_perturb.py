@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import preabridge as pb
 from preabridge.data.categories import Categories
 from preabridge.data.dataset import Split
 from preabridge.errors import InputError
@@ -148,3 +149,15 @@ def test_a_data_set_is_perturbed_whole_unless_it_came_with_a_test_set(small):
     assert result.split.test.empty and len(result.forged) and len(result.suppressed)
     with_test = replace(small, given_test=small.matrix.items % 2 == 0)
     assert_same(perturb(with_test, "OFTA", rho=0.3), perturb(with_test.split(), "OFTA", rho=0.3))
+
+
+def test_a_copy_gives_a_studys_numbers_by_default_and_when_both_rank_on_all(small, tmp_path):
+    options, errors = {"forge_by": "most-voted", "rho": 0.3}, []
+    for number, ranking in enumerate([{}, {"rank_on": "all"}]):
+        study = pb.Study(small, "OFTA", "itemavg", repeats=1, **options, **ranking)
+        cell = study.run(tmp_path / str(number), report=False, progress=False).table.iloc[-1]
+        copy = perturb(small.split(), "OFTA", seed=0, **options, **ranking)
+        assert copy.summary["realised_risk_reduction"] == cell["realised_risk_reduction"]
+        assert pb.evaluate(copy.split, "itemavg").rmse == cell["rmse"]
+        errors.append(cell["rmse"])
+    assert errors[0] != errors[1]

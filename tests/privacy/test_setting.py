@@ -69,7 +69,8 @@ def test_a_setting_and_its_effective_form_make_the_same_changes(setting, seed):
 
 
 def test_parameters_may_be_spelt_in_the_name():
-    assert Setting.parse("OFTA: rho=0.3, forge_by=Most-Voted") == setting_of("OFTA", 0.3, forge_by="most-voted")
+    in_name = Setting.parse("OFTA: rho=0.3, forge_by=Most-Voted, rank_on=all")
+    assert in_name == setting_of("OFTA", 0.3, forge_by="most-voted", rank_on="all")
     with pytest.raises(InputError, match="rho is given twice"):
         Setting.parse("OFTA:rho=0.3", rho=0.5)
     with pytest.raises(InputError, match="Unknown parameter of optimal-forgery 'sigma'"):
