@@ -8,7 +8,6 @@ from pathlib import Path
 
 from benchmarks.measuring import Inputs, in_new_process
 
-TEST_DATA = Path(os.environ.get("PREABRIDGE_TEST_DATA") or Path(__file__).resolve().parents[2] / "shared")
 PARTS = {
     "engines": "benchmarks.engines:side_by_side",
     "mending": "benchmarks.mending:gains",
@@ -26,8 +25,9 @@ PARTS = {
 USUAL_PARTS = ["engines", "stages", "growth"]
 
 
-def _if_there(path: Path) -> str | None:
-    return str(path) if path.exists() else None
+def _in_test_data(place: str) -> str | None:
+    folder = os.environ.get("PREABRIDGE_TEST_DATA")
+    return str(Path(folder, place)) if folder and Path(folder, place).exists() else None
 
 
 def main() -> None:
@@ -54,7 +54,7 @@ def main() -> None:
         inputs = Inputs(given.data, given.data, given.test, *options)
     else:
         paths = "data/ml-100k", "reference/train-half.csv", "reference/test.csv"
-        data, train, test = (_if_there(TEST_DATA / path) for path in paths)
+        data, train, test = map(_in_test_data, paths)
         data = data or in_new_process("benchmarks.data:cached_movielens")
         inputs = Inputs(data, train or data, test, *options)
 

@@ -1,4 +1,5 @@
 import os
+import signal
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,7 +13,14 @@ from preabridge.data.synthetic import synthetic
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
-TEST_DATA = Path(os.environ.get("PREABRIDGE_TEST_DATA") or Path(__file__).resolve().parents[2] / "shared")
+# A shell starts its background jobs with SIGINT ignored, which the tests of Ctrl-C and their children would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def given(*places):
+    """The first that the folder PREABRIDGE_TEST_DATA has, if that is set."""
+    folder = os.environ.get("PREABRIDGE_TEST_DATA")
+    return next((Path(folder, place) for place in places if folder and Path(folder, place).exists()), None)
 
 
 @pytest.fixture(scope="session")
@@ -20,8 +28,7 @@ def movielens():
     """A release's path by its name. MovieLens may not be redistributed, and tests download nothing."""
 
     def find(name):
-        given = [path for path in (TEST_DATA / "data" / name, TEST_DATA / "data" / f"{name}.zip") if path.exists()]
-        found = given[0] if given else download.cached(name)
+        found = given(f"data/{name}", f"data/{name}.zip") or download.cached(name)
         return found or pytest.skip(f"needs MovieLens: run `preabridge data fetch {name}`, or set PREABRIDGE_TEST_DATA")
 
     return find
@@ -30,9 +37,9 @@ def movielens():
 @pytest.fixture(scope="session")
 def shared():
     """Files made from MovieLens, and PREA's numbers on them, which no download holds."""
-    if not (TEST_DATA / "reference").is_dir():
+    if not (reference := given("reference")):
         pytest.skip("needs PREA's numbers on MovieLens: set PREABRIDGE_TEST_DATA")
-    return TEST_DATA
+    return reference.parent
 
 
 @pytest.fixture(scope="session")

@@ -115,3 +115,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         is_worded = isinstance(error, OSError) and error.strerror and not error.filename
         note(f"Error: {error.args[1] if is_worded else error}")
         sys.exit(2)
+    except MemoryError:
+        note("Error: Out of memory. Keep fewer ratings, as with --first-users, or use fewer --jobs.")
+        sys.exit(2)

@@ -9,26 +9,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from preabridge.evaluation.latex_text import latex_text
+
 BETTER, WORSE = "*", "†"
 
 MARKDOWN_ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "\\`*_[]|$~^#@"} | {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
-)
-LATEX_ESCAPES = str.maketrans(
-    {character: f"\\{character}" for character in "#$%&_{}"}
-    # Braced, since a row that starts with [ or * would be read as part of the \\ before it.
-    | {character: f"{{{character}}}" for character in "[]*"}
-    | {
-        "\\": r"\textbackslash{}",
-        "^": r"\textasciicircum{}",
-        "~": r"\textasciitilde{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        "±": r"$\pm$",
-        WORSE: r"\dag{}",
-    }
 )
 
 
@@ -137,7 +123,7 @@ def _latex_grid(grid: Grid) -> list[str]:
 
 
 def _latex_text(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", _one_line(text).translate(LATEX_ESCAPES))  # -- would be set as a dash
+    return latex_text(_one_line(text))
 
 
 def _one_line(text: str) -> str:

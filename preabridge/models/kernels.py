@@ -9,7 +9,7 @@ from preabridge.support.arrays import Counts, Floats, Indices
 from preabridge.support.compiling import compiled
 
 
-class Keeper(NamedTuple):
+class TopN(NamedTuple):
     """The lists so far, and what may not enter them."""
 
     row_of_user: Indices
@@ -30,13 +30,13 @@ def _mixed(bits: np.uint64) -> np.uint64:
 
 
 @compiled
-def draw_lots(keeper: Keeper, users: Indices, seed: int) -> None:
+def draw_lots(top: TopN, users: Indices, seed: int) -> None:
     """From a user's items and not their number, so that a newcomer who rated the same gets the same."""
     for row, user in enumerate(users):
         lot = _mixed(np.uint64(seed))
-        for item in keeper.left_out[keeper.left_out_starts[user] : keeper.left_out_starts[user + 1]]:
+        for item in top.left_out[top.left_out_starts[user] : top.left_out_starts[user + 1]]:
             lot = _mixed(lot ^ np.uint64(item))
-        keeper.lots[row] = lot | np.uint64(1)
+        top.lots[row] = lot | np.uint64(1)
 
 
 @compiled
@@ -60,11 +60,11 @@ def _offer(listed: Indices, scores: Floats, left_out: Indices, item: int, score:
 
 
 @compiled
-def keep_best(keeper: Keeper, users: Indices, items: Indices, block: Floats) -> None:
+def keep_best(top: TopN, users: Indices, items: Indices, block: Floats) -> None:
     for line, user in enumerate(users):
-        listed, scores = keeper.items[keeper.row_of_user[user]], keeper.scores[keeper.row_of_user[user]]
-        left_out = keeper.left_out[keeper.left_out_starts[user] : keeper.left_out_starts[user + 1]]
-        lot = keeper.lots[keeper.row_of_user[user]]
+        listed, scores = top.items[top.row_of_user[user]], top.scores[top.row_of_user[user]]
+        left_out = top.left_out[top.left_out_starts[user] : top.left_out_starts[user + 1]]
+        lot = top.lots[top.row_of_user[user]]
         for column, item in enumerate(items):
             if _beats(block[line, column], item, scores[-1], listed[-1], lot):
                 _offer(listed, scores, left_out, item, block[line, column], lot)
@@ -72,7 +72,7 @@ def keep_best(keeper: Keeper, users: Indices, items: Indices, block: Floats) -> 
 
 @compiled
 def keep_best_products(
-    keeper: Keeper,
+    top: TopN,
     users: Indices,
     rough: NDArray[np.float32],
     units: Floats,
@@ -86,9 +86,9 @@ def keep_best_products(
     """
     slack = (item_factors.shape[1] + 4) * 2.0**-23  # more than rounding moves a product of vectors no longer than 1
     for line, user in enumerate(users):
-        listed, scores = keeper.items[keeper.row_of_user[user]], keeper.scores[keeper.row_of_user[user]]
-        left_out = keeper.left_out[keeper.left_out_starts[user] : keeper.left_out_starts[user + 1]]
-        products, bar, lot = rough[line], -np.inf, keeper.lots[keeper.row_of_user[user]]
+        listed, scores = top.items[top.row_of_user[user]], top.scores[top.row_of_user[user]]
+        left_out = top.left_out[top.left_out_starts[user] : top.left_out_starts[user + 1]]
+        products, bar, lot = rough[line], -np.inf, top.lots[top.row_of_user[user]]
         products[left_out] = -np.inf
         for item in range(len(products)):
             if products[item] > bar:

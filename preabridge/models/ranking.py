@@ -58,7 +58,7 @@ def best_items(
     model: Model, users: Indices, left_out: Matrix, length: int, tie_seed: int | None = None, stop: Stop = None
 ) -> Lists:
     """The lists of `users`, who ascend, without the pairs of `left_out`. With no seed, ties go to the smaller id."""
-    from preabridge.models.kernels import Keeper, draw_lots, keep_best, keep_best_products
+    from preabridge.models.kernels import TopN, draw_lots, keep_best, keep_best_products
 
     length = min(length, left_out.shape[1])
     lists = Lists(np.full((len(users), length), NO_ITEM, np.int32), np.full((len(users), length), -np.inf))
@@ -68,21 +68,19 @@ def best_items(
         return own
     row_of_user = np.zeros(left_out.shape[0], np.int32)
     row_of_user[users] = np.arange(len(users))
-    keeper = Keeper(
-        row_of_user, lists.items, lists.scores, left_out.starts, left_out.items, np.zeros(len(users), np.uint64)
-    )
+    top = TopN(row_of_user, lists.items, lists.scores, left_out.starts, left_out.items, np.zeros(len(users), np.uint64))
     if tie_seed is not None:
-        draw_lots(keeper, users, tie_seed)
+        draw_lots(top, users, tie_seed)
     if factors := model.factors():
         require_finite(np.array(factors.offset), left_out)
         items = np.ascontiguousarray(factors.items)
         for some, rough, units in _rough_products(factors, users, left_out, stop):
             exact = np.ascontiguousarray(factors.users[some]), items, float(factors.offset)
-            keep_best_products(keeper, some, rough, units, *exact)
+            keep_best_products(top, some, rough, units, *exact)
     else:
         for block in model.blocks(users, left_out.shape, stop):
             require_finite(block.scores, left_out)
-            keep_best(keeper, block.users, block.items, np.ascontiguousarray(block.scores, np.float64))
+            keep_best(top, block.users, block.items, np.ascontiguousarray(block.scores, np.float64))
     return lists
 
 

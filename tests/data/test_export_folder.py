@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from tests.test_files import files_limited_to
 
 import preabridge as pb
 from preabridge.support.files import written_whole
+from tests.support.test_files import files_limited_to
 
 FORMATS = Path(__file__).parent / "formats"
 RECORD = "preabridge.json"

@@ -1,5 +1,8 @@
 """popular, ease, puresvd and ials against their definitions, worked out densely."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -83,11 +86,15 @@ def test_ease_refuses_what_will_not_fit_in_memory(small, monkeypatch):
         pb.fit(small, "ease")
 
 
-def test_ease_heeds_a_limit_on_the_process(small, monkeypatch):
-    limit = psutil.Process().memory_info().vms
-    monkeypatch.setattr(psutil.Process, "rlimit", lambda *_: (limit // 2, limit))
-    with pytest.raises(pb.EngineError, match=r"ease needs .* 0.0 GB is free"):
-        pb.fit(small, "ease")
+@pytest.mark.skipif(sys.platform != "linux", reason="the limit is Linux's")
+def test_under_a_limit_on_the_process_java_starts_and_ease_says_what_it_needs(tmp_path):
+    (tmp_path / "wide.csv").write_text("".join(f"{n // 2},{n % 20_000},{n % 5 + 1}\n" for n in range(40_000)))
+    command = 'ulimit -v 3000000; "$0" -m preabridge evaluate "$1" --columns 1,2,3 --algorithm avg --algorithm ease'
+    threads = {"OPENBLAS_NUM_THREADS": "2"}  # each takes some of the limit
+    arguments = ["bash", "-c", command, sys.executable, tmp_path / "wide.csv"]
+    done = subprocess.run(arguments, capture_output=True, text=True, env=os.environ | threads)
+    assert done.returncode == 2
+    assert "ease needs 3.4 GB of memory for 20,000 items" in done.stderr
 
 
 def test_puresvd_needs_fewer_factors_than_users(small):

@@ -2,6 +2,8 @@ import csv
 import io
 import json
 import re
+import shutil
+import subprocess
 from html.parser import HTMLParser
 
 import pytest
@@ -116,3 +118,19 @@ def test_a_column_that_the_user_added_is_kept_as_text(table, form, heading, cell
     text = format_comparison(table.drop(columns="mae").assign(**{"a|b_c": "<x>", "weights": 1234567}), form)
     assert all(part in text for part in (heading, cell, "1234567"))
     assert "low" not in text.replace("lowers", "")  # the dropped metric's interval is not the user's
+
+
+def test_latex_spells_what_pdflatex_would_refuse(table):
+    text = format_comparison(table.assign(algorithm="ε ≥ 2 Muñoz 名"), "latex")
+    assert r"$\varepsilon$ $\geq$ 2 Muñoz {\ifdefined\Umathchar 名\else[U+540D]\fi} &" in text
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_pdflatex_sets_any_character(table, tmp_path):
+    characters = "".join(map(chr, [*range(0x20, 0x500), *range(0x2000, 0x2300), 0x540D, 0x1F600]))
+    notes = [tuple(re.findall(".{1,80}", characters))] * len(table)
+    body = format_comparison(table.assign(notes=notes), "latex")
+    document = rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{body}\end{{document}}"
+    (tmp_path / "table.tex").write_text(document, encoding="utf-8")
+    done = subprocess.run(["pdflatex", "-halt-on-error", "table.tex"], cwd=tmp_path, capture_output=True, input=b"")
+    assert done.returncode == 0, done.stdout[-500:]

@@ -13,7 +13,7 @@ import preabridge as pb
 from preabridge.study.locks import writing
 from preabridge.study.store import Store
 from tests.study.studies import PATIENCE_SECONDS, assert_same_numbers, snapshot, start, wait_until
-from tests.test_files import files_limited_to
+from tests.support.test_files import files_limited_to
 
 PAGE = 4096
 STUCK = """

@@ -1,8 +1,7 @@
 """Tables with a number for each pair of items, which some algorithms need by nature."""
 
-import sys
-
 from preabridge.errors import EngineError
+from preabridge.support.memory import free_bytes
 
 BLOCK_ITEMS = 256  # a table is worked on this many rows at a time, so that no step needs a second
 WORKING_BLOCKS = 4
@@ -13,11 +12,7 @@ def row_blocks(items: int) -> list[slice]:
 
 
 def require_memory(name: str, items: int, tables: float, instead: str) -> None:
-    import psutil
-
-    needed, free = 8 * items * (tables * items + WORKING_BLOCKS * BLOCK_ITEMS), psutil.virtual_memory().available
-    if sys.platform == "linux" and (limit := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
-        free = min(free, max(limit - psutil.Process().memory_info().vms, 0))  # as `ulimit -v` sets it
+    needed, free = 8 * items * (tables * items + WORKING_BLOCKS * BLOCK_ITEMS), free_bytes()
     if needed > free:
         raise EngineError(
             f"{name} needs {needed / 1e9:,.1f} GB of memory for {items:,} items, and {free / 1e9:,.1f} GB is free. "
