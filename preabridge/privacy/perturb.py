@@ -14,9 +14,8 @@ from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.published import PublishedSplit, Recipe
 from preabridge.errors import InputError, true_or_false, whole_number
-from preabridge.privacy.mechanisms import mechanism_in
 from preabridge.privacy.mechanisms.interface import ERRORS, Changes
-from preabridge.privacy.options import FOR_EVERY_MECHANISM, Keyword, Strength
+from preabridge.privacy.options import FOR_EVERY_MECHANISM, Keyword
 from preabridge.privacy.profiles import NO_RISK, check_size, profiles_of, risk_of
 from preabridge.privacy.setting import Setting
 from preabridge.privacy.values import FORGED_VALUES
@@ -231,9 +230,4 @@ def perturb(
     setting = Setting.parse(
         mechanism, rho=rho, sigma=sigma, percentage=percentage, rank_on=rank_on, **choices, **parameters
     )
-    # A rate of 0 is plain to see in the call, but a name such as "laplace" looks as if it were enough.
-    strengths = [one.name for one in setting.mechanism.parameters if isinstance(one, Strength)]
-    own = [name for name in strengths if name not in ("rho", "sigma")]
-    if own and setting.mechanism.rests(setting.values) and not {*parameters, *mechanism_in(mechanism).values} & {*own}:
-        raise InputError(f"{setting.mechanism.name} changes nothing until it is given {' or '.join(own)}.")
     return apply(split, setting, secret_seed() if seed is None else seed, true_or_false("blind", blind))

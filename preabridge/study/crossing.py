@@ -6,6 +6,7 @@ from preabridge.engines.prea.classpath import Places
 from preabridge.engines.rules import Rules
 from preabridge.errors import InputError
 from preabridge.privacy.options import OPTIONS, RANK_ON
+from preabridge.privacy.setting import USUAL_RANKING
 from preabridge.study.sweep import DEFAULTS, Sweep, as_list, varied_in
 from preabridge.support.parameters import Values
 from preabridge.support.wording import joined_by_and
@@ -15,45 +16,43 @@ def sweeps_of(
     common: Values, tables: object, target: str, rank_on: str | None, classpath: Places | None, rules: Rules
 ) -> list[Sweep]:
     """Each sweep takes from the study whatever it does not set itself."""
-    fixed = {"target": target, RANK_ON.name: usual_ranking(rules) if rank_on is None else rank_on}
+    shared = {"target": target, RANK_ON.name: usual_ranking(rules) if rank_on is None else rank_on}
     given = {name: value for name, value in common.items() if value is not None}
     own = as_list(tables or {})
     if not all(isinstance(table, Mapping) for table in own):
         raise InputError("sweeps must be a list of tables, each with keys such as mechanisms and rho.")
-    crossings = [given | dict(table) | {"vary": varied_in(given) | varied_in(table)} for table in own]
-    sweeps = [Sweep.of(table, fixed, classpath, rules) for table in crossings]
-    for table in crossings:
-        for name in table["vary"].keys() & fixed.keys():
-            raise InputError(f"A study has one {name}, so it cannot vary. Give it on its own.")
+    inherited = [{**given, **table, "vary": varied_in(given) | varied_in(table)} for table in own]
+    sweeps = [Sweep.of(table, shared, classpath, rules) for table in inherited]
 
     for number, (table, sweep) in enumerate(zip(own, sweeps, strict=True), 1):
         for name, values in _flat(table).items():
-            _require_heeded(name, values, [sweep], f"sweep {number}")
+            _require_run(name, values, [sweep], f"sweep {number}")
     for name, values in _flat(given).items():
-        heirs = [sweep for table, sweep in zip(own, sweeps, strict=True) if name not in _flat(table)]
-        if not heirs:
+        inheriting = [sweep for table, sweep in zip(own, sweeps, strict=True) if name not in _flat(table)]
+        if not inheriting:
             raise InputError(f"Every sweep sets its own {name}, so the study's would not be run. Leave one out.")
-        _require_heeded(name, values, heirs, "this study" if len(heirs) == len(sweeps) else "the sweeps that take it")
+        where = "this study" if len(inheriting) == len(sweeps) else "the sweeps that take it"
+        _require_run(name, values, inheriting, where)
     # "all" only permits the use of test ratings, so nothing is dropped where no mechanism would use them.
     if rank_on is not None and (rank_on != "all" or any(RANK_ON.name in sweep.axes() for sweep in sweeps)):
-        _require_heeded(RANK_ON.name, rank_on, sweeps, "this study")
+        _require_run(RANK_ON.name, rank_on, sweeps, "this study")
     return sweeps
 
 
 def usual_ranking(rules: Rules) -> str:
     """The thesis ranks items on test ratings too, so only a study that asks for its numbers does."""
-    return "all" if rules.as_prea else "train"
+    return "all" if rules.as_prea else USUAL_RANKING
 
 
 def _flat(table: Values) -> Values:
     return {name: values for name, values in table.items() if name != "vary"} | varied_in(table)
 
 
-def _require_heeded(name: str, values: object, sweeps: Sequence[Sweep], where: str) -> None:
-    if name in DEFAULTS or any(sweep.heeds(name, values) for sweep in sweeps):
+def _require_run(name: str, values: object, sweeps: Sequence[Sweep], where: str) -> None:
+    if name in DEFAULTS or any(sweep.runs(name, values) for sweep in sweeps):
         return
     if name not in (one.name for one in OPTIONS):
-        left_open = sorted({name for sweep in sweeps for name in sweep.left_open} - {"target", RANK_ON.name})
+        left_open = sorted({name for sweep in sweeps for name in sweep.left_open} - {RANK_ON.name})
         raise InputError(
             f"No mechanism or algorithm of {where} leaves {name!r} open to vary. They leave: {', '.join(left_open)}."
         )

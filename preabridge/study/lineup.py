@@ -12,10 +12,10 @@ from preabridge.data.dataset import Dataset
 from preabridge.errors import InputError
 from preabridge.privacy.attacks import ATTACKS
 from preabridge.privacy.attacks.interface import Attack
-from preabridge.privacy.mechanisms import MECHANISMS, Named, mechanism_in
+from preabridge.privacy.mechanisms import MECHANISMS
 from preabridge.privacy.mechanisms.two_groups import ATTRIBUTE, groups_of
 from preabridge.privacy.setting import Setting
-from preabridge.study.sweep import Axes
+from preabridge.study.sweep import Axes, combinations
 from preabridge.support.wording import joined_by_and
 
 BENCHMARK = "benchmark"  # the kind of study, whose report is its overview alone
@@ -24,7 +24,7 @@ ALGORITHMS = ("userbased", "itembased", "regsvd", "ease", "ease:regulariser=1000
 
 @dataclass(frozen=True)
 class Lineup:
-    settings: list[Named]
+    settings: list[Setting]
     attacks: list[Attack]
     omissions: list[str]  # what the data cannot support, and why
 
@@ -34,9 +34,9 @@ class Lineup:
         attribute = _attribute(data, attribute)
         settings, attacks = [], []
         refused: dict[str, dict[str, None]] = defaultdict(dict)  # names, by reason
-        for named in (trial for ours in MECHANISMS.values() for trial in _trials(Named(ours, {}), {}, attribute)):
+        for named in (trial for ours in MECHANISMS.values() for trial in _trials(Setting.of(ours, {}), {}, attribute)):
             try:
-                named.mechanism.check(data, Setting.of(*named).values)
+                named.mechanism.check(data, named.values)
                 settings.append(named)
             except InputError as refusal:
                 refused[str(refusal)][named.mechanism.name] = None
@@ -47,9 +47,9 @@ class Lineup:
             except InputError as refusal:
                 refused[str(refusal)][f"the attack {attack.label}"] = None
 
-        further = [mechanism_in(given, vary) for given in added]
+        further = [Setting.named(given, vary) for given in added]
         for name in vary:
-            if not any(name in _open(named) for named in further):
+            if not any(name in named.left_open for named in further):
                 raise InputError(f"vary is for the mechanisms that you add, and none leaves {name!r} open.")
         settings += [trial for named in further for trial in _trials(named, vary, attribute)]
         return cls(settings, attacks, [f"Left out: {joined_by_and(names)}. {why}" for why, names in refused.items()])
@@ -68,15 +68,9 @@ def _attribute(data: Dataset, asked: str | None) -> str:
     return names[0] if names else usual
 
 
-def _open(named: Named) -> set[str]:
-    return {one.name for one in named.mechanism.parameters} - named.values.keys()
-
-
-def _trials(named: Named, vary: Axes, attribute: str) -> Iterator[Named]:
+def _trials(named: Setting, vary: Axes, attribute: str) -> Iterator[Setting]:
     """The mechanism's own trials, but for the values that its name fixes or that vary."""
     hides = {ATTRIBUTE.name: attribute} if ATTRIBUTE in named.mechanism.parameters else {}
-    axes = {name: values for name, values in vary.items() if name in _open(named)}
-    for trial, varied in itertools.product(named.mechanism.trials(), itertools.product(*axes.values())):
-        given = {**hides, **trial, **dict(zip(axes, varied, strict=True)), **named.values}
-        checked = Setting.of(named.mechanism, given).values
-        yield Named(named.mechanism, {name: checked[name] for name in given})
+    axes = {name: values for name, values in vary.items() if name in named.left_open}
+    for trial, varied in itertools.product(named.mechanism.trials(), combinations(axes)):
+        yield named.filled({**hides, **trial, **varied})

@@ -16,19 +16,19 @@ from preabridge.errors import InputError, unknown_name
 from preabridge.models.choice import recommenders
 from preabridge.models.interface import Recommender
 from preabridge.models.named import NamedRecommender
-from preabridge.privacy.mechanisms import mechanism_in
-from preabridge.privacy.mechanisms.interface import Mechanism
 from preabridge.privacy.options import FORGE_BY, OPTIONS, PERCENTAGE, RHO, SIGMA, SUPPRESS_BY, VALUE_RULE, Strength
 from preabridge.privacy.setting import Setting
 from preabridge.support.parameters import Parameter, Values, split_text
 
 DEFAULTS = {"mechanisms": ["optimal-suppression", "optimal-forgery"], "algorithms": ["userbased"]}
 CROSSED = (SUPPRESS_BY, FORGE_BY, VALUE_RULE, PERCENTAGE, RHO, SIGMA)  # the last varies fastest
+KEYS = (*DEFAULTS, *(one.name for one in CROSSED), "vary")
 # Keeps 0.1 * 3 and 0.3 one rate.
 RATE_DECIMALS = 12
 MOST_ALGORITHMS = 1000
 
 Axes = dict[str, list[Any]]  # the values that each parameter takes
+Grid = tuple[Setting, Axes]  # a mechanism with the study's shared options, and what varies from there
 
 
 def as_list(given: object) -> list[Any]:
@@ -36,62 +36,60 @@ def as_list(given: object) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
 
 
+def combinations(axes: Axes) -> Iterator[dict[str, Any]]:
+    """Every way to take one value from each axis. The last varies fastest."""
+    return (dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values()))
+
+
 @dataclass(frozen=True)
 class Sweep:
-    grids: list[tuple[Setting, Axes]]  # for each mechanism: its setting at its defaults, and what varies from there
+    grids: list[Grid]
     recommenders: list[Recommender]
     left_open: frozenset[str]  # the parameters that some mechanism or algorithm has, and does not fix in its name
 
     @classmethod
-    def of(cls, given: Values, fixed: Values, classpath: Places | None = None, rules: Rules = MENDED) -> Sweep:
-        """`fixed` has the options that a whole study shares."""
-        keys = [*DEFAULTS, *(one.name for one in CROSSED), "vary"]
-        for name in given:
-            if name not in keys:
-                raise unknown_name("key of a sweep", name, keys)
-            if not as_list(given[name]):
+    def of(cls, table: Values, shared: Values, classpath: Places | None = None, rules: Rules = MENDED) -> Sweep:
+        """`shared` has the options that are the same in a whole study."""
+        for name, values in table.items():
+            if name not in KEYS:
+                raise unknown_name("key of a sweep", name, KEYS)
+            if not as_list(values):
                 raise InputError(f"{name} is empty. List at least one, or leave it out for the default.")
-        vary = varied_in(given)
+        vary = varied_in(table)
+        for name in vary.keys() & shared.keys():
+            raise InputError(f"A study has one {name}, so it cannot vary. Give it on its own.")
+        listed = {**DEFAULTS, **table, **vary}
         # Options are checked even where no mechanism uses them.
-        listed = {**given, **vary}
-        options = {one.name: _axis(one, listed[one.name]) for one in CROSSED if one.name in listed}
-        grids, left_open = [], set[str]()
-        for text in as_list(given.get("mechanisms", DEFAULTS["mechanisms"])):
-            mechanism, in_text = mechanism_in(text, vary)
-            start, chosen = Setting.of(mechanism, fixed), {**vary, **options, **in_text}
-            crossed = [one for one in (*CROSSED, *mechanism.parameters) if one.name not in fixed or one.name in in_text]
-            axes = {
-                one.name: _axis(one, chosen.get(one.name), mechanism.name)
-                for one in {one.name: one for one in crossed if start.uses(one.name)}.values()
-            }
-            grids += [(start, own) for own in _rest_and_named(mechanism, axes, in_text)]
-            left_open |= set(filter(start.uses, start.values)) - in_text.keys()
-        if not any(start.rests for start, _ in grids):  # every loss is measured against the unperturbed cell
+        asked = vary | {one.name: _axis(one, listed[one.name]) for one in CROSSED if one.name in listed}
+        mechanisms = [Setting.named(name, vary) for name in as_list(listed["mechanisms"])]
+        grids = [grid for named in mechanisms for grid in _grids(named, asked, shared)]
+        if not any(start.changes_nothing for start, _ in grids):  # every loss is measured against the unperturbed cell
             grids.insert(0, (grids[0][0].unperturbed(), {}))
-        algorithms, taken = _algorithms(given.get("algorithms", DEFAULTS["algorithms"]), vary, classpath, rules)
-        return cls(grids, algorithms, frozenset(left_open | taken))
+        algorithms, left_open = _algorithms(listed["algorithms"], vary, classpath, rules)
+        left_open.update([PERCENTAGE.name], *(named.left_open for named in mechanisms))
+        return cls(grids, algorithms, frozenset(left_open))
 
     def __len__(self) -> int:
         return sum(math.prod(map(len, axes.values())) for _, axes in self.grids)
 
     def settings(self) -> Iterator[Setting]:
         for start, axes in self.grids:
-            for values in itertools.product(*axes.values()):
-                yield Setting(start.mechanism, {**start.values, **dict(zip(axes, values, strict=True))})
+            yield from (Setting(start.mechanism, {**start.values, **values}) for values in combinations(axes))
 
     def check(self, data: Dataset) -> None:
-        """Refuses data that some mechanism cannot work on, even one that is only asked for at rest."""
+        """Refuses data that some mechanism cannot work on, even one that is only asked to change nothing."""
         for setting in self.settings():
             setting.mechanism.check(data, setting.values)
 
     def axes(self) -> Axes:
         """Of all its mechanisms together."""
         merged: dict[str, dict[Any, None]] = {one.name: {} for one in CROSSED}
-        for name, values in (axis for _, axes in self.grids for axis in axes.items()):
-            merged.setdefault(name, {}).update(dict.fromkeys(values))
+        for _, axes in self.grids:
+            for name, values in axes.items():
+                merged.setdefault(name, {}).update(dict.fromkeys(values))
         return {name: list(values) for name, values in merged.items() if values}
 
-    def heeds(self, name: str, given: object) -> bool:
+    def runs(self, name: str, given: object) -> bool:
         """Whether values that were given for a parameter are run. A name may fix the very same, and 0 always is."""
         if name in self.left_open:
             return True
@@ -113,6 +111,8 @@ def varied_in(given: Values) -> Axes:
     if not isinstance(vary, Mapping):
         raise InputError(f'vary takes the values by parameter, as in {{"epsilon": [0.5, 1, 2]}}, not {vary!r}.')
     for name, values in vary.items():
+        if name in DEFAULTS:
+            raise InputError(f"vary is for parameters. List the {name} on their own.")
         if name in given and name in (one.name for one in CROSSED):
             raise InputError(f"{name} is given twice: in vary, and on its own.")
         if values is None or not as_list(values):
@@ -130,11 +130,16 @@ def _axis(parameter: Parameter, given: object, owner: str = "a study") -> list[A
     return values or [parameter.default]
 
 
-def _rest_and_named(mechanism: Mechanism, axes: Axes, in_text: Values) -> list[Axes]:
-    """A strength that a name fixes is not crossed with its resting value. The mechanism's curves still start there."""
-    at_rest = {one.name: [one.default] for one in mechanism.parameters if isinstance(one, Strength)}
-    named = {name: [round(in_text[name], RATE_DECIMALS)] for name in at_rest if name in in_text}
-    return [axes | at_rest, axes | named] if named else [axes]
+def _grids(named: Setting, asked: Axes, shared: Values) -> list[Grid]:
+    """For each parameter, the value in the mechanism's name comes first, then those asked for, then its default."""
+    mechanism, chosen = named.mechanism, {**asked, **named.given}
+    start, unvaried = Setting.of(mechanism, shared), shared.keys() - named.given.keys()
+    used = {one.name: one for one in (*CROSSED, *mechanism.parameters) if named.uses(one.name)}
+    axes = {name: _axis(one, chosen.get(name), mechanism.name) for name, one in used.items() if name not in unvaried}
+    # A strength in a name is not crossed with its default, but the mechanism's curves still start there.
+    defaults = {one.name: [one.default] for one in mechanism.strengths}
+    fixed = {name: [round(value, RATE_DECIMALS)] for name, value in named.given.items() if name in defaults}
+    return [(start, axes | defaults), (start, axes | fixed)] if fixed else [(start, axes)]
 
 
 def _algorithms(
@@ -154,8 +159,7 @@ def _algorithms(
         axes = {key: values for key, values in vary.items() if key in left_open}
         if math.prod(map(len, axes.values())) > MOST_ALGORITHMS:
             raise InputError(f"vary asks for more than {MOST_ALGORITHMS:,} settings of {name}, which is the limit.")
-        for values in itertools.product(*axes.values()):
-            chosen = dict(zip(axes, values, strict=True))
+        for chosen in combinations(axes):
             algorithm = algorithm_named(name, in_text | chosen, rules)
             spelt = [f"{key}={value}" for key, value in chosen.items()]
             label = " ".join([one.label, *spelt]) if isinstance(given, Mapping) else algorithm.label

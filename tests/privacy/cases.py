@@ -8,7 +8,7 @@ from preabridge.data.categories import Categories
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
-from preabridge.privacy.mechanisms import MECHANISMS, mechanism_in
+from preabridge.privacy.mechanisms import MECHANISMS
 from preabridge.privacy.mechanisms.selecting import Selecting
 from preabridge.privacy.options import OPTIONS
 from preabridge.privacy.perturb import perturb
@@ -21,8 +21,7 @@ BY_CATEGORY = [name for name, one in MECHANISMS.items() if isinstance(one, Selec
 def setting_of(mechanism, *in_order, **by_name):
     """As in a study, the mechanism need not use every option."""
     options = dict(zip((one.name for one in OPTIONS), in_order, strict=False)) | by_name
-    found, in_text = mechanism_in(mechanism, options)
-    return Setting.of(found, options | in_text)
+    return Setting.named(mechanism, options).filled(options)
 
 
 def split_of(flags, train, test, scale=STARS):

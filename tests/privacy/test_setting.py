@@ -12,6 +12,7 @@ from preabridge.privacy.profiles import TARGETS
 from preabridge.privacy.selectors import SELECTORS
 from preabridge.privacy.setting import Setting
 from preabridge.privacy.values import FORGED_VALUES
+from preabridge.study.sweep import Sweep
 from tests.privacy.cases import BY_CATEGORY, pairs, random_split, setting_of
 
 SETTINGS = st.builds(
@@ -77,6 +78,14 @@ def test_parameters_may_be_spelt_in_the_name():
         Setting.parse("OFTA:sigma=0.3")
 
 
+def test_every_spelling_of_a_value_makes_the_same_setting():
+    in_name = Setting.named("laplace:epsilon=2")
+    sweep = Sweep.of({"mechanisms": "laplace", "vary": {"epsilon": "2"}}, {})
+    assert in_name == Setting.parse("laplace", epsilon=2) == Setting.named(in_name) == list(sweep.settings())[-1]
+    assert (in_name.given, in_name.left_open) == ({"epsilon": 2.0}, set())
+    assert in_name.filled({"epsilon": 5, "percentage": 0.5}).key == "laplace percentage=0.5 epsilon=2.0"
+
+
 @pytest.mark.parametrize(
     ("mechanism", "options", "unused"),
     [
@@ -99,7 +108,7 @@ def test_one_perturbation_refuses_what_its_mechanism_would_ignore_and_a_study_do
 def test_defaults_and_what_every_mechanism_takes_are_accepted_and_so_is_a_selector_at_rate_0():
     setting = Setting.parse("laplace:epsilon=1", rho=0, forge_by="random", target="uniform", percentage=0.5)
     assert setting.key == "laplace target=uniform percentage=0.5 epsilon=1.0"
-    assert Setting.parse("OFTA", rho=0, forge_by="most-voted").rests
+    assert Setting.parse("OFTA", rho=0, forge_by="most-voted").changes_nothing
 
 
 @pytest.mark.parametrize(

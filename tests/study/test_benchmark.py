@@ -8,7 +8,6 @@ import pytest
 import preabridge as pb
 from preabridge.privacy.attacks import ATTACKS
 from preabridge.privacy.mechanisms import MECHANISMS
-from preabridge.privacy.setting import Setting
 from preabridge.study.lineup import Lineup
 
 
@@ -21,7 +20,7 @@ def thinned(view, sigma):
 
 
 def keys(lineup):
-    return [Setting.of(*named).key for named in lineup.settings]
+    return [named.key for named in lineup.settings]
 
 
 def test_data_with_categories_and_gender_gets_every_mechanism_at_a_few_strengths_and_every_attack(people):

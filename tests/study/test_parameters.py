@@ -55,6 +55,7 @@ def test_a_key_reaches_whoever_has_it_and_has_not_fixed_it(small, tmp_path):
         ({"vary": "k=1,2"}, "by parameter"),
         ({"vary": {"rho": [0.1]}, "rho": 0.2}, "rho is given twice"),
         ({"epsilon": [1]}, "go in vary"),
+        ({"vary": {"algorithms": ["pmf"]}}, "List the algorithms on their own"),
         ({"mechanisms": towards}, "needs a value of value"),
         ({"mechanisms": towards, "vary": {"value": [[1, 2]]}}, "a number or text"),
         ({"mechanisms": lambda view, rounds: None, "vary": {"rounds": 1}}, "cannot be called 'rounds'"),

@@ -1,23 +1,18 @@
 """The table of mechanisms, and finding the one that a user names."""
 
 from collections.abc import Collection
-from typing import NamedTuple
 
 from preabridge.errors import InputError, unknown_name
 from preabridge.privacy.mechanisms import blur, direct, pool, private, quotas, stereotypes
 from preabridge.privacy.mechanisms.interface import Mechanism
 from preabridge.privacy.mechanisms.own import OwnMechanism
 from preabridge.privacy.options import typed
-from preabridge.support.parameters import Values, checked_values, split_text
+from preabridge.support.parameters import Values, split_text
 
 MECHANISMS: dict[str, Mechanism] = {
     mechanism.name: mechanism
     for mechanism in (
-        quotas.RANDOM_SUPPRESSION,
-        quotas.RANDOM_FORGERY,
-        quotas.OPTIMAL_SUPPRESSION,
-        quotas.OPTIMAL_FORGERY,
-        quotas.OPTIMAL_BOTH,
+        *quotas.ABBREVIATIONS.values(),
         direct.SUPPRESSION_ONLY,
         direct.FORGERY_ONLY,
         direct.BOTH,
@@ -32,28 +27,17 @@ MECHANISMS: dict[str, Mechanism] = {
 }
 
 
-class Named(NamedTuple):
-    """What text such as `laplace:epsilon=1` stands for."""
-
-    mechanism: Mechanism
-    values: Values  # only those that it fixes
-
-
-def mechanism_in(given: object, beside: Collection[str] = ()) -> Named:
-    """From a name, a user's own function or its `module:name`. Text may end in `:key=value`, which gives the values.
-
-    `beside` names the parameters that get their values elsewhere.
-    """
-    if isinstance(given, Named):
-        return given
+def mechanism_in(given: object, beside: Collection[str]) -> tuple[Mechanism, Values]:
+    """From a name, a user's own function or its `module:name`; and the values in any `:key=value` after it."""
     if not isinstance(given, str):
-        return Named(_own(given, beside), {})
-    where, _, pairs = given.rpartition(":") if "=" in given.rpartition(":")[2] else (given, "", "")
-    in_text = {key: typed(text) for key, text in split_text(f"{where.rpartition(':')[2]}:{pairs}")[1].items()}
-    is_own = ":" in where or where.strip().endswith(".py")
-    mechanism = _own(where, [*beside, *in_text]) if is_own else _ours(where.strip())
-    values = checked_values(mechanism.name, mechanism.parameters, in_text)
-    return Named(mechanism, {key: values[key] for key in in_text})
+        return _own(given, beside), {}
+    name, _, pairs = given.rpartition(":")
+    if "=" not in pairs:
+        name, pairs = given, ""
+    _, texts = split_text(f"{name.rpartition(':')[2]}:{pairs}")
+    is_own = ":" in name or name.strip().endswith(".py")
+    mechanism = _own(name, [*beside, *texts]) if is_own else _ours(name.strip())
+    return mechanism, {key: typed(text) for key, text in texts.items()}
 
 
 def _ours(name: str) -> Mechanism:

@@ -63,14 +63,19 @@ class Mechanism(Protocol):
         """What the keys of its cells start with."""
         return self.name
 
+    @property
+    def strengths(self) -> list[Strength]:
+        """The parameters that say how much it perturbs, such as rho or epsilon."""
+        return [one for one in self.parameters if isinstance(one, Strength)]
+
     def check(self, data: Dataset, values: Values) -> None:
         """Raise InputError if this data cannot support the mechanism. It is quick, and comes before any work."""
         if self.needs_categories:
             data.require_categories()
 
-    def rests(self, values: Values) -> bool:
-        """Whether it changes nothing at these values, so that the unperturbed cell stands for it."""
-        return all(values[one.name] == one.default for one in self.parameters if isinstance(one, Strength))
+    def changes_nothing(self, values: Values) -> bool:
+        """Where it does, the unperturbed cell stands for it."""
+        return all(values[one.name] == one.default for one in self.strengths)
 
     def forges(self, values: Values) -> bool:
         """Whether it publishes pairs that the user did not rate. If so, it keeps off any test pairs that it sees."""
@@ -86,7 +91,7 @@ class Mechanism(Protocol):
 
     def trials(self) -> list[Values]:
         """The settings that the benchmark runs. Where there are several strengths, they rise together."""
-        few = {one.name: one.few or one.grid for one in self.parameters if isinstance(one, Strength)}
+        few = {one.name: one.few or one.grid for one in self.strengths}
         return [dict(zip(few, values, strict=True)) for values in zip(*few.values(), strict=True)] or [{}]
 
     @abstractmethod

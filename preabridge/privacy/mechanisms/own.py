@@ -84,8 +84,8 @@ class OwnMechanism(Mechanism):
                 f"or with --vary {name}=1,2; in Python, as {name}=1 to perturb, or in vary to Study."
             )
 
-    def rests(self, values: Values) -> bool:
-        return self._has_only_rates and super().rests(values)
+    def changes_nothing(self, values: Values) -> bool:
+        return self._has_only_rates and super().changes_nothing(values)
 
     def forges(self, values: Values) -> bool:
         return bool(values["rho"] if "rho" in self.rates else getattr(self.function.value, "forges", False))

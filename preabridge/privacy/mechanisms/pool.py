@@ -38,7 +38,7 @@ class Pool(Mechanism):
 
     def check(self, data: Dataset, values: Values) -> None:
         users = int(round_half_away(values["percentage"] * len(data.user_ids)))
-        if not self.rests(values) and 0 < users < values["size"]:
+        if not self.changes_nothing(values) and 0 < users < values["size"]:
             raise InputError(
                 f"pool cannot make a group of {values['size']} from the {users} of {len(data.user_ids):,} users who "
                 "take part. Lower its size, or let more users take part."
@@ -49,7 +49,7 @@ class Pool(Mechanism):
 
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         train = split.train_matrix
-        if self.rests(values) or not train.starts[users]:
+        if self.changes_nothing(values) or not train.starts[users]:
             return Changes.none(train)
         groups, rows = pooled(split, values["size"], users, stream(seed, "pool"))
         published = replace(rows.rows(groups.astype(np.int32)), shape=train.shape)

@@ -51,7 +51,7 @@ class Laplace(Mechanism):
 
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         train = split.train_matrix
-        if self.rests(values):
+        if self.changes_nothing(values):
             return Changes.none(train)
         levels = laplace_levels(split.data.scale)
         top, real = len(levels) - 1, _nearest(levels, train.values)
@@ -89,7 +89,7 @@ class Flip(Mechanism):
 
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         train = split.train_matrix
-        if self.rests(values):
+        if self.changes_nothing(values):
             return Changes.none(train)
         levels, random = flip_levels(split.data.scale), stream(seed, "flips")
         cells = successes(users * train.shape[1], flip_spread(values["epsilon"], len(levels)), random)

@@ -30,7 +30,7 @@ def small(people):
 
 @pytest.fixture(params=[*MECHANISMS, own])
 def at_rest(request):
-    return Setting.parse(request.param)
+    return Setting.named(request.param)
 
 
 @pytest.fixture
