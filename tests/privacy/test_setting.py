@@ -81,7 +81,7 @@ def test_parameters_may_be_spelt_in_the_name():
 def test_every_spelling_of_a_value_makes_the_same_setting():
     in_name = Setting.named("laplace:epsilon=2")
     sweep = Sweep.of({"mechanisms": "laplace", "vary": {"epsilon": "2"}}, {})
-    assert in_name == Setting.parse("laplace", epsilon=2) == Setting.named(in_name) == list(sweep.settings())[-1]
+    assert in_name == Setting.parse("laplace", epsilon=2) == Setting.named(in_name) == next(sweep.settings())
     assert (in_name.given, in_name.left_open) == ({"epsilon": 2.0}, set())
     assert in_name.filled({"epsilon": 5, "percentage": 0.5}).key == "laplace percentage=0.5 epsilon=2.0"
 
