@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from preabridge.support.arrays import Counts, Floats, Indices, Mask
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +53,12 @@ class Matrix:
     def pairs(self) -> Counts:
         """One number for each (user, item), in the ratings' order."""
         return self.users.astype(np.int64) * self.shape[1] + self.items
+
+    def sparse(self, values: NDArray[Any] | None = None) -> csr_array[np.float64]:
+        """SciPy's users x items, with 1 for every rating unless values are given."""
+        from scipy.sparse import csr_array  # which is slow to import
+
+        return csr_array((np.ones(len(self)) if values is None else values, self.items, self.starts), self.shape)
 
     def where(self, keep: Mask) -> Matrix:
         return self._take(np.flatnonzero(keep))

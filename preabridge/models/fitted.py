@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
+from preabridge.data.biases import Biases
 from preabridge.data.dataset import Split
 from preabridge.data.lookup import UNKNOWN
 from preabridge.data.matrix import Matrix
@@ -23,7 +24,6 @@ from preabridge.models.ids import Ids, newcomer, paired
 from preabridge.models.interface import Recommender
 from preabridge.models.ranking import ListMaker, require_finite
 from preabridge.models.storage import Origin, write_model
-from preabridge.privacy.biases import Biases
 from preabridge.support.arrays import Floats, Indices
 from preabridge.support.wording import joined_by_and
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from preabridge.data.biases import fit_biases
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.engines.algorithms import algorithm_named
@@ -23,7 +24,6 @@ from preabridge.models.named import NamedRecommender
 from preabridge.models.ranking import require_finite
 from preabridge.models.scaled import Scaling
 from preabridge.models.storage import DAMAGE, Origin, Saved, damaged, read_model
-from preabridge.privacy.biases import fit_biases
 from preabridge.support.seeds import model_seed
 
 Place = str | os.PathLike[str]

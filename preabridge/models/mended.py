@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from preabridge.data.biases import DAMPING, Biases
 from preabridge.data.matrix import Matrix
 from preabridge.engines.interface import NO_EVIDENCE, Block, Factors, Model, Predictions, Stop
 from preabridge.engines.learnt import FactorModel
-from preabridge.privacy.biases import DAMPING, Biases
 from preabridge.support.arrays import Floats, Indices, Mask
 
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from preabridge.data.biases import Biases, fit_biases
 from preabridge.data.dataset import Split
 from preabridge.data.scale import Scale
 from preabridge.engines.algorithms.base import Algorithm, PreaAlgorithm, Rating
@@ -16,7 +17,6 @@ from preabridge.engines.learnt import restored
 from preabridge.errors import InputError
 from preabridge.models.mended import MendedModel
 from preabridge.models.scaled import ScaledModel, Scaling, on_engines_scale
-from preabridge.privacy.biases import Biases, fit_biases
 from preabridge.support.arrays import Floats
 
 

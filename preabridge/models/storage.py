@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preabridge import __version__
+from preabridge.data.biases import Biases
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.data.published import held_out
@@ -20,7 +21,6 @@ from preabridge.engines.rules import FORMAT_1, Rules
 from preabridge.errors import InputError, MissingFileError
 from preabridge.models.interface import Recommender
 from preabridge.models.named import NamedRecommender
-from preabridge.privacy.biases import Biases
 from preabridge.support.arrays import Floats
 from preabridge.support.files import written_whole
 

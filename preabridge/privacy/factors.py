@@ -46,10 +46,9 @@ class Factors:
 
 def _svd(entries: Matrix) -> tuple[Floats, Floats, Floats]:
     """With one factor to spare, to show whether the last is tied."""
-    from scipy.sparse import csr_array
     from sklearn.utils.extmath import randomized_svd
 
-    sparse = csr_array((entries.values, entries.items, entries.starts), entries.shape)
+    sparse = entries.sparse(entries.values)
     with one_blas_thread():
         return tuple(randomized_svd(sparse, min(max(RANKS) + 1, *entries.shape), n_oversamples=9, random_state=0))
 

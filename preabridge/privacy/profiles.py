@@ -37,9 +37,7 @@ TARGETS: dict[str, Callable[[Floats], Floats]] = {"population": population, "uni
 
 def category_counts(ratings: Matrix, categories: Categories) -> Any:
     """A sparse table of users x categories: how many of each user's items have each category."""
-    from scipy.sparse import csr_array
-
-    return csr_array((np.ones(len(ratings)), ratings.items, ratings.starts), ratings.shape) @ _sparse_flags(categories)
+    return ratings.sparse() @ _sparse_flags(categories)
 
 
 @kept_with_first_argument
@@ -94,7 +92,7 @@ class Profiles:
 
 
 @dataclass(frozen=True, eq=False)
-class Census:
+class AllProfiles:
     """Every user's profile. The counts are sparse, and only a block of them is ever dense."""
 
     counts: Any
@@ -118,11 +116,11 @@ class Census:
 
 
 @kept_with_first_argument
-def profiles_of(split: Split, target: str) -> Census:
+def profiles_of(split: Split, target: str) -> AllProfiles:
     counts = category_counts(split.train_matrix, split.data.require_categories())
-    return Census(counts, TARGETS[target](counts.sum(axis=0)[None]))
+    return AllProfiles(counts, TARGETS[target](counts.sum(axis=0)[None]))
 
 
 def risk_of(ratings: Matrix, categories: Categories, target: Floats) -> Floats:
     """Each user's."""
-    return Census(category_counts(ratings, categories), target).risk
+    return AllProfiles(category_counts(ratings, categories), target).risk

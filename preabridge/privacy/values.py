@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from preabridge.data.biases import fit_biases, overall_mean
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import DECIMALS, Scale
-from preabridge.privacy.biases import fit_biases, overall_mean
 from preabridge.support.arrays import Floats
 from preabridge.support.cache import kept_with_first_argument
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
+from preabridge.data.biases import DAMPING, fit_biases
 from preabridge.data.categories import Categories
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.data.synthetic import synthetic
-from preabridge.privacy.biases import DAMPING, fit_biases
 from preabridge.privacy.perturb import perturb
 from preabridge.privacy.values import FORGED_VALUES
 from tests.privacy.cases import STARS, split_of

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import xlogy
 
+from preabridge.data.biases import fit_biases
 from preabridge.data.categories import Categories
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
-from preabridge.privacy.biases import fit_biases
 from preabridge.privacy.factors import RANKS, Factors, who_rates_what
-from preabridge.privacy.profiles import TARGETS, Census, category_counts
+from preabridge.privacy.profiles import TARGETS, AllProfiles, category_counts
 from preabridge.support.arrays import Counts, Floats, Indices, Mask
 
 PRIOR_RATINGS = 5
@@ -96,7 +96,9 @@ def _fit_with_categories(ratings: Matrix, categories: Categories) -> dict[str, F
     }
     for name, target_of in TARGETS.items():
         target = target_of(counts.sum(axis=0)[None])
-        terms = [xlogy(block.counts, block.counts / target).sum(axis=1) for block in Census(counts, target).blocks()]
+        terms = [
+            xlogy(block.counts, block.counts / target).sum(axis=1) for block in AllProfiles(counts, target).blocks()
+        ]
         whole = np.concatenate(terms)[ratings.users]
         part = xlogy(own, own / target[category]) - xlogy(own - 1, (own - 1) / target[category])
         with_it = _divergence(whole, totals)

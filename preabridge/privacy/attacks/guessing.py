@@ -8,7 +8,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
 
 from preabridge.privacy.attacks.beliefs import Believer
-from preabridge.privacy.attacks.rows import PRIOR_TAGS, Rows, sparse
+from preabridge.privacy.attacks.rows import PRIOR_TAGS, Rows
 from preabridge.privacy.profiles import normalise
 from preabridge.support.arrays import Floats, Mask
 from preabridge.support.threads import one_blas_thread
@@ -59,7 +59,7 @@ def _guesses(rows: Rows, beliefs: Floats, seen: Mask, random: np.random.Generato
 def _ridge_correction(rows: Rows, beliefs: Floats, guesses: Floats, seen: Mask, random: np.random.Generator) -> Floats:
     """What the guesses lack, by a regression on the items. No row's own truth enters its correction."""
     profiles = PROFILE_WEIGHT * (np.sqrt(guesses) - np.sqrt(rows.population))
-    evidence = csr_array(hstack([normalize(sparse(rows.published, beliefs)), csr_array(profiles)]))
+    evidence = csr_array(hstack([normalize(rows.published.sparse(beliefs)), csr_array(profiles)]))
     examples = random.permutation(np.flatnonzero(seen))[:RIDGE_ROWS]
     known, errors = evidence[examples], (rows.profiles - guesses)[examples]
     with one_blas_thread():

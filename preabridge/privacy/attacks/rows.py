@@ -22,13 +22,6 @@ MOST_SHARES = 1_000_000  # rows x categories
 PRIOR_TAGS = 0.3  # added to a row's count of tags, so that no share is 0
 
 
-def sparse(ratings: Matrix, values: Floats | None = None) -> csr_array[np.float64]:
-    """With 1 for every rating, unless values are given."""
-    return csr_array(
-        (np.ones(len(ratings)) if values is None else values, ratings.items, ratings.starts), ratings.shape
-    )
-
-
 @dataclass(frozen=True, eq=False)
 class Rows:
     published: Matrix
@@ -55,7 +48,7 @@ class Rows:
             return csr_array((weights / sizes[row], (row, users)), (len(sizes), train.shape[0])) @ by_user
 
         profiles = mean_by_row(counts, 1 / totals[users]).toarray()
-        rated = mean_by_row(sparse(train), np.ones(len(users)))
+        rated = mean_by_row(train.sparse(), np.ones(len(users)))
         realness = np.round(rated[distinct.users, distinct.items], 9) if len(distinct) else np.empty(0)
         overall = population(counts.sum(axis=0)[None])
         return cls(distinct, real.data.scale, categories, overall, sizes, profiles, realness)
@@ -71,4 +64,4 @@ class Rows:
 
     def by_category(self, values: Floats | None = None) -> Floats:
         """Rows x categories: the sum of a value for each published rating, or their count."""
-        return np.asarray((sparse(self.published, values) @ self.tags).toarray())
+        return np.asarray((self.published.sparse(values) @ self.tags).toarray())

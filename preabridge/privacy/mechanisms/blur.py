@@ -114,12 +114,10 @@ def _wants(split: Split, values: Values, users: int) -> Iterator[tuple[int, int,
 
 def _unit_rows(split: Split) -> Any:
     """The ratings, counted in steps from 1, with each user's scaled to length 1."""
-    from scipy.sparse import csr_array
-
     train, scale = split.train_matrix, split.data.scale
     steps = (train.values - scale.minimum) / scale.step + 1
     lengths = np.sqrt(np.bincount(train.users, steps**2, train.shape[0]))
-    return csr_array((steps / lengths[train.users], train.items, train.starts), train.shape)
+    return train.sparse(steps / lengths[train.users])
 
 
 @kept_with_first_argument

@@ -1,7 +1,6 @@
 """pool: users form small groups whose profiles cancel out, and all the members of a group publish the same row."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from preabridge.privacy.options import Strength
 from preabridge.privacy.pooling.groups import find_groups
 from preabridge.privacy.pooling.habits import Habits
 from preabridge.privacy.pooling.tastes import Tastes
+from preabridge.privacy.profiles import category_counts
 from preabridge.support.arrays import Counts, round_half_away
 from preabridge.support.parameters import Values
 from preabridge.support.seeds import stream
@@ -58,29 +58,18 @@ class Pool(Mechanism):
 
 def pooled(split: Split, size: int, users: int, random: np.random.Generator) -> tuple[Counts, Matrix]:
     """The group of each of the first users, and the row of each group."""
-    real, tested, scale = _first(split.train_matrix, users), _first(split.test_matrix, users), split.data.scale
+    scale, categories = split.data.scale, split.data.categories
+    real, tested = (part.rows(np.arange(users, dtype=np.int32)) for part in (split.train_matrix, split.test_matrix))
+    # Without categories there are no columns, and groups are found from the ratings alone.
+    counts = real.sparse()[:, :0] if categories is None else category_counts(real, categories)
     habits = Habits.of(real)  # which holds BLAS to one thread by itself
     with one_blas_thread():
         tastes = Tastes.of(real, random)
-        counts = _by_category(real, split.data)
         groups = find_groups(counts, habits.users, tastes.users, real.user_counts, size, random)
         # What one member may not publish, none does, so that their rows stay the same.
         rows = habits.kept_in(_by_group(real, groups).without(_by_group(tested, groups)))
     values = tastes.of_groups(groups, real.user_counts).predict(rows)
     return groups, rows.with_values(replace(scale, step=scale.step / VALUES_PER_STEP).nearest_step(values))
-
-
-def _first(ratings: Matrix, users: int) -> Matrix:
-    own = slice(ratings.starts[users])
-    return Matrix(ratings.users[own], ratings.items[own], ratings.values[own], (users, ratings.shape[1]))
-
-
-def _by_category(ratings: Matrix, data: Dataset) -> Any:
-    """Sparse counts for each user. Without categories there are no columns, and groups rest on the ratings alone."""
-    from scipy.sparse import csr_array
-
-    flags = np.zeros((ratings.shape[1], 0)) if data.categories is None else data.categories.flags
-    return csr_array((np.ones(len(ratings)), ratings.items, ratings.starts), ratings.shape) @ csr_array(flags)
 
 
 def _by_group(ratings: Matrix, groups: Counts) -> Matrix:

@@ -31,8 +31,8 @@ class ByQuotas(Selecting):
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         from scipy.sparse import vstack
 
-        train, census = split.train_matrix, profiles_of(split, values["target"])
-        planned = [_planned(block, self.tuples(block, values["rho"], values["sigma"])) for block in census.blocks()]
+        train, profiles = split.train_matrix, profiles_of(split, values["target"])
+        planned = [_planned(block, self.tuples(block, values["rho"], values["sigma"])) for block in profiles.blocks()]
         *quotas, suppression_rounding, forgery_rounding, promised = zip(*planned, strict=True)
         to_suppress, to_forge = (vstack(blocks, format="csr") for blocks in quotas)
 

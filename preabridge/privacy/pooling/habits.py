@@ -44,13 +44,11 @@ class Habits:
         With Z for what is kept and W for `items`, it seeks Z'Q = STRENGTH x W for some Q with orthonormal columns. Z'Z
         is then a multiple of WW', plus what Q does not span. It takes the best Q and a better Z in turn.
         """
-        from scipy.sparse import csr_array
-
         from preabridge.privacy.pooling.kernels import keep_or_drop
 
         kept = np.ones(len(rows), np.bool_)
         for _ in range(ROUNDS):
-            published = csr_array((kept, rows.items, rows.starts), rows.shape)
+            published = rows.sparse(kept)
             left, strengths, right = np.linalg.svd(np.asarray(published @ self.items), full_matrices=False)
             loadings = (left * (strengths > TINY)) @ right
             keep_or_drop(rows.users, rows.items, kept, loadings, STRENGTH * self.items, FEWEST)

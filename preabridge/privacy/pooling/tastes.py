@@ -32,13 +32,8 @@ class Tastes:
     @classmethod
     def of(cls, ratings: Matrix, random: np.random.Generator) -> Tastes:
         """By variational Bayes, which learns from the ratings how far to trust the factors, on any scale."""
-        from scipy.sparse import csr_array
-
         mean, deviation = ratings.values.mean(), max(float(ratings.values.std()), TINY)
-        rated, scores = (
-            csr_array((values, ratings.items, ratings.starts), ratings.shape)
-            for values in (np.ones(len(ratings)), (ratings.values - mean) / deviation)
-        )
+        rated, scores = ratings.sparse(), ratings.sparse((ratings.values - mean) / deviation)
         of_users, of_items = (_Beliefs.at_first(count, random) for count in ratings.shape)
         noise = FIRST_NOISE
         for _ in range(ROUNDS):
