@@ -23,30 +23,73 @@ def run_page(name):
     return names
 
 
-def test_the_tutorial_runs_and_says_what_it_finds(cli, tmp_path, monkeypatch):
+def test_the_tutorial_runs_and_says_what_it_finds(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert cli("data", "export", "demo", "--out", ".").status == 0
     names = run_page("docs/tutorial.md")
     table = names["table"].set_index("algorithm")
     assert (table["rmse"].idxmin(), table["ndcg@10"].idxmax()) == (names["svd"].best, names["ease"].best)
     assert names["model"].algorithm == names["ease"].best
     assert "nDCG@10" in (tmp_path / "table.tex").read_text(encoding="utf-8")
-    assert run_page("docs/models.md")["tuned"].table["factors"].tolist() == [5, 10, 20]
+
+    forged = names["results"].summary.set_index("rho").loc[0.3]
+    assert forged["rmse_loss"] > 0
+    assert forged["realised_risk_reduction"] > max(0.5, 2 * forged["recover_hidden"])
+    assert (tmp_path / "my-study" / "report.html").is_file()
 
 
-def test_the_readmes_tour_runs(tmp_path, monkeypatch):
+def test_the_page_on_recommenders_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    assert run_page("docs/recommenders.md")["tuned"].table["factors"].tolist() == [5, 10, 20]
+
+
+def test_the_readme_runs_and_its_comments_give_the_results():
     names = run_page("README.md")
-    assert names["results"].summary["sigma"].tolist() == [step / 10 for step in range(11)]
-    assert (names["results"].folder / "report.html").is_file()
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    before, after = (pb.evaluate(split, "userbased").rmse for split in (names["split"], names["hidden"].split))
+    assert f"# {names['hidden'].summary['realised_risk_reduction']:.2f}: " in readme
+    assert f"# {after:.2f}, up from {before:.2f} " in readme
+    assert names["model"].algorithm == "ease"
 
 
-def test_the_docs_name_every_export_and_link_only_to_what_exists():
-    manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
-    assert [name for name in pb.__all__ if f"`{name}" not in manual] == []
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
-        assert [link for link in links if not (page.parent / link).exists()] == [], page.name
+def test_the_reference_names_every_export():
+    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    assert [name for name in pb.__all__ if f"`{name}" not in reference] == []
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.S)
+
+
+def anchors(page):
+    """As GitHub makes them: lower case, no punctuation, and a hyphen for each space."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def broken_links(page):
+    broken = []
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    return broken
+
+
+@pytest.mark.parametrize("page", sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]), ids=lambda page: page.name)
+def test_links_lead_to_a_file_and_its_heading(page):
+    assert broken_links(page) == []
+
+
+def test_a_missing_file_or_heading_is_a_broken_link(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("# PREA's `top-N`\n```sh\n# comment\n```\n[a](#preas-top-n) [b](page.md#comment) [c](gone.md)\n")
+    assert broken_links(page) == ["page.md#comment", "gone.md"]
+
+
+def test_the_readmes_table_leads_to_every_page():
+    table = (ROOT / "README.md").read_text(encoding="utf-8").partition("\n## Manual\n")[2]
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in table] == []
 
 
 def test_importing_starts_no_jvm():

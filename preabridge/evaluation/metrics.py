@@ -1,4 +1,4 @@
-"""The tables of metrics, which tables, columns, figures and the help all follow. docs/metrics.md defines them."""
+"""The tables of metrics, which tables, columns, figures and the help all follow. docs/algorithms.md defines them."""
 
 import math
 import re

@@ -111,4 +111,4 @@ def test_the_gap_to_exhaustive_search_is_as_the_docs_state(rho, sigma):
     gaps = gaps_to_exhaustive_search(rho, sigma)
     assert gaps.min() > -1e-6
     row = f"| {rho} | {sigma} | {np.mean(gaps < 1e-6):.1%} | {100 * gaps.mean():.1f} | {100 * gaps.max():.1f} |"
-    assert row in (Path(__file__).parents[3] / "docs" / "method.md").read_text(encoding="utf-8")
+    assert row in (Path(__file__).parents[3] / "docs" / "privacy.md").read_text(encoding="utf-8")
