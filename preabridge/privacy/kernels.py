@@ -7,7 +7,7 @@ numba's cache does not notice a change to a function in another.
 import numpy as np
 from numpy.typing import NDArray
 
-from preabridge.privacy.layout import Draws, Layout, Search, Tags
+from preabridge.privacy.layout import CategoryTable, Draws, Layout, Search
 from preabridge.support.arrays import Counts, Floats, Indices, Mask
 from preabridge.support.compiling import compiled
 
@@ -38,42 +38,42 @@ def _rated(layout: Layout, user: int) -> Indices:
 
 
 @compiled
-def _spread(tags: Tags, user: int) -> Floats:
+def _dense_row(table: CategoryTable, user: int) -> Floats:
     """The user's row, dense."""
-    row = np.zeros(tags.width)
-    for entry in range(tags.starts[user], tags.starts[user + 1]):
-        row[tags.categories[entry]] = tags.amounts[entry]
+    row = np.zeros(table.width)
+    for entry in range(table.starts[user], table.starts[user + 1]):
+        row[table.categories[entry]] = table.amounts[entry]
     return row
 
 
 @compiled
-def _gather(tags: Tags, user: int, row: Floats) -> None:
-    for entry in range(tags.starts[user], tags.starts[user + 1]):
-        tags.amounts[entry] = row[tags.categories[entry]]
+def _store_row(table: CategoryTable, user: int, row: Floats) -> None:
+    for entry in range(table.starts[user], table.starts[user + 1]):
+        table.amounts[entry] = row[table.categories[entry]]
 
 
 @compiled
-def _start_draw(layout: Layout, marks: Floats, user: int) -> tuple[Indices, Floats]:
+def _start_draw(layout: Layout, uniforms: Floats, user: int) -> tuple[Indices, Floats]:
     """For each row: the item with the highest key, or -1 while that is not known; and that key, or a bound on it."""
     for item in _rated(layout, user):
-        marks[item] = np.inf
+        uniforms[item] = np.inf
     rows = len(layout.row_starts) - 1
     return np.full(rows, -1, np.int32), np.full(rows, UNSEEN)
 
 
 @compiled
-def _highest_key(draws: Draws, marks: Floats, user: int, items: Indices) -> tuple[int, float]:
-    """Of these items, and which has it. Few keys are worked out, as none exceeds log(ceiling / mark)."""
+def _highest_key(draws: Draws, uniforms: Floats, user: int, items: Indices) -> tuple[int, float]:
+    """Of these items, and which has it. Few keys are worked out, as none exceeds log(ceiling / uniform)."""
     odds, activity = draws.odds, draws.odds.activity_bin[user]
     best, best_key, to_beat = -1, -np.inf, 0.0
     for item in items:
-        if odds.ceilings[activity, item] / marks[item] > to_beat:
+        if odds.ceilings[activity, item] / uniforms[item] > to_beat:
             fit = 0.0
             for factor in range(odds.of_users.shape[1]):
                 fit += odds.of_users[user, factor] * odds.of_items[item, factor]
             fit_bin = np.searchsorted(odds.fit_edges, fit, side="right")
             log_odds = odds.log_popularity[item] + odds.corrections[activity, odds.popularity_bin[item], fit_bin]
-            key = log_odds - np.log(-np.log(1 - marks[item]))
+            key = log_odds - np.log(-np.log(1 - uniforms[item]))
             if key > best_key:
                 best, best_key = item, key
                 to_beat = np.exp(key)
@@ -82,7 +82,7 @@ def _highest_key(draws: Draws, marks: Floats, user: int, items: Indices) -> tupl
 
 @compiled
 def _best_drawn_row(
-    layout: Layout, draws: Draws, marks: Floats, user: int, heads: Indices, keys: Floats, gains: Floats, worth: float
+    layout: Layout, draws: Draws, uniforms: Floats, user: int, heads: Indices, keys: Floats, gains: Floats, worth: float
 ) -> int:
     """Of the rows that help, the best by gain + worth x key; -1 if none does. Ties go to the higher key."""
     ceilings, members, starts = draws.odds.ceilings[draws.odds.activity_bin[user]], layout.members, layout.member_starts
@@ -93,12 +93,12 @@ def _best_drawn_row(
         if keys[row] == UNSEEN:
             most = 0.0
             for entry in range(starts[row], starts[row + 1]):
-                most = max(most, ceilings[members[entry]] / marks[members[entry]])
+                most = max(most, ceilings[members[entry]] / uniforms[members[entry]])
             keys[row] = np.log(most)
         if keys[row] == -np.inf or gains[row] + worth * keys[row] <= best_score - LEAST_GAIN:
             continue
         if heads[row] < 0:
-            heads[row], keys[row] = _highest_key(draws, marks, user, members[starts[row] : starts[row + 1]])
+            heads[row], keys[row] = _highest_key(draws, uniforms, user, members[starts[row] : starts[row + 1]])
         score = gains[row] + worth * keys[row]
         if score > best_score + LEAST_GAIN or (score > best_score - LEAST_GAIN and keys[row] > keys[best]):
             best, best_score = row, score
@@ -106,9 +106,9 @@ def _best_drawn_row(
 
 
 @compiled
-def _take_drawn(marks: Floats, heads: Indices, keys: Floats, row: int) -> int:
+def _take_drawn(uniforms: Floats, heads: Indices, keys: Floats, row: int) -> int:
     item: int = heads[row]
-    marks[item], heads[row], keys[row] = np.inf, -1, UNSEEN
+    uniforms[item], heads[row], keys[row] = np.inf, -1, UNSEEN
     return item
 
 
@@ -142,20 +142,20 @@ def _fill_quota(layout: Layout, order: Indices, barred_for: Indices, user: int, 
 
 
 @compiled
-def _draw_quota(layout: Layout, draws: Draws, marks: Floats, user: int, quota: Floats) -> Indices:
+def _draw_quota(layout: Layout, draws: Draws, uniforms: Floats, user: int, quota: Floats) -> Indices:
     """The same for a draw, and as items."""
     starts, categories = layout.row_starts, layout.row_categories
-    heads, keys = _start_draw(layout, marks, user)
+    heads, keys = _start_draw(layout, uniforms, user)
     taken, count = np.empty(int(quota.sum()), np.int32), 0
     is_open, some_ran_out = (starts[1:] > starts[:-1]).astype(np.float64), True
     while True:
         for row in range(len(is_open) if some_ran_out else 0):
             for entry in range(starts[row], starts[row + 1] if is_open[row] else 0):
                 is_open[row] *= quota[categories[entry]] > 0
-        row, some_ran_out = _best_drawn_row(layout, draws, marks, user, heads, keys, is_open, 1.0), False
+        row, some_ran_out = _best_drawn_row(layout, draws, uniforms, user, heads, keys, is_open, 1.0), False
         if row < 0:
             return taken[:count]
-        taken[count] = _take_drawn(marks, heads, keys, row)
+        taken[count] = _take_drawn(uniforms, heads, keys, row)
         count += 1
         for entry in range(starts[row], starts[row + 1]):
             quota[categories[entry]] -= 1
@@ -163,21 +163,21 @@ def _draw_quota(layout: Layout, draws: Draws, marks: Floats, user: int, quota: F
 
 
 @compiled
-def suppress_within_quotas(layout: Layout, positions: Counts, quotas: Tags, users: int) -> Mask:
+def suppress_within_quotas(layout: Layout, positions: Counts, quotas: CategoryTable, users: int) -> Mask:
     """Which training ratings go. `quotas` is left holding the shortfall."""
     suppressed = np.zeros(len(positions), np.bool_)
     nothing_barred = np.full(len(layout.row_of_item), -1, np.int32)
     for user in range(users):
-        own, quota = positions[layout.train_starts[user] : layout.train_starts[user + 1]], _spread(quotas, user)
+        own, quota = positions[layout.train_starts[user] : layout.train_starts[user + 1]], _dense_row(quotas, user)
         for place in _fill_quota(layout, layout.train_items[own], nothing_barred, user, quota):
             suppressed[own[place]] = True
-        _gather(quotas, user, quota)
+        _store_row(quotas, user, quota)
     return suppressed
 
 
 @compiled
 def forge_within_quotas(
-    layout: Layout, first: int, last: int, orders: Indices, draws: Draws | None, quotas: Tags
+    layout: Layout, first: int, last: int, orders: Indices, draws: Draws | None, quotas: CategoryTable
 ) -> Counts:
     """The pairs that a block's users forge. `quotas` is left holding the shortfall."""
     items = len(layout.row_of_item)
@@ -186,18 +186,18 @@ def forge_within_quotas(
     for user in range(first, last):
         if quotas.starts[user] == quotas.starts[user + 1]:
             continue
-        quota = _spread(quotas, user)
+        quota = _dense_row(quotas, user)
         if draws is None:
             for item in _rated(layout, user):
                 rated_by[item] = user
             order = orders[(user - first) % len(orders)]
             taken = order[_fill_quota(layout, order, rated_by, user, quota)]
         else:
-            taken = _draw_quota(layout, draws, draws.marks[user - first], user, quota)
+            taken = _draw_quota(layout, draws, draws.uniforms[user - first], user, quota)
         for item in taken:
             pairs[count] = user * items + item
             count += 1
-        _gather(quotas, user, quota)
+        _store_row(quotas, user, quota)
     return pairs[:count]
 
 
@@ -264,7 +264,7 @@ def lower_risk(
     rated_by, nothing_barred = np.full(items, -1, np.int32), np.full(items, -1, np.int32)
     for user in range(first, last):
         to_forge, to_suppress = search.forgery_budgets[user], search.suppression_budgets[user]
-        counts = _spread(search.counts, user)
+        counts = _dense_row(search.counts, user)
         if to_forge + to_suppress == 0 or counts.sum() == 0:
             continue
         if draws is None:
@@ -273,8 +273,8 @@ def lower_risk(
             order = orders[(user - first) % len(orders)][: items if to_forge else 0]
             unrated, next_unrated = _queue_by_row(layout, order, rated_by, user)
         else:
-            marks, worth = draws.marks[user - first], search.worths[user] if draws.weighs else 0.0
-            heads, keys = _start_draw(layout, marks, user)
+            uniforms, worth = draws.uniforms[user - first], search.worths[user] if draws.trades_gain else 0.0
+            heads, keys = _start_draw(layout, uniforms, user)
         own = search.suppression_order[layout.train_starts[user] : layout.train_starts[user + 1]]
         rated, next_rated = _queue_by_row(layout, layout.train_items[own], nothing_barred, user)
         while True:
@@ -285,7 +285,7 @@ def lower_risk(
                     row = _best_row(gains, unrated)
                 else:
                     gains = _gains(layout, counts, search.log_target, None, 1)
-                    row = _best_drawn_row(layout, draws, marks, user, heads, keys, gains, worth)
+                    row = _best_drawn_row(layout, draws, uniforms, user, heads, keys, gains, worth)
                 gain = gains[row] if row >= 0 else 0.0
             if to_suppress:
                 gains = _gains(layout, counts, search.log_target, rated, -1)
@@ -298,7 +298,7 @@ def lower_risk(
                     pairs[count] = user * items + order[unrated[row]]
                     unrated[row] = next_unrated[unrated[row]]
                 else:
-                    pairs[count] = user * items + _take_drawn(marks, heads, keys, row)
+                    pairs[count] = user * items + _take_drawn(uniforms, heads, keys, row)
                 count += 1
                 to_forge -= 1
             else:

@@ -26,7 +26,7 @@ class Layout(NamedTuple):
     widest_row: int  # the most categories that an item has
 
 
-class Tags(NamedTuple):
+class CategoryTable(NamedTuple):
     """A sparse table of users x categories: counts, or quotas."""
 
     width: int
@@ -35,7 +35,7 @@ class Tags(NamedTuple):
     amounts: Floats
 
     @classmethod
-    def of(cls, table: Any) -> Tags:
+    def of(cls, table: Any) -> CategoryTable:
         """From one of SciPy's, whose values it shares."""
         return cls(table.shape[1], table.indptr.astype(np.int64), table.indices.astype(np.int32), table.data)
 
@@ -60,14 +60,14 @@ class Draws(NamedTuple):
     """
 
     odds: Odds
-    marks: Floats  # users x items: the uniform numbers behind the noise. Infinity takes an item out of the draw
-    weighs: bool  # whether a direct search may give up some gain for a higher key
+    uniforms: Floats  # users x items: the uniform numbers behind the noise. Infinity takes an item out of the draw
+    trades_gain: bool  # whether a direct search may give up some gain for a higher key
 
 
 class Search(NamedTuple):
     """Where each user's greedy search starts, and how far it may go."""
 
-    counts: Tags
+    counts: CategoryTable
     log_target: Floats
     forgery_budgets: Counts
     suppression_budgets: Counts

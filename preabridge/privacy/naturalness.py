@@ -44,9 +44,9 @@ def odds_of(train: Matrix) -> Odds:
     fit_edges = _edges(real_fit, FIT_BINS) - FIT_TIE / len(train)
     expected = tally(drawn, fit(drawn)) * len(train) / max(len(drawn), 1)
     corrections = np.log((tally(train, real_fit) + PRIOR_RATINGS) / (expected + PRIOR_RATINGS))
-    uses = (np.arange(len(factors.strengths))[:, None] < RANKS).sum(axis=1)
+    uses = (np.arange(len(factors.singular_values))[:, None] < RANKS).sum(axis=1)
     return Odds(
-        of_users=np.ascontiguousarray((factors.users / np.sqrt(activity)).T * uses * factors.strengths),
+        of_users=np.ascontiguousarray((factors.users / np.sqrt(activity)).T * uses * factors.singular_values),
         of_items=np.ascontiguousarray((factors.items / np.sqrt(popularity)).T),
         fit_edges=fit_edges,
         activity_bin=activity_bin,

@@ -95,7 +95,8 @@ def _mean_of_most(values: Floats) -> float:
 
 def apply(split: Split, setting: Setting, seed: int, blind: bool = False) -> Perturbation:
     whole_number("seed", seed, 0)
-    data, train, effective = split.data, split.train_matrix, setting.effective()
+    data, train = split.data, split.train_matrix
+    effective = setting.effective()
     values = effective.values
     blind = blind or effective.mechanism.always_blind
     seen = _without_test(split) if blind else split
@@ -123,16 +124,10 @@ def apply(split: Split, setting: Setting, seed: int, blind: bool = False) -> Per
     }
     has_errors = perturbed & ~np.isnan(by_user["risk_before"])
     by_user |= {name: np.where(has_errors, changes.errors.get(name, np.nan), np.nan) for name in ERRORS}
-    shuns_test = len(forged) > 0 and len(seen.test_matrix) > 0
+    avoids_test = len(forged) > 0 and len(seen.test_matrix) > 0
     recipe = _recipe(effective, seed)
     result = PublishedSplit(
-        data,
-        published,
-        split.test_matrix,
-        real=split,
-        blind=blind,
-        shuns_test=shuns_test,
-        recipe=recipe,
+        data, published, split.test_matrix, real=split, blind=blind, shuns_test=avoids_test, recipe=recipe
     )
     return Perturbation(result, split, setting, forged, suppressed, altered, by_user)
 

@@ -30,7 +30,7 @@ class Orders(NamedTuple):
 class Selector(Protocol):
     ranks: bool = False  # whether it matters which ratings the items are ranked on
     suppresses_as: str | None = None  # a plainer selector that suppresses the same ratings
-    unweighed: str | None = None  # a plainer one that forges the same items, where nothing weighs their merits
+    forges_as: str | None = None  # a plainer one that forges the same items, for a mechanism that fills quotas
 
     def suppression_order(self, split: Split, rank_on: str, random: np.random.Generator) -> Counts:
         """The training ratings' positions, reordered within each user's stretch."""
@@ -56,26 +56,26 @@ class Shuffled(Selector):
 
 
 @dataclass(frozen=True)
-class Natural(Shuffled):
+class WeightedDraw(Shuffled):
     """Forges a weighted draw of the items that the user might really have rated.
 
     Suppression is shuffled, which already leaves a user's mix of popular and rare items as it was.
     """
 
-    weighs: bool  # whether a direct search may give up some gain for a more natural item
+    trades_gain: bool  # whether a direct search may give up some gain for a more natural item
     suppresses_as = "random"
-    unweighed = "plausible"
+    forges_as = "plausible"
 
     def forgery_orders(self, split: Split, rank_on: str, random: np.random.Generator, forges: Mask) -> Iterator[Orders]:
         train, items = split.train_matrix, split.train_matrix.shape[1]
         for first, last in user_blocks(len(forges), items):
-            marks = np.empty((last - first, items))
-            for own, wanted in zip(marks, forges[first:last], strict=True):
+            uniforms = np.empty((last - first, items))
+            for own, wanted in zip(uniforms, forges[first:last], strict=True):
                 if wanted:
                     random.random(out=own)
                 else:
                     cast(np.random.PCG64, random.bit_generator).advance(items)
-            yield Orders(first, last, NO_ORDER, Draws(odds_of(train), marks, self.weighs))
+            yield Orders(first, last, NO_ORDER, Draws(odds_of(train), uniforms, self.trades_gain))
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ SELECTORS: dict[str, Selector] = {
     "most-popular": Ranked(rating_sums, highest_first=True),
     "least-voted": Ranked(votes, highest_first=False),
     "most-voted": Ranked(votes, highest_first=True),
-    "plausible": Natural(weighs=False),
-    "discreet": Natural(weighs=True),
+    "plausible": WeightedDraw(trades_gain=False),
+    "discreet": WeightedDraw(trades_gain=True),
 }
 THESIS_SELECTORS = ("random", "least-popular", "most-popular", "least-voted", "most-voted")

@@ -12,7 +12,7 @@ FILLERS = ("NOP", "EXTENDED_ARG")  # they come and go with line breaks, and with
 DESCRIPTIVE = ("__doc__", "__firstlineno__")
 
 
-def steps_of(code: CodeType) -> list[object]:
+def instructions_of(code: CodeType) -> list[object]:
     """Its arguments and instructions. Constants stand by value, so that a docstring among them moves nothing."""
     bytecode = dis.Bytecode(code)
     kept: list[dis.Instruction] = []
@@ -35,17 +35,17 @@ def steps_of(code: CodeType) -> list[object]:
     return [code.co_varnames, code.co_argcount, code.co_kwonlyargcount, handlers, steps]
 
 
-def nested(code: CodeType) -> Iterator[CodeType]:
+def _nested(code: CodeType) -> Iterator[CodeType]:
     """The code itself, and that of every function and class within it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from nested(constant)
+            yield from _nested(constant)
 
 
 def imported_by(code: CodeType, package: str | None) -> Iterator[str]:
     """The modules that its import statements may name: `from a.b import c` gives a, a.b and a.b.c."""
-    steps = _plain_steps(code)
+    steps = _all_instructions(code)
     for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
         if step.opname == "IMPORT_NAME":
             with suppress(ImportError):  # a relative import with no package
@@ -54,9 +54,19 @@ def imported_by(code: CodeType, package: str | None) -> Iterator[str]:
                 yield from (".".join([*parts, member]) for member in members.argval or ())
 
 
+def names_in(code: CodeType) -> set[str]:
+    """The globals and attributes that it names."""
+    return {name for one in _nested(code) for name in one.co_names}
+
+
+def imports_by_name(code: CodeType) -> bool:
+    """Whether it may import a module whose name it computes."""
+    return not names_in(code).isdisjoint(("import_module", "__import__"))
+
+
 def passed_whole(code: CodeType) -> set[str]:
     """The globals that it uses in any other way than by naming an attribute."""
-    steps = _plain_steps(code)
+    steps = _all_instructions(code)
     return {
         step.argval
         for step, following in pairwise(steps)
@@ -64,5 +74,5 @@ def passed_whole(code: CodeType) -> set[str]:
     }
 
 
-def _plain_steps(code: CodeType) -> list[dis.Instruction]:
-    return [step for one in nested(code) for step in dis.get_instructions(one) if step.opname not in FILLERS]
+def _all_instructions(code: CodeType) -> list[dis.Instruction]:
+    return [step for one in _nested(code) for step in dis.get_instructions(one) if step.opname not in FILLERS]

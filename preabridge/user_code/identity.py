@@ -21,12 +21,11 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from preabridge.user_code.bytecode import imported_by, nested, passed_whole, steps_of
+from preabridge.user_code.bytecode import imported_by, imports_by_name, instructions_of, names_in, passed_whole
 
 PLAIN = (type(None), bool, int, float, complex, str, bytes)
 # Unseeded, these differ in every process, so their state is no setting.
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
-IMPORTERS = frozenset({"import_module", "__import__"})
 IGNORED_GLOBALS = frozenset({"__file__", "__name__", "__doc__"})
 PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -77,7 +76,7 @@ class Description:
             self.imports.add(value.__name__)
             return [value.__name__]
         if isinstance(value, CodeType):
-            return steps_of(value)
+            return instructions_of(value)
         if isinstance(value, type | FunctionType):
             if not self._is_own(value.__module__):
                 return [value.__module__, value.__qualname__]
@@ -94,14 +93,14 @@ class Description:
 
     def _function_parts(self, function: FunctionType) -> Iterator[object]:
         self.imports.update(imported_by(function.__code__, function.__globals__.get("__package__")))
-        self.imports_by_name |= bool(IMPORTERS & _names(function.__code__))
+        self.imports_by_name |= imports_by_name(function.__code__)
         yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
         for cell in function.__closure__ or ():
             try:
                 yield cell.cell_contents
             except ValueError:  # a variable that has no value yet
                 yield None
-        names = sorted(_names(function.__code__) - IGNORED_GLOBALS)
+        names = sorted(names_in(function.__code__) - IGNORED_GLOBALS)
         for name in filter(function.__globals__.__contains__, names):
             used = function.__globals__[name]
             # A module whose members are only ever named is followed member by member, so the rest of it may change.
@@ -138,10 +137,6 @@ def _state(value: Any) -> list[object]:
     if isinstance(reduced, str):
         return [reduced]
     return [type(value), *(list(part) if isinstance(part, Iterator) else part for part in reduced)]
-
-
-def _names(code: CodeType) -> set[str]:
-    return {name for one in nested(code) for name in one.co_names}
 
 
 @cache

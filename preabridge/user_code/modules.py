@@ -10,8 +10,8 @@ from functools import lru_cache
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
-from preabridge.user_code.bytecode import imported_by, nested
-from preabridge.user_code.identity import IMPORTERS, Description, OwnCode, is_own_file
+from preabridge.user_code.bytecode import imported_by, imports_by_name
+from preabridge.user_code.identity import Description, OwnCode, is_own_file
 
 UsedModules = dict[str, dict[str, str]]  # each one's file and digest, by its name
 
@@ -29,7 +29,7 @@ _seen_importing: dict[str, set[str]] = {}  # by the digest of the code that was 
 _finders = threading.Lock()
 
 
-class _Onlooker:
+class _ImportRecorder:
     """A finder that finds nothing. It reads a module of the user's at the moment that Python does."""
 
     def __init__(self) -> None:
@@ -51,19 +51,19 @@ def noting_modules(holder: object, used: UsedModules) -> Iterator[None]:
     if not (codes := OwnCode.within(holder)):
         yield
         return
-    onlooker = _Onlooker()
+    recorder = _ImportRecorder()
     with _finders:  # a new list, because another thread may be part-way through the old one
-        sys.meta_path = [onlooker, *sys.meta_path]
+        sys.meta_path = [recorder, *sys.meta_path]
     try:
         yield
     finally:
         with _finders:
-            sys.meta_path = [finder for finder in sys.meta_path if finder is not onlooker]
-        for name, source in onlooker.sources.items():
+            sys.meta_path = [finder for finder in sys.meta_path if finder is not recorder]
+        for name, source in recorder.sources.items():
             if spec := _loaded(name):
                 _as_imported[name] = spec, source
         for code in codes:  # a later call finds them imported already
-            _seen_importing.setdefault(code.digest, set()).update(onlooker.asked)
+            _seen_importing.setdefault(code.digest, set()).update(recorder.asked)
     for code in codes:
         used |= _with_their_imports({*code.imports, *_seen_importing[code.digest]}, code.imports_by_name)
 
@@ -129,5 +129,4 @@ def _source_of(content: bytes, package: str | None) -> _Source:
         code = compile(content, "<module>", "exec", dont_inherit=True)
     except (SyntaxError, ValueError):  # a compiled extension, or an edit that is under way
         return _Source(hashlib.sha256(content).hexdigest())
-    by_name = any(IMPORTERS & set(one.co_names) for one in nested(code))
-    return _Source(Description(code).digest, frozenset(imported_by(code, package)), by_name)
+    return _Source(Description(code).digest, frozenset(imported_by(code, package)), imports_by_name(code))

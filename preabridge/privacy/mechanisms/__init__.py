@@ -16,13 +16,13 @@ MECHANISMS: dict[str, Mechanism] = {
         direct.SUPPRESSION_ONLY,
         direct.FORGERY_ONLY,
         direct.BOTH,
-        blur.BLURME,
-        blur.BLURMORE,
-        blur.PERBLUR,
-        stereotypes.SBO,
-        private.LAPLACE,
-        private.FLIP,
-        pool.POOL,
+        blur.BlurMe(),
+        blur.BlurMore(),
+        blur.PerBlur(),
+        stereotypes.Sbo(),
+        private.Laplace(),
+        private.Flip(),
+        pool.Pool(),
     )
 }
 

@@ -10,16 +10,8 @@ from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.errors import InputError
 from preabridge.privacy.blocks import user_blocks
-from preabridge.privacy.mechanisms.interface import Changes
-from preabridge.privacy.mechanisms.two_groups import (
-    ATTRIBUTE,
-    HidesAttribute,
-    at_item_means,
-    barred,
-    first_free,
-    groups_of,
-    to_learn_from,
-)
+from preabridge.privacy.mechanisms.interface import Changes, rated_items
+from preabridge.privacy.mechanisms.two_groups import ATTRIBUTE, HidesAttribute, at_item_means, first_free, groups_of
 from preabridge.privacy.options import RHO, Choice
 from preabridge.support.arrays import Counts, Floats, Indices, Mask
 from preabridge.support.cache import kept_with_first_argument
@@ -40,16 +32,18 @@ class BlurMe(HidesAttribute):
     parameters = (*SHARED, Choice("pick", ("strongest", "weighted", "random"), "strongest"))
 
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
-        lists, random = _decoys(split, values["attribute"], self.withheld), stream(seed, "forgery")
-        weights = [sizes if values["pick"] == "weighted" else np.ones(len(sizes)) for _, sizes in lists]
-        urns = [_Urn(items, own, random) for (items, _), own in zip(lists, weights, strict=True)]
-
-        def chosen(user: int, group: int, wanted: int) -> Counts:
+        lists = _indicative_items(split, values["attribute"], self.withheld)
+        random, added = stream(seed, "forgery"), []
+        samplers = [
+            _WeightedSampler(items, sizes if values["pick"] == "weighted" else np.ones(len(sizes)), random)
+            for items, sizes in lists
+        ]
+        for user, group, wanted in _users_who_add(split, values, users):
             if values["pick"] == "strongest":
-                return first_free(lists[group][0], barred(split, user), wanted)
-            return urns[group].draw(barred(split, user), wanted)
-
-        return at_item_means(split, ((user, chosen(user, *want)) for user, *want in _wants(split, values, users)))
+                added.append((user, first_free(lists[group][0], rated_items(split, user), wanted)))
+            else:
+                added.append((user, samplers[group].draw(rated_items(split, user), wanted)))
+        return at_item_means(split, added)
 
 
 class BlurMore(HidesAttribute):
@@ -61,11 +55,12 @@ class BlurMore(HidesAttribute):
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         train, added = split.train_matrix, []
         room = train.item_counts.copy()
-        queues = [items.copy() for items, _ in _decoys(split, values["attribute"], self.withheld)]
-        for user, group, wanted in _wants(split, values, users):
-            queue, taken = queues[group], barred(split, user)
-            added.append((user, first_free(queue, taken, wanted)))
-            room[added[-1][1]] -= 1
+        queues = [items.copy() for items, _ in _indicative_items(split, values["attribute"], self.withheld)]
+        for user, group, wanted in _users_who_add(split, values, users):
+            queue, taken = queues[group], rated_items(split, user)
+            chosen = first_free(queue, taken, wanted)
+            added.append((user, chosen))
+            room[chosen] -= 1
             # Items that are full leave the queue. They can only be near its front.
             front = queue[: wanted + len(taken)]
             still_open = front[room[front] > 0]
@@ -93,17 +88,18 @@ class PerBlur(HidesAttribute):
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         train, added = split.train_matrix, []
         room = train.item_counts.copy()
-        tops = [items[: values["top"]] for items, _ in _decoys(split, values["attribute"], self.withheld)]
+        tops = [items[: values["top"]] for items, _ in _indicative_items(split, values["attribute"], self.withheld)]
         near, rated = _neighbours(split, values["neighbours"]), _unit_rows(split) > 0
         votes = [(near @ rated[:, items].astype(np.int64)).tocsr() for items in tops]
-        for user, group, wanted in _wants(split, values, users):
+        for user, group, wanted in _users_who_add(split, values, users):
             order = tops[group][np.argsort(-votes[group][[user]].toarray()[0], kind="stable")]
-            added.append((user, first_free(order[room[order] > 0], barred(split, user), wanted)))
-            room[added[-1][1]] -= 1
+            chosen = first_free(order[room[order] > 0], rated_items(split, user), wanted)
+            added.append((user, chosen))
+            room[chosen] -= 1
         return at_item_means(split, added)
 
 
-def _wants(split: Split, values: Values, users: int) -> Iterator[tuple[int, int, int]]:
+def _users_who_add(split: Split, values: Values, users: int) -> Iterator[tuple[int, int, int]]:
     """Each user who adds items, in order, with their group and how many they want."""
     groups = groups_of(split.data, values["attribute"])[:users]
     # 0.07 x 100 is 7, although floats make it more.
@@ -121,11 +117,11 @@ def _unit_rows(split: Split) -> Any:
 
 
 @kept_with_first_argument
-def _decoys(split: Split, attribute: str, withheld: tuple[int, ...]) -> list[tuple[Counts, Floats]]:
+def _indicative_items(split: Split, attribute: str, withheld: tuple[int, ...]) -> list[tuple[Counts, Floats]]:
     """For each group, the items that point to the other, strongest first, and the sizes of their coefficients."""
     from sklearn.linear_model import LogisticRegression
 
-    groups = to_learn_from(groups_of(split.data, attribute), withheld)
+    groups = groups_of(split.data, attribute, withheld)
     known = np.flatnonzero(groups >= 0)
     with one_openmp_thread(), one_blas_thread():
         model = LogisticRegression(tol=1e-8, max_iter=1000).fit(_unit_rows(split)[known], groups[known])
@@ -141,17 +137,18 @@ def _neighbours(split: Split, count: int) -> Any:
     """A sparse row for each user, marking the nearest others by cosine and any that tie with the last of them."""
     from scipy.sparse import csr_array, vstack
 
-    rows, users, blocks = _unit_rows(split), split.train_matrix.shape[0], []
+    rows, users = _unit_rows(split), split.train_matrix.shape[0]
     columns = rows.T.tocsr()
+    last_place, blocks = min(count, users) - 1, []
     for first, last in user_blocks(users, users):
-        alike = np.round((rows[first:last] @ columns).toarray(), DECIMALS)
-        alike[np.arange(last - first), np.arange(first, last)] = 0
-        least = -np.partition(-alike, min(count, users) - 1, axis=1)[:, [min(count, users) - 1]]
-        blocks.append(csr_array((alike >= least) & (alike > 0)))
+        similarity = np.round((rows[first:last] @ columns).toarray(), DECIMALS)
+        similarity[np.arange(last - first), np.arange(first, last)] = 0
+        least = -np.partition(-similarity, last_place, axis=1)[:, [last_place]]
+        blocks.append(csr_array((similarity >= least) & (similarity > 0)))
     return vstack(blocks, format="csr")
 
 
-class _Urn:
+class _WeightedSampler:
     """Weighted draws without replacement, at a cost that seldom depends on how many items it holds."""
 
     def __init__(self, items: Counts, weights: Floats, random: np.random.Generator) -> None:
@@ -172,12 +169,9 @@ class _Urn:
 
 def _dropped_evenly(train: Matrix, is_heavy: Mask, count: int, random: np.random.Generator) -> Mask:
     """Heavy users take turns to drop a random rating, until `count` are gone or none can spare another."""
-    luck, turn = random.random(len(train)), np.empty(len(train), np.int64)
-    turn[np.lexsort((luck, train.users))] = np.arange(len(train)) - train.starts[train.users]
+    shuffle, turn = random.random(len(train)), np.empty(len(train), np.int64)
+    turn[np.lexsort((shuffle, train.users))] = np.arange(len(train)) - train.starts[train.users]
     spare = np.flatnonzero(is_heavy[train.users] & (turn < train.user_counts[train.users] - LEAST_KEPT))
     dropped = np.zeros(len(train), np.bool_)
     dropped[spare[np.lexsort((random.random(len(spare)), turn[spare]))[:count]]] = True
     return dropped
-
-
-BLURME, BLURMORE, PERBLUR = BlurMe(), BlurMore(), PerBlur()

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from preabridge.data.dataset import Split
-from preabridge.privacy.layout import Search, Tags, layout_of
-from preabridge.privacy.mechanisms.interface import Changes, unvalued
+from preabridge.privacy.layout import CategoryTable, Search, layout_of
+from preabridge.privacy.mechanisms.interface import Changes, without_values
 from preabridge.privacy.mechanisms.selecting import FORGERY, SUPPRESSION, Selecting
 from preabridge.privacy.profiles import profiles_of
 from preabridge.privacy.selectors import NO_ORDER, SELECTORS, Orders
@@ -21,17 +21,17 @@ MERIT_WEIGHT = 0.3  # more makes `discreet` harder to detect, and less effective
 class Direct(Selecting):
     """A greedy search: each step makes the one change that lowers the user's risk most."""
 
-    tried_with: Values = field(default_factory=dict, compare=False, repr=False)  # the choices in the benchmark
+    in_benchmark: Values = field(default_factory=dict, compare=False, repr=False)  # the choices that it runs with
 
     def trials(self) -> list[Values]:
-        return [{**trial, **self.tried_with} for trial in super().trials()]
+        return [{**trial, **self.in_benchmark} for trial in super().trials()]
 
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         from preabridge.privacy.kernels import lower_risk
 
         train, profiles = split.train_matrix, profiles_of(split, values["target"])
         search = Search(
-            counts=Tags.of(profiles.counts),
+            counts=CategoryTable.of(profiles.counts),
             log_target=np.log(profiles.target),
             forgery_budgets=budgets(values["rho"], train.user_counts),
             suppression_budgets=budgets(values["sigma"], train.user_counts),
@@ -49,7 +49,7 @@ class Direct(Selecting):
         )
         suppressed, forged = np.zeros(len(train), np.bool_), [np.empty(0, np.int64)]
         forged += [lower_risk(layout_of(split), search, *block, suppressed) for block in blocks]
-        return Changes(suppressed, unvalued(np.concatenate(forged), train.shape))
+        return Changes(suppressed, without_values(np.concatenate(forged), train.shape))
 
 
 def budgets(rate: float, ratings: Counts) -> Counts:

@@ -12,7 +12,7 @@ import numpy as np
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.matrix import Matrix
 from preabridge.privacy.options import Strength
-from preabridge.support.arrays import Counts, Floats, Mask
+from preabridge.support.arrays import Counts, Floats, Indices, Mask
 from preabridge.support.parameters import Parameter, Values
 
 ERRORS = tuple(f"{kind}_error_{step}" for kind in ("rounding", "shortfall") for step in ("suppression", "forgery"))
@@ -36,7 +36,8 @@ class Changes:
     def between(cls, train: Matrix, published: Matrix) -> Changes:
         # Both are in order, so this takes far less time and memory than np.isin.
         first, after = (np.searchsorted(published.pairs(), train.pairs(), side) for side in ("left", "right"))
-        kept, is_real = after > first, np.zeros(len(published), np.bool_)
+        kept = after > first
+        is_real = np.zeros(len(published), np.bool_)
         is_real[first[kept]] = True
         values = train.values.copy()
         values[kept] = published.values[is_real]
@@ -99,7 +100,13 @@ class Mechanism(Protocol):
         """Only the first `users` users take part, so the others may be passed over."""
 
 
-def unvalued(pairs: Counts, shape: tuple[int, int]) -> Matrix:
+def without_values(pairs: Counts, shape: tuple[int, int]) -> Matrix:
     """Forged ratings that have no values yet, from numbers as in `Matrix.pairs`."""
     users, items = np.divmod(np.sort(pairs), shape[1])
     return Matrix(users.astype(np.int32), items.astype(np.int32), np.full(len(pairs), np.nan), shape)
+
+
+def rated_items(split: Split, user: int) -> Indices:
+    """In the training or the test set. The user may not forge these."""
+    parts = (split.train_matrix, split.test_matrix)
+    return np.concatenate([part.items[part.starts[user] : part.starts[user + 1]] for part in parts])

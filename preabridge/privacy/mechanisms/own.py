@@ -95,7 +95,8 @@ class OwnMechanism(Mechanism):
         view = TrainingView(split, values["target"], stream(seed, "own mechanism"))
         with blamed_on(f"The mechanism {self.name} failed", InputError):
             returned = self.function.value(view, **arguments)
-        train, scale, published = split.train_matrix, split.data.scale, self._indexed(returned, split)
+        train, scale = split.train_matrix, split.data.scale
+        published = self._indexed(returned, split)
         changes = Changes.between(train, published)
         forged, real = changes.forged, train.with_values(np.asarray(changes.values))
         tested = np.isin(forged.pairs(), split.test_matrix.pairs())

@@ -79,6 +79,3 @@ def _by_group(ratings: Matrix, groups: Counts) -> Matrix:
     shape = (int(groups.max()) + 1, ratings.shape[1])
     rated = csr_array((np.ones(len(ratings)), (groups[ratings.users], ratings.items)), shape).tocoo()
     return Matrix.of(rated.row, rated.col, rated.data, shape)
-
-
-POOL = Pool()

@@ -15,7 +15,7 @@ from preabridge.data.dataset import Dataset, Split
 from preabridge.data.scale import DECIMALS, Scale
 from preabridge.errors import InputError
 from preabridge.privacy.exact import GRAIN, MOST_SPREAD, MOST_TRIALS, bounded_laplace, successes
-from preabridge.privacy.mechanisms.interface import Changes, Mechanism, unvalued
+from preabridge.privacy.mechanisms.interface import Changes, Mechanism, without_values
 from preabridge.privacy.options import Strength
 from preabridge.support.arrays import Counts, Floats
 from preabridge.support.parameters import Values
@@ -94,7 +94,7 @@ class Flip(Mechanism):
         levels, random = flip_levels(split.data.scale), stream(seed, "flips")
         cells = successes(users * train.shape[1], flip_spread(values["epsilon"], len(levels)), random)
         states = np.append(levels, np.nan)[random.integers(len(levels) + 1, size=len(cells))]  # NaN is an empty cell
-        redrawn = unvalued(cells, train.shape).with_values(states)
+        redrawn = without_values(cells, train.shape).with_values(states)
         kept = train.with_values(levels[_nearest(levels, train.values)]).without(redrawn)
         return Changes.between(train, kept.union(redrawn.where(~np.isnan(states))))
 
@@ -124,6 +124,3 @@ def flip_spread(epsilon: float, levels: int) -> int:
 
 def _nearest(levels: Floats, values: Floats) -> Counts:
     return np.searchsorted((levels[:-1] + levels[1:]) / 2, values)
-
-
-LAPLACE, FLIP = Laplace(), Flip()

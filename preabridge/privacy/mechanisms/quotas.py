@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from preabridge.data.dataset import Split
-from preabridge.privacy.layout import Tags, layout_of
-from preabridge.privacy.mechanisms.interface import ERRORS, Changes, Mechanism, unvalued
+from preabridge.privacy.layout import CategoryTable, layout_of
+from preabridge.privacy.mechanisms.interface import ERRORS, Changes, Mechanism, without_values
 from preabridge.privacy.mechanisms.selecting import FORGERY, SUPPRESSION, Selecting
 from preabridge.privacy.mechanisms.tuples import Tuples, optimal_tuples, random_tuples
 from preabridge.privacy.options import RANK_ON
 from preabridge.privacy.profiles import Profiles, profiles_of
 from preabridge.privacy.selectors import SELECTORS
-from preabridge.support.arrays import round_half_away
+from preabridge.support.arrays import Floats, round_half_away
 from preabridge.support.parameters import Values
 from preabridge.support.seeds import stream
 
@@ -26,15 +26,19 @@ class ByQuotas(Selecting):
     def simplest(self, values: Values) -> tuple[Mechanism, Values]:
         forger, suppressor = SELECTORS[values["forge_by"]], SELECTORS[values["suppress_by"]]
         rank_on = values["rank_on"] if forger.ranks or suppressor.ranks else RANK_ON.default
-        return super().simplest({**values, "forge_by": forger.unweighed or values["forge_by"], "rank_on": rank_on})
+        return super().simplest({**values, "forge_by": forger.forges_as or values["forge_by"], "rank_on": rank_on})
 
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         from scipy.sparse import vstack
 
         train, profiles = split.train_matrix, profiles_of(split, values["target"])
-        planned = [_planned(block, self.tuples(block, values["rho"], values["sigma"])) for block in profiles.blocks()]
-        *quotas, suppression_rounding, forgery_rounding, promised = zip(*planned, strict=True)
-        to_suppress, to_forge = (vstack(blocks, format="csr") for blocks in quotas)
+        suppression, forgery, promised = [], [], []
+        for block in profiles.blocks():
+            tuples = self.tuples(block, values["rho"], values["sigma"])
+            suppression.append(_rounded(tuples.suppression * block.totals))
+            forgery.append(_rounded(tuples.forgery * block.totals))
+            promised.append(tuples.promised_risk)
+        to_suppress, to_forge = (vstack([quotas for quotas, _ in step], "csr") for step in (suppression, forgery))
 
         suppressed, forged = np.zeros(len(train), np.bool_), [np.empty(0, np.int64)]
         if values["sigma"]:
@@ -42,22 +46,22 @@ class ByQuotas(Selecting):
 
             selector, random = SELECTORS[values["suppress_by"]], stream(seed, "suppression")
             order = selector.suppression_order(split, values["rank_on"], random)
-            suppressed = suppress_within_quotas(layout_of(split), order, Tags.of(to_suppress), users)
+            suppressed = suppress_within_quotas(layout_of(split), order, CategoryTable.of(to_suppress), users)
         if (forging := np.diff(to_forge.indptr)[:users] > 0).any():
             from preabridge.privacy.kernels import forge_within_quotas
 
             selector, random = SELECTORS[values["forge_by"]], stream(seed, "forgery")
-            left = Tags.of(to_forge)
+            left = CategoryTable.of(to_forge)
             forged += [
                 forge_within_quotas(layout_of(split), *block, left)
                 for block in selector.forgery_orders(split, values["rank_on"], random, forging)
             ]
         # By now the quotas hold what could not be filled.
         shortfalls = ((quota * quota).sum(axis=1) / quota.shape[1] for quota in (to_suppress, to_forge))
-        roundings = map(np.concatenate, (suppression_rounding, forgery_rounding))
+        roundings = (np.concatenate([errors for _, errors in step]) for step in (suppression, forgery))
         errors = dict(zip(ERRORS, (*roundings, *shortfalls), strict=True))
-        changes = suppressed, unvalued(np.concatenate(forged), train.shape)
-        return Changes(*changes, promised_risk=np.concatenate(promised), errors=errors)
+        added = without_values(np.concatenate(forged), train.shape)
+        return Changes(suppressed, added, promised_risk=np.concatenate(promised), errors=errors)
 
 
 class Unperturbed(ByQuotas):
@@ -71,14 +75,12 @@ class Unperturbed(ByQuotas):
         return super().changes(split, values, users, seed)
 
 
-def _planned(profiles: Profiles, tuples: Tuples) -> tuple[Any, ...]:
-    """For suppression and forgery, sparse whole quotas and then each user's rounding errors; and the promised risk."""
+def _rounded(amounts: Floats) -> tuple[Any, Floats]:
+    """Sparse whole quotas, and each user's mean squared error from rounding them."""
     from scipy.sparse import csr_array
 
-    wanted = [shares * profiles.totals for shares in (tuples.suppression, tuples.forgery)]
-    quotas = [round_half_away(amounts) for amounts in wanted]
-    errors = (np.square(whole - amounts).mean(axis=1) for whole, amounts in zip(quotas, wanted, strict=True))
-    return *(csr_array(whole, dtype=np.float64) for whole in quotas), *errors, tuples.promised_risk
+    quotas = round_half_away(amounts)
+    return csr_array(quotas, dtype=np.float64), np.square(quotas - amounts).mean(axis=1)
 
 
 NONE = Unperturbed("none", (), random_tuples)

@@ -34,6 +34,6 @@ class Selecting(Mechanism):
             )
 
     def simplest(self, values: Values) -> tuple[Mechanism, Values]:
-        mechanism = next((rest for rate, rest in self.without.items() if not values[rate]), self)
+        mechanism = next((simpler for rate, simpler in self.without.items() if not values[rate]), self)
         suppress_by = SELECTORS[values["suppress_by"]].suppresses_as or values["suppress_by"]
         return mechanism, {**values, "suppress_by": suppress_by}

@@ -9,16 +9,8 @@ from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
 from preabridge.errors import InputError
 from preabridge.privacy.mechanisms.direct import budgets
-from preabridge.privacy.mechanisms.interface import Changes
-from preabridge.privacy.mechanisms.two_groups import (
-    ATTRIBUTE,
-    HidesAttribute,
-    at_item_means,
-    barred,
-    first_free,
-    groups_of,
-    to_learn_from,
-)
+from preabridge.privacy.mechanisms.interface import Changes, rated_items
+from preabridge.privacy.mechanisms.two_groups import ATTRIBUTE, HidesAttribute, at_item_means, first_free, groups_of
 from preabridge.privacy.options import RHO, SIGMA
 from preabridge.support.arrays import Counts, Floats
 from preabridge.support.parameters import Parameter, Values, number_in
@@ -46,7 +38,7 @@ class Sbo(HidesAttribute):
 
     def changes(self, split: Split, values: Values, users: int, seed: int) -> Changes:
         train, groups = split.train_matrix, groups_of(split.data, values["attribute"])
-        examples = to_learn_from(groups, self.withheld)
+        examples = groups_of(split.data, values["attribute"], self.withheld)
         scores = item_scores(train, examples)
         of_rating = scores[groups[train.users], train.items]
         means = np.bincount(train.users, of_rating, train.shape[0]) / np.maximum(train.user_counts, 1)
@@ -60,9 +52,10 @@ class Sbo(HidesAttribute):
         suppressed = highest & (stream(seed, "suppression").random(len(train)) < of_rating)
 
         orders = [np.argsort(own, kind="stable") for own in scores]
-        wanted, random, added = budgets(values["rho"], train.user_counts), stream(seed, "forgery"), []
+        wanted = budgets(values["rho"], train.user_counts)
+        random, added = stream(seed, "forgery"), []
         for user in np.flatnonzero(typical[:users]).tolist():
-            lowest = first_free(orders[groups[user]], barred(split, user), wanted[user])
+            lowest = first_free(orders[groups[user]], rated_items(split, user), wanted[user])
             added.append((user, lowest[random.random(len(lowest)) < -scores[groups[user], lowest]]))
         return at_item_means(split, added, suppressed)
 
@@ -76,6 +69,3 @@ def item_scores(train: Matrix, groups: Counts) -> Floats:
     greater = np.maximum(first, second)
     scores = np.round((first - second) / np.where(greater > 0, greater, 1), DECIMALS)
     return np.stack([scores, -scores])
-
-
-SBO = Sbo()

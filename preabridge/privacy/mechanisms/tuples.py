@@ -27,30 +27,30 @@ def random_tuples(profiles: Profiles, rho: float, sigma: float) -> Tuples:
 
 def optimal_tuples(profiles: Profiles, rho: float, sigma: float) -> Tuples:
     """r = max(a p - q, 0) and s = max(q - b p, 0): the ratios q/p are raised to a and lowered to b."""
-    ladder = _ladder(profiles)
-    lowest, highest = ladder.ratios.min(axis=1), ladder.ratios.max(axis=1)
+    sums = _sorted_ratios(profiles)
+    lowest, highest = sums.ratios.min(axis=1), sums.ratios.max(axis=1)
     ceiling, floor = highest, lowest
     if sigma == 1:
         ceiling = lowest
     elif sigma:
-        ceiling = np.clip(((ladder.q_above - sigma) / ladder.p_above).max(axis=1), lowest, highest)
+        ceiling = np.clip(((sums.q_above - sigma) / sums.p_above).max(axis=1), lowest, highest)
     if rho:
         # Once the two levels meet the risk is 0, and the rest of the budget is not spent.
-        floor = np.minimum(((ladder.q_below + rho) / ladder.p_below).min(axis=1), ceiling)
+        floor = np.minimum(((sums.q_below + rho) / sums.p_below).min(axis=1), ceiling)
 
-    levelled = np.clip(ladder.ratios, floor[:, None], ceiling[:, None])
+    levelled = np.clip(sums.ratios, floor[:, None], ceiling[:, None])
     change = np.zeros_like(profiles.shares)
-    change[:, ladder.categories] = (levelled - ladder.ratios) * ladder.target
+    change[:, sums.categories] = (levelled - sums.ratios) * sums.target
 
     # Where nothing is left, the promise is the limit from below: the target itself if there is forgery to
     # fill the gaps, and otherwise the target over the user's own categories.
     emptied = (ceiling == 0) & (highest > 0)
-    levelled[emptied] = 1 if rho else ladder.ratios[emptied] > 0
-    promised = risk(levelled * ladder.target, ladder.target)
+    levelled[emptied] = 1 if rho else sums.ratios[emptied] > 0
+    promised = risk(levelled * sums.target, sums.target)
     return Tuples(np.maximum(change, 0), np.maximum(-change, 0), promised)
 
 
-class _Ladder:
+class _SortedRatios:
     """Each user's ratios q/p, and the sums of q and p over the k lowest and the k highest of them."""
 
     def __init__(self, profiles: Profiles) -> None:
@@ -66,6 +66,4 @@ class _Ladder:
         self.q_above, self.p_above = q[:, ::-1].cumsum(axis=1), p[:, ::-1].cumsum(axis=1)
 
 
-@kept_with_first_argument
-def _ladder(profiles: Profiles) -> _Ladder:
-    return _Ladder(profiles)
+_sorted_ratios = kept_with_first_argument(_SortedRatios)

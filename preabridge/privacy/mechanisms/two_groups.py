@@ -8,20 +8,20 @@ import pandas as pd
 
 from preabridge.data.dataset import Dataset, Split
 from preabridge.errors import InputError, unknown_name
-from preabridge.privacy.mechanisms.interface import Changes, Mechanism, unvalued
+from preabridge.privacy.mechanisms.interface import Changes, Mechanism, without_values
 from preabridge.privacy.values import item_mean
 from preabridge.support.arrays import Counts, Indices, Mask
 from preabridge.support.parameters import Parameter, Values
 
 
-class Column(Parameter):
+class AttributeName(Parameter):
     def parse(self, given: object, owner: str) -> Any:
         if not isinstance(given, str | int):
             raise InputError(f"{self.name} of {owner} must be the name of a user attribute, not {given!r}.")
         return str(given)
 
 
-ATTRIBUTE = Column("attribute", (), "gender")
+ATTRIBUTE = AttributeName("attribute", (), "gender")
 
 
 class HidesAttribute(Mechanism):
@@ -38,8 +38,11 @@ class HidesAttribute(Mechanism):
         return type(self)(tuple(users.tolist()))
 
 
-def groups_of(data: Dataset, attribute: str) -> Counts:
-    """Each user's group, 0 or 1; -1 where the attribute is missing. Numbers are cut at their median."""
+def groups_of(data: Dataset, attribute: str, withheld: tuple[int, ...] = ()) -> Counts:
+    """Each user's group, 0 or 1; -1 where the attribute is missing. Numbers are cut at their median.
+
+    The `withheld` users get -1 too, unless that would leave nobody in a group.
+    """
     if data.user_attributes is None:
         raise InputError(
             f"Hiding {attribute} needs user attributes, and {data.name} has none. Add --user-attributes FILE."
@@ -54,19 +57,8 @@ def groups_of(data: Dataset, attribute: str) -> Counts:
     groups, names = pd.factorize(values)
     if len(names) != 2:
         raise InputError(f"To be hidden, {attribute} must put the users in two groups, but it makes {len(names):,}.")
-    return np.asarray(groups, np.int64)
-
-
-def to_learn_from(groups: Counts, withheld: tuple[int, ...]) -> Counts:
-    """With -1 for the withheld users too, unless that would leave nobody in a group."""
     others = np.where(np.isin(np.arange(len(groups)), withheld), -1, groups)
-    return others if np.isin((0, 1), others).all() else groups
-
-
-def barred(split: Split, user: int) -> Indices:
-    """The items that this user may not forge."""
-    parts = (split.train_matrix, split.test_matrix)
-    return np.concatenate([part.items[part.starts[user] : part.starts[user + 1]] for part in parts])
+    return np.asarray(others if np.isin((0, 1), others).all() else groups, np.int64)
 
 
 def first_free(order: Counts, taken: Indices, wanted: int) -> Counts:
@@ -79,6 +71,6 @@ def at_item_means(split: Split, added: Iterable[tuple[int, Counts]], suppressed:
     """From the items that each user adds."""
     train = split.train_matrix
     pairs = [np.empty(0, np.int64), *(int(user) * train.shape[1] + items for user, items in added)]
-    forged = unvalued(np.concatenate(pairs), train.shape)
+    forged = without_values(np.concatenate(pairs), train.shape)
     forged = forged.with_values(item_mean(train, split.data.scale, forged))
     return Changes(np.zeros(len(train), np.bool_) if suppressed is None else suppressed, forged)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from preabridge.data.dataset import Split
 from preabridge.errors import InputError
+from preabridge.privacy.mechanisms.interface import rated_items
 from preabridge.privacy.profiles import normalise, profiles_of
 
 
@@ -61,6 +62,4 @@ class TrainingView:
     def candidates(self, user: Any) -> NDArray[Any]:
         """The items that this user may forge: those not rated for training nor, unless the cell is blind, tested."""
         index = np.asarray(self._users.get_loc(user)).item()
-        parts = (self._split.train_matrix, self._split.test_matrix)
-        rated = [part.items[part.starts[index] : part.starts[index + 1]] for part in parts]
-        return np.delete(self._items.to_numpy(), np.concatenate(rated))
+        return np.delete(self._items.to_numpy(), rated_items(self._split, index))

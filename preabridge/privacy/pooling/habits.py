@@ -13,7 +13,7 @@ from preabridge.support.arrays import Floats
 
 FACTORS_PER_ROOT = 0.4  # of the number of users, since more rows can carry more. `Factors` has at most 40
 DAMPING = 0.25  # a row is divided by this power of its length, so that the busiest users do not own the factors
-STRENGTH = 0.9  # below 1, so that there are items to spare
+SHRINKAGE = 0.9  # below 1, so that there are items to spare
 ROUNDS = 4
 FEWEST = 3  # so that no user and no item vanishes
 TINY = 1e-4  # a shorter row or a weaker axis is rounding, which must not be magnified
@@ -21,7 +21,7 @@ TINY = 1e-4  # a shorter row or a weaker axis is rounding, which must not be mag
 
 @dataclass(frozen=True, eq=False)
 class Habits:
-    """The leading singular vectors of who rated what, times their strengths.
+    """The leading singular vectors of who rated what, times their singular values.
 
     The users' rows are cut to one length and then spread alike on each axis, since a weak axis can tell an attribute.
     """
@@ -34,14 +34,14 @@ class Habits:
         lengths = np.maximum(ratings.user_counts, 1) / ratings.user_counts.mean()
         factors = Factors.of(ratings.with_values((lengths**-DAMPING)[ratings.users]))
         leading = slice(math.ceil(FACTORS_PER_ROOT * math.sqrt(ratings.shape[0])))
-        users, items = (side[leading].T * factors.strengths[leading] for side in (factors.users, factors.items))
+        users, items = (side[leading].T * factors.singular_values[leading] for side in (factors.users, factors.items))
         users = _in_units(users, np.linalg.norm(users, axis=1, keepdims=True))
         return cls(_in_units(users, users.std(axis=0)), np.ascontiguousarray(items))
 
     def kept_in(self, rows: Matrix) -> Matrix:
         """Part of the rows, in which items go together as they really do, and not as pooling put them together.
 
-        With Z for what is kept and W for `items`, it seeks Z'Q = STRENGTH x W for some Q with orthonormal columns. Z'Z
+        With Z for what is kept and W for `items`, it seeks Z'Q = SHRINKAGE x W for some Q with orthonormal columns. Z'Z
         is then a multiple of WW', plus what Q does not span. It takes the best Q and a better Z in turn.
         """
         from preabridge.privacy.pooling.kernels import keep_or_drop
@@ -49,9 +49,9 @@ class Habits:
         kept = np.ones(len(rows), np.bool_)
         for _ in range(ROUNDS):
             published = rows.sparse(kept)
-            left, strengths, right = np.linalg.svd(np.asarray(published @ self.items), full_matrices=False)
-            loadings = (left * (strengths > TINY)) @ right
-            keep_or_drop(rows.users, rows.items, kept, loadings, STRENGTH * self.items, FEWEST)
+            left, singular_values, right = np.linalg.svd(np.asarray(published @ self.items), full_matrices=False)
+            loadings = (left * (singular_values > TINY)) @ right
+            keep_or_drop(rows.users, rows.items, kept, loadings, SHRINKAGE * self.items, FEWEST)
         return rows.where(kept)
 
 

@@ -12,7 +12,7 @@ from scipy.special import expit
 
 import preabridge as pb
 from preabridge.privacy.attacks import run_attack
-from preabridge.privacy.mechanisms.blur import _Urn
+from preabridge.privacy.mechanisms.blur import _WeightedSampler
 from preabridge.privacy.perturb import apply
 from preabridge.privacy.setting import Setting
 from tests.privacy.cases import assert_same, pairs
@@ -87,8 +87,8 @@ def test_blurme_draws_as_many_from_the_same_items(split, decoys, pick, tenths):
 
 def test_a_draw_is_in_proportion_and_without_replacement():
     weights = np.array([30.0, 3, 2, 1])  # the first is taken, so the quick draws often fall short
-    urn = _Urn(np.arange(4), weights, np.random.default_rng(0))
-    counts = Counter(tuple(urn.draw(np.array([0]), 2)) for _ in range(1500))
+    sampler = _WeightedSampler(np.arange(4), weights, np.random.default_rng(0))
+    counts = Counter(tuple(sampler.draw(np.array([0]), 2)) for _ in range(1500))
     expected = [1500 * weights[first] / 6 * weights[second] / (6 - weights[first]) for first, second in counts]
     assert stats.chisquare(list(counts.values()), expected).pvalue > 0.001
 

@@ -112,7 +112,7 @@ def test_tastes_come_near_planted_ones_and_their_distance_is_the_gap_between_pre
     noisy, rated = truth + random.normal(0, 0.5, truth.shape), random.random(truth.shape) < 0.4
     ratings = Matrix.of(*rated.nonzero(), noisy[rated], truth.shape)
     tastes = Tastes.of(ratings, random)
-    predicted = tastes.usual + tastes.users @ tastes.items.T
+    predicted = tastes.item_means + tastes.users @ tastes.items.T
     assert np.sqrt(np.square(predicted - truth)[~rated].mean()) < 0.5
     gap = np.average(np.square(predicted[0] - predicted[1]), weights=ratings.item_counts)
     assert np.square(tastes.users[0] - tastes.users[1]).sum() == pytest.approx(gap / 0.5**2, rel=0.2)

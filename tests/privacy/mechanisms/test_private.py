@@ -13,7 +13,7 @@ from preabridge.data.dataset import Dataset
 from preabridge.data.matrix import Matrix
 from preabridge.data.scale import Scale
 from preabridge.privacy.exact import GRAIN
-from preabridge.privacy.mechanisms.private import FLIP, flip_levels, flip_spread, laplace_levels, laplace_spread
+from preabridge.privacy.mechanisms.private import Flip, flip_levels, flip_spread, laplace_levels, laplace_spread
 from tests.privacy.cases import assert_same, pairs, split_of
 
 COPIES = 100_000
@@ -102,7 +102,7 @@ def test_flip_never_walks_the_whole_table_and_refuses_to_forge_too_much():
     with pytest.raises(pb.InputError, match=r"limit is 20,000,000.*at least 10\.2"):
         pb.Study(wide, "flip:epsilon=4")
     with pytest.raises(pb.InputError, match="users x items"):
-        FLIP.check(replace(wide, matrix=Matrix.empty((10**7, 10**7))), {"epsilon": 30})
+        Flip().check(replace(wide, matrix=Matrix.empty((10**7, 10**7))), {"epsilon": 30})
 
 
 def test_flip_is_blind_unasked_and_so_its_lists_can_be_scored(small):
