@@ -10,16 +10,16 @@ import pandas as pd
 
 from preabridge.errors import whole_number
 from preabridge.policy.coding import BLANK
-from preabridge.policy.collection import collect
 from preabridge.policy.experience import Experience, Experienced
 from preabridge.policy.grow import grow
 from preabridge.policy.model import Model, read_model, write_model
 from preabridge.policy.newcomers import many_users, one_user
-from preabridge.policy.seen import feature_of, oddities
+from preabridge.policy.seen import feature_of, out_of_range_notes
 from preabridge.policy.settings import PURITY, checked_settings, is_cautious
 from preabridge.policy.text import Names, find_names
+from preabridge.policy.training import training_set
 from preabridge.policy.tree import Tree, User
-from preabridge.policy.words import Suggestion, fallbacks, outline, suggestion, summary, with_oddities
+from preabridge.policy.words import Suggestion, outline, suggestion, summary, unmatched_values, with_range_notes
 from preabridge.tabular.table import TableSource
 
 
@@ -209,13 +209,13 @@ class Advisor:
         worded: dict[object, Suggestion] = {}  # most users share a route with many others
         rows = []
         for user in users:
-            odd = oddities(self._model, user)
+            odd = out_of_range_notes(self._model, user)
             for tree in self._model.trees:
                 route = tree.route(user)
-                unplaced = fallbacks(tree, route, user)
-                if (key := (tree.attribute, route, unplaced)) not in worded:
-                    worded[key] = suggestion(self._model, tree, route, unplaced, cautious)
-                rows.append(with_oddities(worded[key], odd, unplaced) if odd else worded[key])
+                unmatched = unmatched_values(tree, route, user)
+                if (key := (tree.attribute, route, unmatched)) not in worded:
+                    worded[key] = suggestion(self._model, tree, route, unmatched, cautious)
+                rows.append(with_range_notes(worded[key], odd, unmatched) if odd else worded[key])
         return pd.DataFrame(rows)
 
 
@@ -287,9 +287,10 @@ def fit(
         age > 40: friends (100% of 5 users)
     """
     settings = checked_settings(criterion, prune, min_branch, purity, max_depth)
-    collection = collect(
+    training = training_set(
         table,
         policies,
+        settings.min_branch,
         ignore=ignore,
         keep=keep,
         categorical=categorical,
@@ -298,13 +299,12 @@ def fit(
         long=long,
         demographics=demographics,
         encoding=encoding,
-        min_branch=settings.min_branch,
     )
-    columns = collection.features
-    trees = [grow(columns, target, np.flatnonzero(target.codes != BLANK), settings) for target in collection.attributes]
-    collection.refuse_suspects({feature for tree in trees for feature in tree.tested})
+    columns = training.features
+    trees = [grow(columns, target, np.flatnonzero(target.codes != BLANK), settings) for target in training.attributes]
+    training.refuse_suspect_features({feature for tree in trees for feature in tree.tested})
     features = [feature_of(column, settings.min_branch) for column in columns]
-    return Advisor(Model(features, collection.ignored, collection.order, settings, trees, collection.experience))
+    return Advisor(Model(features, training.ignored, training.order, settings, trees, training.experience))
 
 
 def load(path: str | os.PathLike[str]) -> Advisor:

@@ -46,7 +46,7 @@ def _decimal(number: float) -> Decimal:
     return Decimal(repr(float(number)))
 
 
-def without_stragglers(nodes: list[Node], least_users: int) -> list[Node]:
+def without_small_remainders(nodes: list[Node], least_users: int) -> list[Node]:
     """A node's counts less its branches' are the policies of the users who took no branch. A few go uncounted."""
     before = np.array([node.counts for node in nodes])
     after = before.copy()

@@ -30,7 +30,7 @@ class Experience:
 
 
 @dataclass(frozen=True)
-class Choice:
+class RowFilter:
     """Rules or a mask, and the `columns` that they go by."""
 
     rules: list[Rule]
@@ -51,16 +51,16 @@ class Choice:
         return Experience(list(map(str, self.rules)), users, out_of) if self.rules or self.mask is not None else None
 
 
-def choice_of(experienced: Experienced, table: pd.DataFrame, columns: Sequence[str]) -> Choice:
+def row_filter(experienced: Experienced, table: pd.DataFrame, columns: Sequence[str]) -> RowFilter:
     """What the argument `experienced` means for the rows of `table`. Rules may name any of `columns`."""
     if experienced is None:
-        return Choice([], None, [])
+        return RowFilter([], None, [])
     if not isinstance(experienced, Iterable) or isinstance(experienced, Mapping | pd.DataFrame):
         raise _neither()
     parts = [experienced] if isinstance(experienced, str) else list(experienced)
     if not isinstance(experienced, pd.Series | np.ndarray) and all(isinstance(part, str) for part in parts):
         rules = [parsed(str(part), columns) for part in parts]
-        return Choice(rules, None, list(dict.fromkeys(rule.column for rule in rules)))
+        return RowFilter(rules, None, list(dict.fromkeys(rule.column for rule in rules)))
     if not all(isinstance(part, bool | np.bool_) or part is pd.NA for part in parts):
         raise _neither()
     if len(parts) != len(table):
@@ -71,9 +71,10 @@ def choice_of(experienced: Experienced, table: pd.DataFrame, columns: Sequence[s
     if not mask.any():
         raise InputError("The mask chooses no user: it is False for every row.")
     if not isinstance(experienced, pd.Series):
-        return Choice([], mask, [])
+        return RowFilter([], mask, [])
     # A comparison such as users["days"] >= 30 keeps its column's name.
-    return Choice([], mask[_positions(experienced.index, table)], [one for one in columns if one == experienced.name])
+    named = [one for one in columns if one == experienced.name]
+    return RowFilter([], mask[_positions(experienced.index, table)], named)
 
 
 def _neither() -> InputError:

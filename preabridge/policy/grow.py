@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from preabridge.policy.coding import BLANK, CodedColumn
-from preabridge.policy.disclosure import threshold_between, without_stragglers
+from preabridge.policy.disclosure import threshold_between, without_small_remainders
 from preabridge.policy.prune import pruned
 from preabridge.policy.settings import DEPTH_LIMIT, Settings
 from preabridge.policy.splits import Level, Scores, score
@@ -20,12 +20,13 @@ def _choose(scores: list[Scores], settings: Settings) -> Counts:
     """Each node's feature, or -1 if none informs. Of equals, the earlier column wins."""
     gain = np.array([scored.gain for scored in scores])
     useful = gain > NO_GAIN
-    merit = gain = np.where(useful, gain, 0)
+    gain = np.where(useful, gain, 0)
+    merit = gain
     if settings.criterion == "gain-ratio":
         # A lopsided split has a high ratio on next to no gain, so only gains of the mean or more compete.
         useful &= gain >= gain.sum(axis=0) / np.maximum(useful.sum(axis=0), 1) - NO_GAIN
-        spread = np.array([scored.spread for scored in scores])
-        merit = np.divide(gain, spread, out=np.zeros_like(gain), where=useful)
+        split_info = np.array([scored.split_info for scored in scores])
+        merit = np.divide(gain, split_info, out=np.zeros_like(gain), where=useful)
     best = merit >= merit.max(axis=0) * (1 - 1e-9)
     return np.where(useful.any(axis=0), best.argmax(axis=0), -1)
 
@@ -107,10 +108,11 @@ def grow(columns: Sequence[CodedColumn], target: CodedColumn, users: Counts, set
                 stacklevel=2,
             )
             break
-        users, node = users[mixed[node]], (np.cumsum(mixed) - 1)[node[mixed[node]]]
+        goes_on = mixed[node]
+        users, node = users[goes_on], (np.cumsum(mixed) - 1)[node[goes_on]]
         level = Level(node, target.codes[users], np.ascontiguousarray(counts[mixed].T), x_log_x)
         parents = [newest[position] for position in np.flatnonzero(mixed)]
         users, node = _split(level, users, parents, columns, rare, settings, len(nodes))
         depth += 1
     nodes = pruned(nodes) if settings.prune else nodes
-    return Tree(target.name, list(map(str, target.values)), without_stragglers(nodes, settings.min_branch))
+    return Tree(target.name, list(map(str, target.values)), without_small_remainders(nodes, settings.min_branch))

@@ -43,7 +43,7 @@ def suspects(features: Iterable[CodedColumn], everyone: Mapping[str, Cells]) -> 
     }
 
 
-def _names_an_owner(name: str) -> bool:
+def _is_id_name(name: str) -> bool:
     """Whether the name suggests an id that may repeat. A row or an index that repeats is something else."""
     return bool(_ID_NAME.fullmatch(name)) and not name.lower().endswith(("row", "index"))
 
@@ -51,7 +51,7 @@ def _names_an_owner(name: str) -> bool:
 def _sign_of_id(column: CodedColumn, cells: Cells) -> str | None:
     if column.numeric and np.mod(np.array(column.values), 1).any():
         return None
-    values, named = cells.nunique(), _names_an_owner(column.name)
+    values, named = cells.nunique(), _is_id_name(column.name)
     # Among few values it is odd only if all differ. Among many, it is odd if each has very few users.
     few_users_each = values >= 5 and len(cells) <= values * np.clip(values / 10, 1, 10 if named else 2)
     if few_users_each and (named or not column.numeric):
@@ -92,8 +92,8 @@ def refuse_long(table: pd.DataFrame, policy: str, keep: Sequence[str]) -> None:
     coded = {name: pd.factorize(table[name].to_numpy())[0] for name in table.columns if name != policy}
     sizes = {name: int(codes.max()) + 1 for name, codes in coded.items() if (codes != BLANK).mean() > 0.9}
     repeating = [name for name, size in sizes.items() if 1 < size < 0.9 * len(table)]
-    for user in sorted(repeating, key=lambda name: (not _names_an_owner(name), -sizes[name]))[:3]:
-        named = _names_an_owner(user)
+    for user in sorted(repeating, key=lambda name: (not _is_id_name(name), -sizes[name]))[:3]:
+        named = _is_id_name(user)
         if find_name(user, keep) or (not named and (sizes[user] < 10 or _MEASURE_NAME.search(user))):
             continue
         known = coded[user] != BLANK

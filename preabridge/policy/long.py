@@ -10,7 +10,7 @@ import pandas as pd
 
 from preabridge.errors import InputError
 from preabridge.policy.coding import BLANK, category_column
-from preabridge.policy.experience import Experienced, choice_of
+from preabridge.policy.experience import Experienced, row_filter
 from preabridge.policy.ids import without_named_ids
 from preabridge.policy.spellings import plain_spelling
 from preabridge.policy.tables import Cells, place, users_table
@@ -168,19 +168,19 @@ def long_users(
     twice = [name for name in cells if name not in roles and find_name(name, further)]
     names = [*(name for name in cells if name not in twice), *further]
     ignored = find_names("column", ignore, list(dict.fromkeys([*names, key])))
-    choice = choice_of(experienced, table, names)
+    filters = row_filter(experienced, table, names)
     if second is not None:
-        needed = [name for name in further if name not in ignored or name in choice.columns]
+        needed = [name for name in further if name not in ignored or name in filters.columns]
         joined = _joined(second, key, needed, owners)
         for name in twice:
             if same := find_name(name, needed):
                 _refuse_clash(cells[name], joined[same])
         cells |= joined
 
-    rows = np.flatnonzero(choice.rows(cells, len(table)))
+    rows = np.flatnonzero(filters.rows(cells, len(table)))
     policies = _policies(cells[attribute], cells[policy], owners, rows, attributes)
     chosen = np.unique(owners.user[rows])
-    others = {name: cells[name] for name in names if name not in [*roles, *ignored, *choice.columns]}
+    others = {name: cells[name] for name in names if name not in [*roles, *ignored, *filters.columns]}
     others = without_named_ids(others, keep)  # the rows' own ids, which would disagree
     demographics = {name: owners.one_each(one, rows, name, _ONE_VALUE).iloc[chosen] for name, one in others.items()}
     demographics = without_named_ids(demographics, keep)
@@ -192,5 +192,5 @@ def long_users(
         columns=names,
         ignored=[name for name in dict.fromkeys([*names, key]) if name not in [attribute, policy, *demographics]],
         nominal=table.attrs["nominal"] + ([] if second is None else second.attrs["nominal"]),
-        experience=choice.record(len(chosen), len(owners.ids)),
+        experience=filters.record(len(chosen), len(owners.ids)),
     )

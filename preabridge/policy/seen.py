@@ -22,7 +22,7 @@ def feature_of(column: CodedColumn, min_branch: int) -> Feature:
     return Feature(column.name, False, Categories(values, bool(common.all())))
 
 
-def oddities(model: Model, user: User) -> dict[int, str]:
+def out_of_range_notes(model: Model, user: User) -> dict[int, str]:
     """A note for each feature of which the user's value is outside what the model saw."""
     notes = {}
     extent = "all" if model.holds_extremes else "nearly all"

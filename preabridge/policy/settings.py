@@ -25,11 +25,9 @@ def checked_settings(
     name = str(criterion).strip().lower().replace("_", "-").replace(" ", "-")
     if name not in CRITERIA:
         raise unknown_name("criterion", criterion, CRITERIA)
-    if not isinstance(prune, bool):
-        raise InputError(f"prune must be True or False, not {prune!r}.")
     return Settings(
         name,
-        prune,
+        true_or_false("prune", prune),
         whole_number("The least branch size", MIN_BRANCH if min_branch is None else min_branch, 1),
         fraction("The purity", purity),
         None if max_depth is None else whole_number("The greatest depth", max_depth, 1),

@@ -1,4 +1,4 @@
-"""Policies that are one but for their spelling. As a further policy, a slip would split its users' votes."""
+"""Policies that are one but for their spelling. As a further policy, a typo would split its users' votes."""
 
 import difflib
 import re
@@ -25,7 +25,7 @@ def plain_spelling(text: str) -> str:
     return _BETWEEN_WORDS.sub("", bare) or text
 
 
-def refuse_slips(column: CodedColumn) -> None:
+def refuse_typos(column: CodedColumn) -> None:
     """For policies that no order vouches for."""
     users = dict(zip(map(str, column.values), column.users_by_value().tolist(), strict=True))
     for policy in users:
@@ -35,14 +35,14 @@ def refuse_slips(column: CodedColumn) -> None:
                 f"cells. If it is a policy, {_SAY_SO}"
             )
     for rarer, commoner in combinations(sorted(users, key=users.__getitem__), 2):
-        if _is_slip(rarer, commoner, is_rare=RARE * users[rarer] <= users[commoner]):
+        if _is_typo(rarer, commoner, is_rare=RARE * users[rarer] <= users[commoner]):
             raise InputError(
-                f"In {shown(column.name)}, {shown(rarer)} looks like a slip for {shown(commoner)}. If so, correct "
+                f"In {shown(column.name)}, {shown(rarer)} looks like a typo for {shown(commoner)}. If so, correct "
                 f"it. If they are two policies, {_SAY_SO}"
             )
 
 
-def _is_slip(one: str, other: str, is_rare: bool) -> bool:
+def _is_typo(one: str, other: str, is_rare: bool) -> bool:
     first, second = (re.sub(r"[\W_]", "", folded(text)) for text in (one, other))
     if min(len(first), len(second)) < 3 or _are_numbered(folded(one), folded(other)):
         return False

@@ -23,7 +23,7 @@ class Level(NamedTuple):
     counts: Counts
     x_log_x: Floats  # looked up by count
 
-    def disorder(self, counts: Counts) -> Floats:
+    def entropy(self, counts: Counts) -> Floats:
         """Users x entropy, for each column of counts."""
         return np.asarray(self.x_log_x[counts.sum(axis=0)] - self.x_log_x[counts].sum(axis=0))
 
@@ -35,7 +35,7 @@ class Scores(NamedTuple):
     """For each node. A gain of 0 or less means that the feature cannot split it."""
 
     gain: Floats
-    spread: Floats  # the entropy of the branch sizes, which gain ratio divides by
+    split_info: Floats  # the entropy of the branch sizes, which gain ratio divides by
     cut: Counts  # the greatest code on the lower side of a threshold
     beyond: Counts  # the least on its upper side
     blank_branch: Mask
@@ -80,7 +80,7 @@ def _by_category(level: Level, groups: _Groups, settings: Settings) -> tuple[Flo
     groups = _only(groups, groups.counts.sum(axis=0) >= settings.min_branch)
     totals = _totals(level, groups)
     branches = np.bincount(groups.node, minlength=totals.shape[1])
-    gain = level.disorder(totals) - level.by_node(groups.node, level.disorder(groups.counts))
+    gain = level.entropy(totals) - level.by_node(groups.node, level.entropy(groups.counts))
     if settings.criterion == "gain-ratio":
         # What so many branches gain by chance: half the degrees of freedom.
         gain -= (branches - 1) * ((totals > 0).sum(axis=0) - 1) / 2
@@ -100,7 +100,7 @@ def _by_threshold(level: Level, groups: _Groups, settings: Settings) -> tuple[Fl
     if settings.criterion == "gain-ratio":
         least = np.maximum(least, np.minimum(users // (10 * policies), SIDE_CAP))
     allowed = np.minimum(below, above) >= least[groups.node]
-    left = np.where(allowed, level.disorder(lower) + level.disorder(upper), np.inf)
+    left = np.where(allowed, level.entropy(lower) + level.entropy(upper), np.inf)
 
     least_left = np.full(nodes, np.inf)
     np.minimum.at(least_left, groups.node, left)
@@ -108,7 +108,7 @@ def _by_threshold(level: Level, groups: _Groups, settings: Settings) -> tuple[Fl
     node, first = np.unique(groups.node[best], return_index=True)
     best = best[first]
 
-    gain = level.disorder(totals) - least_left
+    gain = level.entropy(totals) - least_left
     if settings.criterion == "gain-ratio":
         # The best of many thresholds gains by chance, so it pays for the choice.
         gain -= np.log(np.maximum(level.by_node(groups.node, allowed), 1))
@@ -130,8 +130,8 @@ def score(level: Level, codes: Counts, values: int, numeric: bool, settings: Set
 
     # Those who withhold a feature may be the more private. They get a branch if that pays its way (BIC).
     users, blanks = level.counts.sum(axis=0), blank.sum(axis=0)
-    telling = level.disorder(level.counts) - level.disorder(blank) - level.disorder(level.counts - blank)
+    blank_gain = level.entropy(level.counts) - level.entropy(blank) - level.entropy(level.counts - blank)
     freedom = (level.counts > 0).sum(axis=0) - 1
-    blank_branch = (blanks >= settings.min_branch) & (telling > freedom * np.log(users) / 2)
-    gain = gain + np.where(blank_branch, telling, 0)
+    blank_branch = (blanks >= settings.min_branch) & (blank_gain > freedom * np.log(users) / 2)
+    gain = gain + np.where(blank_branch, blank_gain, 0)
     return Scores(gain, level.x_log_x[users] - sizes - level.x_log_x[blanks], cut[0], cut[1], blank_branch)

@@ -24,6 +24,6 @@ def synthetic(users: int = 2000, wrong: float = 0.1, missing: float = 0.05, seed
         np.where((gender == "M") & (married == "no"), 1, 0),
     )
     for attribute, policy in zip(ATTRIBUTES, rules, strict=True):
-        slip = (random.random(users) < wrong) * random.integers(1, len(ORDER), users)
-        table[attribute] = np.array(ORDER)[(policy + slip) % len(ORDER)]
+        shift = (random.random(users) < wrong) * random.integers(1, len(ORDER), users)
+        table[attribute] = np.array(ORDER)[(policy + shift) % len(ORDER)]
     return table.mask(random.random(table.shape) < missing)

@@ -125,7 +125,7 @@ class Tree:
         return np.asarray(np.array(weights) @ np.array([self.nodes[leaf].counts for leaf in route.leaves]))
 
 
-def leaders(shares: Floats | Sequence[int]) -> list[int]:
+def top_policies(shares: Floats | Sequence[int]) -> list[int]:
     """The policies with the greatest share. The first is the one to suggest."""
     least = max(shares) - TIE
     return [policy for policy, share in enumerate(shares) if share >= least]
@@ -137,4 +137,4 @@ def cautious_policy(shares: Floats) -> int:
     `shares` must be those of policies in order, the most private first.
     """
     median = int(np.argmax(np.cumsum(shares) >= 0.5 - TIE))
-    return min(median, leaders(shares)[0])
+    return min(median, top_policies(shares)[0])

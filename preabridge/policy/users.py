@@ -6,7 +6,7 @@ import pandas as pd
 
 from preabridge.errors import InputError
 from preabridge.policy import synthetic
-from preabridge.policy.experience import Experience, Experienced, choice_of
+from preabridge.policy.experience import Experience, Experienced, row_filter
 from preabridge.policy.ids import refuse_long, without_named_ids
 from preabridge.policy.tables import Cells
 from preabridge.policy.text import Names, find_names
@@ -17,7 +17,7 @@ from preabridge.tabular.columns import first_few, shown
 class Users:
     demographics: dict[str, Cells]
     policies: dict[str, Cells]  # by attribute
-    everyone: dict[str, Cells]  # the demographics with the novices' too, in which an id is plainer to see
+    everyone: dict[str, Cells]  # the demographics of inexperienced users too, in which an id is plainer to see
     columns: list[str]
     ignored: list[str]
     nominal: list[str]
@@ -39,11 +39,11 @@ def wide_users(table: pd.DataFrame, policies: Names, ignore: Names, keep: list[s
     if both := [name for name in targets if name in ignored]:
         raise InputError(f"{shown(both[0])} cannot be both a policy column and ignored.")
     cells = {name: table[name] for name in names}
-    choice = choice_of(experienced, table, names)
-    chosen = choice.rows(cells, len(table))
+    filters = row_filter(experienced, table, names)
+    chosen = filters.rows(cells, len(table))
     if len(targets) == 1:
         refuse_long(table, targets[0], keep)
-    ignored += [name for name in choice.columns if name not in targets + ignored]
+    ignored += [name for name in filters.columns if name not in targets + ignored]
     everyone = without_named_ids({name: cells[name] for name in names if name not in targets + ignored}, keep)
     rows = slice(None) if chosen.all() else chosen  # a slice copies nothing
     return Users(
@@ -53,5 +53,5 @@ def wide_users(table: pd.DataFrame, policies: Names, ignore: Names, keep: list[s
         columns=names,
         ignored=list(dict.fromkeys(ignored + [name for name in names if name not in [*targets, *everyone]])),
         nominal=table.attrs["nominal"],
-        experience=choice.record(int(chosen.sum()), len(table)),
+        experience=filters.record(int(chosen.sum()), len(table)),
     )

@@ -1,18 +1,18 @@
 """Accuracy by stratified cross-validation."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from preabridge.errors import InputError, whole_number
 from preabridge.policy.coding import BLANK, CodedColumn
-from preabridge.policy.collection import collect
-from preabridge.policy.experience import Experienced
 from preabridge.policy.grow import grow
 from preabridge.policy.settings import PURITY, checked_settings, is_cautious
 from preabridge.policy.text import Names
-from preabridge.policy.tree import Tree, User, cautious_policy, leaders
+from preabridge.policy.training import training_set
+from preabridge.policy.tree import Tree, User, cautious_policy, top_policies
 from preabridge.support.arrays import Counts
 from preabridge.support.seeds import stream
 from preabridge.support.wording import counted
@@ -27,19 +27,12 @@ def evaluate(
     folds: int = 10,
     seed: int = 0,
     cautious: bool | None = None,
-    ignore: Names = None,
-    keep: Names = None,
-    categorical: Names = None,
-    order: Names = None,
-    experienced: Experienced = None,
-    long: Names = None,
-    demographics: TableSource | None = None,
     criterion: str = "gain-ratio",
     prune: bool = True,
     min_branch: int | None = None,
     purity: float = PURITY,
     max_depth: int | None = None,
-    encoding: str | None = None,
+    **reading: Any,
 ) -> pd.DataFrame:
     """Measure by stratified cross-validation how often the advisor suggests a user's own policy.
 
@@ -54,19 +47,13 @@ def evaluate(
         seed: The same seed gives the same folds.
         cautious: Which suggestions `accuracy` and `too_open` score, as in `Advisor.suggest`. None means the cautious
             ones if there is an `order`.
-        ignore: Columns that are not demographics.
-        keep: Columns that are demographics, though they look like ids or policies.
-        categorical: Columns whose numbers are only labels.
-        order: Every policy, the most private first, to settle ties and to tell what is more open.
-        experienced: A rule such as "days>=30", a list of rules or a mask. Only these rows are learnt from and scored.
-        long: For a table with a row for each user and attribute, its user, attribute and policy columns.
-        demographics: For a long table, a second table with the users' ids and demographics.
         criterion: "gain-ratio", or "gain" for plain information gain.
         prune: Whether to remove the branches that only fit noise.
         min_branch: The fewest users on a branch. None means 5.
         purity: A node is not split once this fraction of its users agree.
         max_depth: The most tests from the root to a leaf. None means 100.
-        encoding: The file's encoding, if it is not UTF-8.
+        **reading: How to read the table: `ignore`, `keep`, `categorical`, `order`, `experienced`, `long`,
+            `demographics` and `encoding`. Only the rows that `experienced` chooses are learnt from and scored.
 
     Returns:
         A row for each attribute. `accuracy` is the fraction of held-out users whose policy was suggested, and
@@ -88,30 +75,18 @@ def evaluate(
     """
     settings = checked_settings(criterion, prune, min_branch, purity, max_depth)
     folds, seed = whole_number("The number of folds", folds, 2), whole_number("seed", seed, 0)
-    collection = collect(
-        table,
-        policies,
-        ignore=ignore,
-        keep=keep,
-        categorical=categorical,
-        order=order,
-        experienced=experienced,
-        long=long,
-        demographics=demographics,
-        encoding=encoding,
-        min_branch=settings.min_branch,
-    )
-    cautious = is_cautious(cautious, collection.order)
-    dealt = [stratified_folds(target, folds, seed) for target in collection.attributes]
-    users = list(zip(*(column.by_user() for column in collection.features), strict=True))
+    training = training_set(table, policies, settings.min_branch, **reading)
+    cautious = is_cautious(cautious, training.order)
+    dealt = [stratified_folds(target, folds, seed) for target in training.attributes]
+    users = list(zip(*(column.by_user() for column in training.features), strict=True))
     rows = []
     tested: set[int] = set()
-    for target, fold in zip(collection.attributes, dealt, strict=True):
-        training = (np.flatnonzero((fold != BLANK) & (fold != number)) for number in range(folds))
-        trees = [grow(collection.features, target, learnt_from, settings) for learnt_from in training]
-        rows.append(_scores(trees, users, target, fold, ordered=bool(collection.order), cautious=cautious))
+    for target, fold in zip(training.attributes, dealt, strict=True):
+        other_folds = (np.flatnonzero((fold != BLANK) & (fold != number)) for number in range(folds))
+        trees = [grow(training.features, target, learnt_from, settings) for learnt_from in other_folds]
+        rows.append(_scores(trees, users, target, fold, ordered=bool(training.order), cautious=cautious))
         tested.update(*(tree.tested for tree in trees))
-    collection.refuse_suspects(tested)
+    training.refuse_suspect_features(tested)
     return pd.DataFrame(rows)
 
 
@@ -143,9 +118,10 @@ def _scores(
         routes = [tree.route(users[user]) for user in held_out.tolist()]
         shares = {route: tree.shares(route) for route in set(routes)}
         overall = target.users_by_value(np.flatnonzero(fold != number)).argmax()
-        policies = {route: (leaders(share)[0], cautious_policy(share), overall) for route, share in shares.items()}
+        policies = {route: (top_policies(share)[0], cautious_policy(share), overall) for route, share in shares.items()}
         guesses[held_out] = [policies[route] for route in routes]
-    own, (plain, careful, commonest) = target.codes[fold != BLANK], guesses[fold != BLANK].T
+    own = target.codes[fold != BLANK]
+    plain, careful, commonest = guesses[fold != BLANK].T
     suggested = careful if cautious else plain
     scores = {
         "attribute": target.name,

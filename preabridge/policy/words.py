@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from preabridge.policy.model import Model
 from preabridge.policy.text import number_text, printable
-from preabridge.policy.tree import AT_MOST, Node, Route, Tree, User, Value, cautious_policy, leaders
+from preabridge.policy.tree import AT_MOST, Node, Route, Tree, User, Value, cautious_policy, top_policies
 from preabridge.support.wording import counted
 
 
@@ -20,16 +20,9 @@ class Suggestion(NamedTuple):
     note: str
 
 
-def condition(model: Model, node: Node, branch: str | None) -> str:
-    name = model.features[node.feature or 0].name
-    if node.threshold is None or branch is None:
-        return _phrase(name, branch)
-    return f"{name} {branch} {number_text(node.threshold)}"
-
-
 def outcome(tree: Tree, node: Node) -> tuple[str, str]:
     """The node's policy, and the support for it."""
-    best = leaders(node.counts)[0]
+    best = top_policies(node.counts)[0]
     return tree.policies[best], f"{percent(node.counts[best] / node.users)} of {counted(node.users, 'user')}"
 
 
@@ -43,30 +36,39 @@ class _Range(NamedTuple):
     high: float = math.inf
 
 
-def _conditions(tree: Tree, position: int, skipped: set[int]) -> dict[int, _Range | str | None]:
-    """By feature, root first, what the user met on the way to a leaf: a range, a category, or None if missing."""
+_Condition = _Range | str | None  # a range of numbers, a category, or None for a missing value
+
+
+def _narrowed(before: _Condition, node: Node, branch: str | None) -> _Condition:
+    """What is known of a feature after this branch."""
+    if node.threshold is None or branch is None:
+        return branch
+    span = before if isinstance(before, _Range) else _Range()
+    return span._replace(high=node.threshold) if branch == AT_MOST else span._replace(low=node.threshold)
+
+
+def condition(model: Model, node: Node, branch: str | None) -> str:
+    return _phrase(model.features[node.feature or 0].name, _narrowed(None, node, branch))
+
+
+def _conditions(tree: Tree, position: int, skipped: set[int]) -> dict[int, _Condition]:
+    """By feature, root first, what the user met on the way to a leaf."""
     links = []
     while position:
         position, branch = tree.parents[position]
         if position not in skipped:
             links.append((tree.nodes[position], branch))
-    met: dict[int, _Range | str | None] = {}
+    met: dict[int, _Condition] = {}
     for node, branch in reversed(links):
         feature = node.feature or 0
-        if node.threshold is None or branch is None:
-            met[feature] = branch
-        else:
-            before = met.get(feature)
-            span = before if isinstance(before, _Range) else _Range()
-            at_most = branch == AT_MOST
-            met[feature] = _Range(span.low, node.threshold) if at_most else _Range(node.threshold, span.high)
+        met[feature] = _narrowed(met.get(feature), node, branch)
     return met
 
 
-def _main_conditions(tree: Tree, route: Route) -> dict[int, _Range | str | None]:
+def _main_conditions(tree: Tree, route: Route) -> dict[int, _Condition]:
     """Over several leaves: the features tested for a quarter of their users or more, at their widest."""
     skipped = set(route.skipped)
-    met: dict[int, _Range | str | None] = {}
+    met: dict[int, _Condition] = {}
     tested: Counter[int] = Counter()
     for leaf in sorted(route.leaves):
         for feature, value in _conditions(tree, leaf, skipped).items():
@@ -78,27 +80,28 @@ def _main_conditions(tree: Tree, route: Route) -> dict[int, _Range | str | None]
     return {feature: value for feature, value in met.items() if 4 * tested[feature] >= users and value != _Range()}
 
 
-def _phrase(name: str, value: _Range | str | None) -> str:
+def _phrase(name: str, value: _Condition) -> str:
     if not isinstance(value, _Range):
         return f"{name} is missing" if value is None else f"{name} = {value}"
     if math.isinf(value.high):
         return f"{name} > {number_text(value.low)}"
-    return f"{'' if math.isinf(value.low) else f'{number_text(value.low)} < '}{name} <= {number_text(value.high)}"
+    at_most = f"{name} <= {number_text(value.high)}"
+    return at_most if math.isinf(value.low) else f"{number_text(value.low)} < {at_most}"
 
 
-def fallbacks(tree: Tree, route: Route, user: User) -> tuple[tuple[int, Value], ...]:
+def unmatched_values(tree: Tree, route: Route, user: User) -> tuple[tuple[int, Value], ...]:
     """The features for which some node had no branch, each with the user's value."""
     features = dict.fromkeys(tree.nodes[position].feature or 0 for position in route.skipped)
     return tuple((feature, user[feature]) for feature in features)
 
 
 def suggestion(
-    model: Model, tree: Tree, route: Route, unplaced: Sequence[tuple[int, Value]], cautious: bool
+    model: Model, tree: Tree, route: Route, unmatched: Sequence[tuple[int, Value]], cautious: bool
 ) -> Suggestion:
     shares, met = tree.shares(route), _main_conditions(tree, route)
-    best, *tied = leaders(shares)
+    best, *tied = top_policies(shares)
     notes = []
-    for feature, value in unplaced:
+    for feature, value in unmatched:
         name = model.features[feature].name
         reason = f"{name} is missing" if value is None else f"{name} {value!r} is unseen or too rare here"
         notes.append(f"{reason}, so its branches were blended")
@@ -119,9 +122,9 @@ def suggestion(
     return Suggestion(tree.attribute, tree.policies[best], share, users, rule or "all users", "; ".join(notes))
 
 
-def with_oddities(given: Suggestion, odd: Mapping[int, str], unplaced: Sequence[tuple[int, Value]]) -> Suggestion:
+def with_range_notes(given: Suggestion, odd: Mapping[int, str], unmatched: Sequence[tuple[int, Value]]) -> Suggestion:
     """Adds the notes on odd values, but for those of which the note on a blend already tells."""
-    blended = dict(unplaced)
+    blended = dict(unmatched)
     notes = [note for feature, note in odd.items() if feature not in blended]
     return given._replace(note="; ".join(filter(None, [*notes, given.note])))
 

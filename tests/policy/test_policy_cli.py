@@ -65,7 +65,8 @@ def test_options_reach_the_trees(cli, folder):
 def test_every_keyword_of_the_function_is_an_option(cli, monkeypatch, command):
     monkeypatch.setenv("COLUMNS", "200")
     printed = cli("policy", command, "--help").out
-    keywords = list(inspect.signature(getattr(policy, command)).parameters)[2:]
+    taken = inspect.signature(policy.fit).parameters | inspect.signature(getattr(policy, command)).parameters
+    keywords = [name for name, one in taken.items() if one.kind is one.KEYWORD_ONLY]
     assert [name for name in keywords if not re.search(rf"--{name.replace('_', '-')}\b", printed)] == []
 
 

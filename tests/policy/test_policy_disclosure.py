@@ -1,4 +1,4 @@
-"""What a model gives away about the users it was learnt from, and policies that differ only by a slip."""
+"""What a model gives away about the users it was learnt from, and policies that differ only by a typo."""
 
 import json
 
@@ -118,16 +118,16 @@ def test_another_spelling_votes_for_the_same_policy(spelt, order):
 
 
 @pytest.mark.parametrize(
-    ("slip", "times"),
+    ("typo", "times"),
     [("freinds", 1), ("friend", 20), ("freind", 2), ("friends+", 9), ("frends", 5), ("<span>friends</span>", 1)],
 )
-def test_a_slip_is_refused_until_an_order_names_it(slip, times):
-    users = table("kind,p", (20, "a", "friends"), (times, "a", slip))
-    with pytest.raises(InputError, match=r"looks like a slip .* --order"):
+def test_a_typo_is_refused_until_an_order_names_it(typo, times):
+    users = table("kind,p", (20, "a", "friends"), (times, "a", typo))
+    with pytest.raises(InputError, match=r"looks like a typo .* --order"):
         policy.fit(users, "p")
     with pytest.raises(InputError, match="omits"):
         policy.fit(users, "p", order="friends")
-    assert f"of {20 + times} users" in policy.fit(users, "p", order=["friends", slip]).show()
+    assert f"of {20 + times} users" in policy.fit(users, "p", order=["friends", typo]).show()
 
 
 @pytest.mark.parametrize(

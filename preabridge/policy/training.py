@@ -13,7 +13,7 @@ from preabridge.policy.coding import CodedColumn, category_column, feature_colum
 from preabridge.policy.experience import Experience, Experienced
 from preabridge.policy.ids import suspects
 from preabridge.policy.long import demographics_table, long_users
-from preabridge.policy.spellings import plain_spelling, refuse_slips
+from preabridge.policy.spellings import plain_spelling, refuse_typos
 from preabridge.policy.tables import users_table
 from preabridge.policy.text import Names, find_names, separate_names
 from preabridge.policy.users import wide_users
@@ -27,7 +27,7 @@ ANSWERS = {"yes", "no", "y", "n", "true", "false", "0", "1", "none"}  # a demogr
 
 
 @dataclass(frozen=True)
-class Collection:
+class TrainingSet:
     features: list[CodedColumn]
     attributes: list[CodedColumn]  # each one's policies are in the order that settles ties
     ignored: list[str]
@@ -35,7 +35,7 @@ class Collection:
     experience: Experience | None
     suspects: dict[int, str]  # by position, the features that may be no demographics, each with the sign of it
 
-    def refuse_suspects(self, tested: Container[int]) -> None:
+    def refuse_suspect_features(self, tested: Container[int]) -> None:
         """Such a feature flatters the accuracy, and is no help to a newcomer. One that no tree has `tested` is idle."""
         for feature, sign in self.suspects.items():
             if feature in tested:
@@ -45,20 +45,20 @@ class Collection:
                 )
 
 
-def collect(
+def training_set(
     source: TableSource,
     policies: Names,
-    *,
-    ignore: Names,
-    keep: Names,
-    categorical: Names,
-    order: Names,
-    experienced: Experienced,
-    long: Names,
-    demographics: TableSource | None,
-    encoding: str | None,
     min_branch: int,
-) -> Collection:
+    *,
+    ignore: Names = None,
+    keep: Names = None,
+    categorical: Names = None,
+    order: Names = None,
+    experienced: Experienced = None,
+    long: Names = None,
+    demographics: TableSource | None = None,
+    encoding: str | None = None,
+) -> TrainingSet:
     if demographics is not None and long is None:
         raise InputError("--demographics goes with a long table. Name its columns: --long USER,ATTRIBUTE,POLICY.")
     if demographics is None:
@@ -94,7 +94,7 @@ def collect(
     kept = find_names("column", keep, users.columns)
     signs = suspects(features, users.everyone) | _further_policies(features, attributes, ranking)
     signs = {feature: sign for feature, sign in signs.items() if features[feature].name not in kept}
-    return Collection(features, ranked, users.ignored, ranking, users.experience, signs)
+    return TrainingSet(features, ranked, users.ignored, ranking, users.experience, signs)
 
 
 def _with_enough_users(attributes: list[CodedColumn], least: int, are_named: bool) -> list[CodedColumn]:
@@ -136,7 +136,7 @@ def _ranked(column: CodedColumn, order: list[str]) -> CodedColumn:
     """The most private policy first or, with no order, the commonest."""
     policies = [str(value) for value in column.values]
     if not order:
-        refuse_slips(column)
+        refuse_typos(column)
         return column.reordered([policies[code] for code in np.argsort(-column.users_by_value(), kind="stable")])
     rank = {plain_spelling(policy): position for position, policy in enumerate(order)}
     if len(rank) < len(order):
@@ -144,6 +144,6 @@ def _ranked(column: CodedColumn, order: list[str]) -> CodedColumn:
     if omitted := [policy for policy in policies if plain_spelling(policy) not in rank]:
         raise InputError(
             f"The order of policies omits {first_few(omitted)}, found in {shown(column.name)}. "
-            "Correct any slip, and list every policy, the most private first."
+            "Correct any typo, and list every policy, the most private first."
         )
     return column.reordered(sorted(policies, key=lambda policy: rank[plain_spelling(policy)]))
