@@ -16,7 +16,9 @@ from numpy.typing import NDArray
 
 from preabridge.data.categories import Categories
 from preabridge.data.matrix import Matrix
+from preabridge.data.readers.assemble import assemble
 from preabridge.data.readers.parts import matrices_of, read_parts
+from preabridge.data.readers.raw import Options, Raw
 from preabridge.data.scale import Scale
 from preabridge.data.splitters import USUAL_SPLITTER, splitter_in
 from preabridge.data.splitters.shuffled import shuffled_positions
@@ -208,6 +210,10 @@ class LoadedDataset(Dataset):
     files: tuple[Path, ...] = ()
 
 
+def assembled(raw: Raw, options: Options) -> LoadedDataset:
+    return LoadedDataset(**assemble(raw, options))
+
+
 @dataclass(frozen=True, eq=False, repr=False, init=False)
 class Split:
     """Training and test ratings over one data set's users and items. They share no pair.
@@ -298,7 +304,7 @@ def _parts(data: object, train: object, test: object) -> tuple[Dataset, Matrix, 
     if isinstance(data, Dataset) and isinstance(train, Matrix) and isinstance(test, Matrix):
         return data, train, test
     if isinstance(data, pd.DataFrame) and isinstance(train, pd.DataFrame) and test is _LEFT_OUT:
-        split = LoadedDataset(**read_parts(data, train)).split()
+        split = assembled(read_parts(data, train, Options()), Options()).split()
         return split.data, split.train_matrix, split.test_matrix
     if isinstance(data, Dataset) and isinstance(train, Part) and isinstance(test, Part):
         first, second = (data.frame(part) if isinstance(part, Matrix) else part for part in (train, test))

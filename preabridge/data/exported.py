@@ -5,26 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from preabridge.data.dataset import Dataset, LoadedDataset
+from preabridge.data.dataset import Dataset, LoadedDataset, assembled
 from preabridge.data.lookup import Lookup
 from preabridge.data.matrix import Matrix
 from preabridge.data.published import SPLIT_ANEW, PublishedData, PublishedSplit
-from preabridge.data.readers.assemble import assemble
-from preabridge.data.readers.delimited import read_ratings
 from preabridge.data.readers.folder import Folder
 from preabridge.data.readers.raw import Options, Ratings, Raw
-from preabridge.data.readers.side_tables import with_side_tables
-from preabridge.data.record import (
-    COPY,
-    EXPORTED,
-    PLAIN,
-    RECORD_NAME,
-    UNFINISHED,
-    Record,
-    Step,
-    digest_of,
-    training_names,
-)
+from preabridge.data.readers.tables import read_ratings
+from preabridge.data.record import COPY, PLAIN, RECORD_NAME, UNFINISHED, Record, Step, digest_of, training_names
 from preabridge.data.reload import read_dataset
 from preabridge.data.unrecorded import guarded_if_perturbed
 from preabridge.errors import InputError
@@ -35,16 +23,9 @@ REAL_FILES = "test.csv", "real_train.csv"
 FOR_EXPERIMENTS = "categories", "user_attributes", "scale", "rescale", "encoding"
 
 
-def assembled(raw: Raw, options: Options) -> LoadedDataset:
-    return LoadedDataset(**assemble(with_side_tables(raw, options), options))
-
-
-def as_recorded(raw: Raw, folder: Folder, options: Options) -> Dataset:
-    """`raw` is what was read from `folder`. A record there applies if it lists the file of ratings."""
-    ratings, stored = next(iter(raw.files), None), folder.get(RECORD_NAME)
-    if ratings is None or not EXPORTED.fullmatch(ratings.name):
-        return assembled(raw, options)
-    if stored is None:
+def as_recorded(raw: Raw, ratings: File, folder: Folder, options: Options) -> Dataset:
+    """`raw` is what was read from `ratings`, which has an export's name. A record applies if it lists that file."""
+    if (stored := folder.get(RECORD_NAME)) is None:
         return guarded_if_perturbed(assembled(raw, options), ratings, folder)
     record = Record.read(stored)
     if ratings.name not in {*record.files, *record.replacing}:
@@ -83,8 +64,7 @@ def reloaded(data: Dataset, options: Options) -> Dataset:
     _refuse_options(options, data.name)
     steps = data.experiment.steps
     published = [read_dataset(step.training_data(), None).ratings[0] for step in steps]
-    flags = [Step(step.recipe, step.blind, step.shuns_test) for step in steps]
-    return _perturbed(reloaded(data.experiment.data, options), flags, published)
+    return _perturbed(reloaded(data.experiment.data, options), steps, published)
 
 
 def _plain(raw: Raw, folder: Folder, record: Record, options: Options) -> Dataset:
@@ -149,13 +129,12 @@ def _refuse_options(options: Options, name: str) -> None:
             )
 
 
-def _perturbed(real: Dataset, steps: Sequence[Step], published: Sequence[Ratings]) -> PublishedData:
+def _perturbed(real: Dataset, steps: Sequence[Step | PublishedSplit], published: Sequence[Ratings]) -> PublishedData:
     """The splits that `perturb` made of the real data, as a data set of the last one's ratings and the test set."""
-    split, users, items = real.split(), Lookup(real.user_ids), Lookup(real.item_ids)
+    split = real.split()
+    users, items = Lookup(real.user_ids), Lookup(real.item_ids)
     for step, ratings in zip(steps, published, strict=True):
-        ids = (users, ratings.users), (items, ratings.items)
-        rows, columns = (known.positions(np.array(column.texts, object))[column.codes] for known, column in ids)
-        train = Matrix.of(rows, columns, ratings.values, real.matrix.shape)
+        train = Matrix.of(users.of(ratings.users), items.of(ratings.items), ratings.values, real.matrix.shape)
         facts = {"blind": step.blind, "shuns_test": step.shuns_test}
         split = PublishedSplit(real, train, split.test_matrix, real=split, recipe=step.recipe, **facts)
     assert isinstance(split, PublishedSplit)

@@ -16,18 +16,20 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from preabridge.data.dataset import Dataset
-from preabridge.data.exported import as_recorded, assembled, reloaded
-from preabridge.data.readers import memory
+from preabridge.data.dataset import Dataset, assembled
+from preabridge.data.exported import as_recorded, reloaded
 from preabridge.data.readers.formats import recognise
 from preabridge.data.readers.merge import DUPLICATES
-from preabridge.data.readers.missing import Missing
-from preabridge.data.readers.raw import LAYOUTS, OF_TABLES, WIDE, Options, Table
+from preabridge.data.readers.raw import LAYOUTS, OF_TABLES, WIDE, Options
+from preabridge.data.readers.sparse import read_sparse
+from preabridge.data.readers.tables import read_any
+from preabridge.data.readers.values import Missing
 from preabridge.data.readers.yahoo import GENRES
+from preabridge.data.record import EXPORTED
 from preabridge.data.synthetic import synthetic
 from preabridge.errors import InputError, MissingFileError, true_or_false, unknown_name, whole_number
 from preabridge.tabular.file import File, archive_above
-from preabridge.tabular.table import TableSource
+from preabridge.tabular.table import Table, TableSource
 
 if TYPE_CHECKING:
     from scipy.sparse import sparray, spmatrix
@@ -136,7 +138,10 @@ def load(
         return found
     if encoding is not None and not any(isinstance(given, Path | File) for given in (found, *options)):
         raise InputError("--encoding applies to files, and none is read here.")
-    return _read(found, options)
+    try:
+        return _read(found, options)
+    except MemoryError:
+        raise InputError("There is too little memory for this data. Loading takes about 120 bytes a rating.") from None
 
 
 def _find(source: str | os.PathLike[str]) -> Path | Dataset:
@@ -163,17 +168,20 @@ def _read(source: object, options: Options) -> Dataset:
     if isinstance(source, Path):
         layout, folder = recognise(source, options.encoding)
         options.refuse_unused(layout.name, layout.takes)
-        return as_recorded(layout.read(folder, options), folder, options)
+        raw = layout.read(folder.matching(layout.ratings), folder, options)
+        if (file := raw.files[0]) and EXPORTED.fullmatch(file.name):
+            return as_recorded(raw, file, folder, options)
+        return assembled(raw, options)
     if isinstance(source, pd.DataFrame):
         options.refuse_unused("a DataFrame", OF_TABLES)
-        return assembled(memory.read_frame(source, options), options)
+        return assembled(read_any(source, options), options)
     if isinstance(source, Dataset):
         options.refuse_unused(source.name)
         return reloaded(source, options)
     # Whoever has a sparse matrix has imported SciPy; nobody else should wait for it.
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(source):
         options.refuse_unused("a sparse matrix")
-        return assembled(memory.read_sparse(source, options.missing), options)
+        return assembled(read_sparse(source, options.missing), options)
     raise InputError(
         f"Cannot load a {type(source).__name__}. Give a name, a path, a DataFrame or a SciPy sparse matrix."
     )

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.support.arrays import Indices
-from preabridge.tabular.columns import as_text
+from preabridge.support.arrays import Counts, Indices
+from preabridge.tabular.columns import Column, as_text
 
 UNKNOWN = -1
 
@@ -17,6 +17,15 @@ class Lookup:
 
     def __init__(self, ids: NDArray[Any]) -> None:
         self._positions = {str(one): position for position, one in enumerate(ids.tolist())}
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def lacks(self, text: str) -> bool:
+        return text not in self._positions
+
+    def of(self, column: Column) -> Counts:
+        return self.positions(np.array(column.texts, object)).astype(np.int64)[column.codes]
 
     def positions(self, given: "NDArray[Any] | pd.Series[Any]") -> Indices:
         """UNKNOWN for an id that the data lacks."""

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from preabridge.data.dataset import Dataset, LoadedDataset
-from preabridge.data.readers.missing import Missing
 from preabridge.data.readers.raw import ItemCategories, Ratings, Raw
+from preabridge.data.readers.values import Missing
 from preabridge.tabular.columns import Column
 from preabridge.tabular.file import File
 from preabridge.tabular.places import Places

@@ -1,1 +1,1 @@
-"""A file's rows and columns, through pandas. It knows nothing of ratings."""
+"""A file's rows and columns. `table.open_sheet` opens a file of any kind, and `data/readers` chooses its columns."""

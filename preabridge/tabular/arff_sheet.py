@@ -14,9 +14,8 @@ from preabridge.errors import InputError
 from preabridge.tabular.columns import Column
 from preabridge.tabular.file import lines_in
 from preabridge.tabular.places import Places
-from preabridge.tabular.sheet import Sheet
+from preabridge.tabular.sheet import MOST_CELLS, Sheet
 
-MOST_TABLE_CELLS = 50_000_000
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _VALUE = rf"""{_QUOTED}|[^,\s"'{{}}]++"""
 _TYPE = r"\{.*\}|(?:numeric|real|integer|string|date)\b.*"
@@ -42,7 +41,8 @@ def starts_as_arff(text: str) -> bool:
 
 class ArffSheet(Sheet):
     def __init__(self, origin: Places, blocks: Iterable[str]) -> None:
-        self.name, self.origin, self.relation, self.top = origin.source, origin, "", []
+        self.name, self.origin = origin.source, origin
+        self.relation, self.top = "", []
         self._kinds: list[str] = []  # as declared: NUMERIC, STRING, {a,b} ...
         self._lines = enumerate(map(str.strip, lines_in(blocks)), 1)
         for number, line in self._lines:
@@ -79,13 +79,14 @@ class ArffSheet(Sheet):
                 raise self.origin.error_at(row.line, "an attribute has two values.")
             lines.append(row.line)
             table.append([cells.get(position, omitted[position]) or "" for position in positions])
-            if len(lines) * len(positions) > MOST_TABLE_CELLS:
-                raise InputError(f"{self.name} has more cells than the limit of {MOST_TABLE_CELLS:,}.")
+            if len(lines) * len(positions) > MOST_CELLS:
+                raise InputError(f"{self.name} has more cells than the limit of {MOST_CELLS:,}.")
         places = self.origin.at(np.array(lines, np.int64))
         return [Column.of([cells[index] for cells in table], places) for index in range(len(positions))]
 
     def _row(self, number: int, line: str) -> Row:
-        sparse, width, quotes = line.startswith("{"), len(self.top), "'" in line or '"' in line
+        sparse, width = line.startswith("{"), len(self.top)
+        quotes = "'" in line or '"' in line
         inside = line[1:-1].strip() if sparse and line.endswith("}") else line
         found = (_SPARSE_CELL if sparse else _DENSE_CELL).findall(f",{inside}") if inside else []
         if not sparse and found[width:] == [("", "", "")]:  # a comma ends the row
@@ -105,7 +106,9 @@ class ArffSheet(Sheet):
     def _omitted(self, position: int) -> str:
         """What a sparse row means by leaving this attribute out."""
         first = re.match(rf"\{{\s*({_QUOTED}|[^,}}]*)", self._kinds[position])
-        return _unquoted(first[1].strip()) if first else "" if self.holds_text(position) else "0"
+        if first:
+            return _unquoted(first[1].strip())
+        return "" if self.holds_text(position) else "0"
 
 
 def _unquoted(text: str) -> str:

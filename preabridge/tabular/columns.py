@@ -5,18 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import compress
+from dataclasses import dataclass, replace
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from preabridge.errors import InputError
 from preabridge.support.arrays import Floats, Indices, Mask
 from preabridge.tabular.places import Places
 
 _NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # NUL, or half of a surrogate pair, as JSON can spell them
 _PLAIN = re.compile(r"[0-9.eE+-]*")
 _SPACED = re.compile(r"[+-]?[1-9][0-9]{0,2}( [0-9]{3})+([.,][0-9]+)?")
 _TYPESET = {0xFEE0 + ord(plain): plain for plain in "0123456789+-.,"} | {0x2212: "-", 0xA0: " ", 0x202F: " "}
@@ -33,25 +35,34 @@ class Column:
     texts: list[str]  # may repeat
     codes: Indices
     places: Places
+    unfit_for_ids: frozenset[str] = frozenset()  # the texts that only stand for a list, a mapping or raw bytes
 
     @classmethod
     def of(cls, values: pd.Series[Any] | NDArray[Any] | list[Any], places: Places) -> Column:
+        """From Python's values, as a DataFrame, Parquet or JSON holds them."""
+        cells = np.fromiter(values, object) if isinstance(values, list) else values
         try:
-            codes, distinct = pd.factorize(np.fromiter(values, object) if isinstance(values, list) else values)
-        except TypeError:  # lists, which cannot be hashed
-            return cls.of(list(map(as_text, values)), places)
-        texts = [as_text(value) for value in np.asarray(distinct)] + [""] * bool((codes < 0).any())
-        return cls(texts, np.where(codes < 0, len(distinct), codes).astype(np.int32), places)
+            codes, distinct = pd.factorize(cells)
+        except (TypeError, UnicodeError, NotImplementedError):  # lists and broken text cannot be hashed
+            return replace(cls.of(_texts(cells, places), places), unfit_for_ids=_unfit_for_ids(cells))
+        distinct = np.asarray(distinct)
+        texts = _texts(distinct, places)
+        if (is_empty := codes < 0).any():
+            codes[is_empty] = len(texts)
+            texts.append("")
+        return cls(texts, codes.astype(np.int32), places, _unfit_for_ids(distinct))
 
     @classmethod
     def joined(cls, parts: Sequence[Column]) -> Column:
         """Columns of one source, one after the other."""
         known: dict[str, int] = {}
-        codes = [np.array([known.setdefault(text, len(known)) for text in part.texts], np.int32) for part in parts]
-        places = parts[0].places.at(np.concatenate([part.places.labels for part in parts]))
-        return cls(
-            list(known), np.concatenate([own[part.codes] for own, part in zip(codes, parts, strict=True)]), places
-        )
+        codes = []
+        for part in parts:
+            renumbered = np.array([known.setdefault(text, len(known)) for text in part.texts], np.int32)
+            codes.append(renumbered[part.codes])
+        lines = np.concatenate([part.places.labels for part in parts])
+        unfit = frozenset(chain.from_iterable(part.unfit_for_ids for part in parts))
+        return cls(list(known), np.concatenate(codes), parts[0].places.at(lines), unfit)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -78,7 +89,8 @@ class Column:
         codes = self.codes[keep]
         used = np.bincount(codes, minlength=len(self.texts)) > 0
         renumbered = np.cumsum(used, dtype=np.int32) - np.int32(1)
-        return Column(list(compress(self.texts, used)), renumbered[codes], self.places.at(self.places.labels[keep]))
+        places = self.places.at(self.places.labels[keep])
+        return Column(list(compress(self.texts, used)), renumbered[codes], places, self.unfit_for_ids)
 
     def numbers(self) -> Floats:
         """Each row's number, or NaN. Whether a comma marks decimals is decided for the whole column."""
@@ -125,6 +137,10 @@ def is_number(text: str) -> bool:
 
 def as_text(value: object) -> str:
     """A Python value as a file would hold it, so that 7, 7.0 and "7" are one id."""
+    if isinstance(value, str):
+        return value.strip() if _is_text(value) else ascii(value)
+    if isinstance(value, bytes) and _is_text(value):
+        return value.decode().strip()
     if isinstance(value, list | tuple | set | frozenset | np.ndarray):
         return "|".join(map(as_text, value))
     if isinstance(value, float | np.floating):
@@ -133,6 +149,27 @@ def as_text(value: object) -> str:
         if abs(float(value)) < 2**53 and float(value).is_integer():
             return str(int(value))
     return "" if value is None or value is pd.NA else str(value).strip()
+
+
+def _is_text(value: str | bytes) -> bool:
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape").isprintable()
+    return value.isprintable() or not _NOT_TEXT.search(value)
+
+
+def _texts(values: Iterable[object], places: Places) -> list[str]:
+    try:
+        return list(map(as_text, values))
+    except RecursionError:
+        raise InputError(f"{places.source} has a cell of lists or objects that are nested too deeply.") from None
+
+
+def _unfit_for_ids(values: pd.Series[Any] | NDArray[Any]) -> frozenset[str]:
+    if values.dtype.kind in "iuf":
+        return frozenset()
+    broken = (value for value in values if isinstance(value, str | bytes) and not _is_text(value))
+    nested = (value for value in values if isinstance(value, list | dict | set | np.ndarray))
+    return frozenset(map(as_text, chain(broken, nested)))
 
 
 def shown(text: str) -> str:

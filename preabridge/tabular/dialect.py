@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -25,8 +25,8 @@ class Dialect:
     wrapper: str | None = None
 
     @classmethod
-    def of(cls, sample: Iterable[str], needed: Sequence[int] = ()) -> Self:
-        """`needed` has the positions of the columns that every row should fill."""
+    def of(cls, sample: Iterable[str], filled: int = 0) -> Self:
+        """Every row should have something in its first `filled` columns."""
         lines = [line for line in sample if not line.startswith("#")]
         separator = _separator(lines, SEPARATORS)
         for wrapper in ";,":
@@ -35,7 +35,7 @@ class Dialect:
                 inner = _separator([_unwrap(line, wrapper) + "\n" for line in lines], (wrapper, *SEPARATORS))
                 if inner and inner != wrapper and separator in (inner, wrapper, None):
                     return cls(inner, wrapper=wrapper)
-        if separator == "\t" and _mixes_blanks(lines, needed):
+        if separator == "\t" and _mixes_blanks(lines, filled):
             separator = SPACES
         # MovieLens quotes nothing, and some of its titles start with a quotation mark.
         return cls(separator or _separator(lines, [SPACES]) or ",", NO_QUOTE if separator == "::" else '"')
@@ -65,17 +65,18 @@ def filled_width(cells: list[str]) -> int:
     return width
 
 
-def are_spaced_numbers(cell: str) -> bool:
-    return len(pieces := cell.split()) > 1 and all(map(is_number, pieces)) and not is_number(cell.strip())
-
-
-def _mixes_blanks(lines: list[str], needed: Sequence[int]) -> bool:
-    """Whether runs of spaces and tabs cut the lines evenly, while tabs alone would leave a needed cell unusable."""
+def _mixes_blanks(lines: list[str], filled: int) -> bool:
+    """Whether runs of spaces and tabs cut the lines evenly, while tabs alone would spoil one of the first cells."""
     widths = {len(line.split()) for line in lines}
-    if len(widths) > 1 or min(widths) <= max(needed, default=0):
+    if len(widths) > 1 or min(widths) < filled:
         return False
-    rows = [line.split("\t") for line in lines]
-    return any(at >= len(row) or not row[at].strip() or are_spaced_numbers(row[at]) for row in rows for at in needed)
+    rows = [line.split("\t")[:filled] for line in lines]
+    return any(len(row) < filled or any(map(_is_not_one_value, row)) for row in rows)
+
+
+def _is_not_one_value(cell: str) -> bool:
+    """Whether it is empty, or holds several numbers."""
+    return all(map(is_number, cell.split())) and not is_number(cell.strip())
 
 
 def _unwrap(line: str, wrapper: str) -> str:

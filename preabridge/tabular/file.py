@@ -1,6 +1,5 @@
 """A file, on disk or inside a zip, and perhaps packed by gzip. Text is read a block of lines at a time."""
 
-import codecs
 import gzip
 import io
 import os
@@ -8,13 +7,11 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import IO, Self, cast
-
-import numpy as np
 
 from preabridge.errors import InputError, MissingFileError
 from preabridge.tabular.places import Places
@@ -29,15 +26,12 @@ PACKED = {".gz", ".tgz", ".bz2", ".xz", ".7z", ".tar", ".rar", ".zip"}
 ARCHIVES = {".zip", ".whl"}
 _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError
 
-# A byte that cannot be decoded becomes NUL, which no text holds, so that its line can be named.
-codecs.register_error("preabridge.nul", lambda error: ("\0", error.end))
-
 
 @dataclass(frozen=True)
 class File:
     path: Path
     member: str | None = None  # its name inside the zip at `path`
-    encoding: str | None = None
+    encoding: str | None = None  # None is UTF-8
 
     @classmethod
     def at(cls, path: object, encoding: str | None = None) -> Self:
@@ -73,35 +67,26 @@ class File:
     def _unpacked_name(self) -> PurePath:
         return PurePath(re.sub(r"(?i)(?<=.)\.gz$", "", self.name))
 
-    def places(self, usual_encoding: str = "UTF-8") -> Places:
-        """Of the lines that `blocks` gives."""
-        return Places(str(self), line_at=lambda number: self._line(number, usual_encoding))
+    def by_default_in(self, encoding: str) -> Self:
+        """In a layout's own encoding, unless the user has named another."""
+        return replace(self, encoding=self.encoding or encoding)
 
-    def blocks(self, usual_encoding: str = "UTF-8") -> Iterator[str]:
-        """The text, in blocks of whole lines, each ended by a plain newline. The user's encoding beats the usual."""
-        encoding, places, line, size = self.encoding or usual_encoding, self.places(usual_encoding), 1, 0
-        try:
-            with self._opened() as (content, packed), io.TextIOWrapper(content, encoding, "preabridge.nul") as text:
-                while block := (text.read(BLOCK_CHARACTERS) + text.readline(LONGEST_LINE)):
-                    self.check_size(size := size + len(block), packed)  # a .gz does not say how much it holds
-                    if "\0" in block:
-                        line += block.count("\n", 0, block.index("\0"))
-                        raise UnicodeError
-                    if line == 1:  # a byte-order mark, as Unicode and as Latin-1 show it
-                        block = block.removeprefix("\ufeff").removeprefix("ï»¿")
-                    block += "" if block.endswith("\n") else "\n"
-                    line += int(np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n")))
-                    if len(block) - block.rfind("\n", 0, -1) > LONGEST_LINE:
-                        raise places.error_at(line - 1, f"past the limit of {LONGEST_LINE:,} characters.")
-                    yield block
-        except UnicodeError:
-            raise self.places().error_at(
-                line,
-                f"this is not {encoding} text. Save the file as UTF-8, or name its encoding: --encoding utf-16 for "
-                "a spreadsheet's 'Unicode text', --encoding cp1252 for Western Windows.",
-            ) from None
-        except LookupError:
-            raise InputError(f"Unknown encoding {self.encoding!r}. Try utf-8, utf-16 or cp1252.") from None
+    def places(self) -> Places:
+        """Of the lines that `blocks` gives."""
+        return Places(str(self), line_at=self._line)
+
+    def blocks(self) -> Iterator[str]:
+        """The text, in blocks of whole lines, each ended by a plain newline."""
+        size = 0
+        with self._text() as (text, packed):
+            for block in blocks_of(text):
+                size += len(block)
+                self.check_size(size, packed)  # a .gz does not say how much it holds
+                if "\0" in block:  # pandas would cut the cell short there
+                    raise self._not_text(block, block.index("\0"))
+                if len(block) - block.rfind("\n", 0, -1) > LONGEST_LINE:
+                    raise InputError(f"{self} has a line past the limit of {LONGEST_LINE:,} characters.")
+                yield block
 
     def content(self) -> io.BytesIO:
         """All the bytes, for a library that reads the file itself."""
@@ -118,13 +103,29 @@ class File:
         if size > max(PACKING_MATTERS_FROM, packed * MOST_PACKING):
             raise InputError(f"{self} unpacks from {packed:,} bytes to {size:,}; the limit is {MOST_PACKING} times.")
 
-    def _line(self, number: int, usual_encoding: str) -> str:
-        encoding = self.encoding or usual_encoding
-        with self._opened() as (content, _), io.TextIOWrapper(content, encoding, "backslashreplace") as text:
-            try:
-                return next(islice(iter(lambda: text.readline(LONGEST_LINE), ""), number - 1, None), "").rstrip("\n")
-            except UnicodeError:  # UTF-16 without its mark
-                return ""
+    def _line(self, number: int) -> str:
+        with suppress(InputError), self._text() as (text, _):
+            lines = iter(lambda: text.readline(LONGEST_LINE), "")
+            return next(islice(lines, number - 1, None), "").rstrip("\n")
+        return ""
+
+    def _not_text(self, content: str | bytes, position: int) -> InputError:
+        around = content[max(position - 30, 0) : position + 10]
+        return InputError(
+            f"{self} is not {self.encoding or 'UTF-8'} text, where it reads {ascii(around).removeprefix('b')}. "
+            "Name its encoding: --encoding cp1252 for Western Windows, --encoding utf-16 for a spreadsheet's "
+            "'Unicode text'."
+        )
+
+    @contextmanager
+    def _text(self) -> Iterator[tuple[IO[str], int]]:
+        try:
+            with self._opened() as (content, packed), io.TextIOWrapper(content, self.encoding or "utf-8") as text:
+                yield text, packed
+        except UnicodeError as error:
+            raise self._not_text(getattr(error, "object", b""), getattr(error, "start", 0)) from None
+        except LookupError:
+            raise InputError(f"Unknown encoding {self.encoding!r}. Try utf-8, utf-16 or cp1252.") from None
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[IO[bytes], int]]:
@@ -162,6 +163,13 @@ def members_of(archive: Path) -> list[str]:
             return [name for name in opened.namelist() if not name.endswith("/")]
     except (*_DAMAGE, ValueError) as error:
         raise InputError(f"{archive} is not a whole zip: {error}. Was its download cut short?") from None
+
+
+def blocks_of(text: IO[str]) -> Iterator[str]:
+    """Whole lines, some megabytes at a time."""
+    while block := text.read(BLOCK_CHARACTERS) + text.readline(LONGEST_LINE):
+        block = block.removeprefix("\ufeff")
+        yield block if block.endswith("\n") else f"{block}\n"
 
 
 def lines_in(blocks: Iterable[str]) -> Iterator[str]:

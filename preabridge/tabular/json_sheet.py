@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from preabridge.errors import InputError
-from preabridge.tabular.columns import Column
+from preabridge.tabular.columns import Column, as_text
 from preabridge.tabular.file import lines_in
 from preabridge.tabular.places import Places
-from preabridge.tabular.sheet import MOST_ROWS, Sheet
+from preabridge.tabular.sheet import Sheet, check_rows
 
 FORM = 'JSON Lines has one whole object on each line, as pandas writes with to_json(orient="records", lines=True).'
 # Numbers stay as they are spelt, as in any other file, so that no id is rounded.
@@ -22,10 +22,11 @@ class JsonSheet(Sheet):
     """The columns are the keys in the first block. Of the rest, only the cells that are wanted are kept."""
 
     def __init__(self, origin: Places, blocks: Iterator[str]) -> None:
-        self.name, self._origin, head = origin.source, origin, next(blocks, "")
+        self.name, self._origin = origin.source, origin
+        head = next(blocks, "")
         self._blocks = chain([head], blocks)
         self._keys = list(dict.fromkeys(key for _, row in self._rows([head]) for key in row))
-        self.top = [key.strip() for key in self._keys]
+        self.top = list(map(as_text, self._keys))
 
     def columns(self, positions: Sequence[int], header: bool) -> list[Column]:
         lines: list[int] = []
@@ -34,8 +35,7 @@ class JsonSheet(Sheet):
             lines.append(line)
             for key, cells in wanted:
                 cells.append(row.get(key))
-            if len(lines) > MOST_ROWS:
-                raise InputError(f"{self.name} has more rows than the limit of {MOST_ROWS:,}.")
+            check_rows(self.name, len(lines))
         places = self._origin.at(np.array(lines, np.int64))
         return [Column.of(cells, places) for _, cells in wanted]
 

@@ -33,14 +33,16 @@ class RowShape:
     spare: int  # empty cells that end most rows
     top_line: int  # the table's first line, which sets the width
 
-    def evened(self, blocks: Iterable[str], line: int) -> Iterator[tuple[bytes, Counts]]:
+    def even_blocks(self, blocks: Iterable[str], line: int) -> Iterator[tuple[bytes, Counts]]:
         """Blocks in which each line is an even row or empty, with their rows' line numbers. The first is `line`."""
         unfinished = ""
         try:
             for block in blocks:
-                text, first, pieces = unfinished + self.dialect.plain(block), line, []
+                text = unfinished + self.dialect.plain(block)
+                first, pieces = line, []
                 content = f"\n{text}".encode()  # pandas would drop a byte-order mark at the very start
-                if self._is_even(text, content, ends := _line_ends(content)):
+                ends = _line_ends(content)
+                if self._is_even(text, content, ends):
                     line, unfinished = line + len(ends) - 1, ""
                 else:
                     for even, odd, rest in self._pattern().findall(text):
@@ -48,7 +50,8 @@ class RowShape:
                         line, unfinished = line + pieces[-1].count("\n"), rest
                     if len(unfinished) > LONGEST_LINE:
                         break
-                    ends = _line_ends(content := "".join(["\n", *pieces]).encode())
+                    content = "".join(["\n", *pieces]).encode()
+                    ends = _line_ends(content)
                 if len(numbers := first + np.flatnonzero(np.diff(ends) > 1)):
                     yield content, numbers
         except csv.Error as error:

@@ -13,12 +13,18 @@ from preabridge.tabular.places import Places
 from preabridge.tabular.times import NoTimes, Times, times_in
 
 MOST_ROWS = 150_000_000
+MOST_CELLS = 50_000_000  # of a workbook, or of an ARFF file that is read as a table
 
 
-class Typed(NamedTuple):
-    """Columns of text, one of numbers, and perhaps one of times."""
+def check_rows(source: str, count: int, what: str = "rows") -> None:
+    if count > MOST_ROWS:
+        raise InputError(f"{source} has more {what} than the limit of {MOST_ROWS:,}.")
 
-    texts: list[Column]
+
+class Cells(NamedTuple):
+    """Columns of ids, one of numbers, and perhaps one of times."""
+
+    ids: list[Column]
     numbers: Floats  # of the first rows, as far as they are plainly finite numbers
     other_numbers: Column  # the rest of that column, as text
     times: Times | NoTimes | None
@@ -34,12 +40,13 @@ class Sheet(Protocol):
 
     def columns(self, positions: Sequence[int], header: bool) -> list[Column]: ...
 
-    def typed(self, texts: Sequence[int], number: int, time: int | None, header: bool) -> Typed:
+    def read(self, ids: Sequence[int], number: int, time: int | None, header: bool) -> Cells:
+        """The columns at these positions, each as what it holds."""
         if time is None:
-            *columns, numbers = self.columns([*texts, number], header)
-            return Typed(columns, np.empty(0), numbers, None)
-        *columns, numbers, times = self.columns([*texts, number, time], header)
-        return Typed(columns, np.empty(0), numbers, times_in(times.cells(), times.places))
+            *columns, numbers = self.columns([*ids, number], header)
+            return Cells(columns, np.empty(0), numbers, None)
+        *columns, numbers, times = self.columns([*ids, number, time], header)
+        return Cells(columns, np.empty(0), numbers, times_in(times.cells(), times.places))
 
     def parts(self, header: bool) -> Iterator[list[Column]]:
         """All the columns, for as many rows at a time as is convenient."""
@@ -51,27 +58,24 @@ class Sheet(Protocol):
 
 
 class FrameSheet(Sheet):
-    def __init__(self, frame: pd.DataFrame, name: str = "The DataFrame", places: Places | None = None) -> None:
-        if len(frame) > MOST_ROWS:
-            raise InputError(f"{name} has {len(frame):,} rows; the limit is {MOST_ROWS:,}.")
+    def __init__(self, frame: pd.DataFrame, name: str = "The DataFrame") -> None:
+        check_rows(name, len(frame))
         self.frame, self.name = frame, name
         self.top = [as_text(label) for label in frame.columns]
         self.has_header = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
         self.nominal = [as_text(label) for label, kind in frame.dtypes.items() if kind.name == "category"]
-        self._places = places or Places(name, frame.index.to_numpy(), "row")
+        self._places = Places(name, frame.index.to_numpy(), "row")
 
     def columns(self, positions: Sequence[int], header: bool) -> list[Column]:
         return [Column.of(self.frame.iloc[:, position], self._places) for position in positions]
 
-    def typed(self, texts: Sequence[int], number: int, time: int | None, header: bool) -> Typed:
+    def read(self, ids: Sequence[int], number: int, time: int | None, header: bool) -> Cells:
         times = None if time is None else times_in(self.frame.iloc[:, time], self._places)
         values = self.frame.iloc[:, number].to_numpy()
-        if values.dtype in (np.float64, np.int64) and np.isfinite(values).all():
-            return Typed(
-                self.columns(texts, header), values.astype(np.float64, copy=False), Column.of([], self._places), times
-            )
-        *columns, numbers = self.columns([*texts, number], header)
-        return Typed(columns, np.empty(0), numbers, times)
+        if values.dtype not in (np.float64, np.int64) or not np.isfinite(values).all():
+            return super().read(ids, number, None, header)._replace(times=times)
+        numbers = values.astype(np.float64, copy=False)
+        return Cells(self.columns(ids, header), numbers, Column.of([], self._places), times)
 
 
 def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:

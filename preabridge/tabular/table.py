@@ -1,4 +1,4 @@
-"""Reads a table with a header, from a file of any kind or a DataFrame, as users save it."""
+"""Opens a table, from a file of any kind or a DataFrame, as users save it."""
 
 from __future__ import annotations
 
@@ -14,32 +14,44 @@ from preabridge.tabular.arff_sheet import ArffSheet, starts_as_arff
 from preabridge.tabular.columns import Column, shown
 from preabridge.tabular.file import File
 from preabridge.tabular.json_sheet import JsonSheet
-from preabridge.tabular.libraries import excel_sheet, matrix_market_sheet, parquet_sheet
+from preabridge.tabular.libraries import matrix_market_sheet, parquet_sheet
+from preabridge.tabular.netflix_sheet import NetflixSheet, starts_as_netflix
 from preabridge.tabular.places import Places
 from preabridge.tabular.sheet import FrameSheet, Sheet
-from preabridge.tabular.text_sheet import ANY_TABLE, Expected, TextSheet
+from preabridge.tabular.text_sheet import HeaderTest, TextSheet, dialect_of
+from preabridge.tabular.workbook import workbook_sheet
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
+Table = File | pd.DataFrame
 
 
-def open_sheet(file: File, expected: Expected = ANY_TABLE) -> Sheet:
-    """The one place that tells the kinds of file apart."""
+def table_at(source: object, encoding: str | None) -> Table:
+    """For a table that is read on its own."""
+    if not isinstance(source, pd.DataFrame):
+        return File.at(source, encoding)
+    if encoding is not None:
+        raise InputError("An encoding applies to a file, not to a DataFrame.")
+    return source
+
+
+def open_sheet(file: File, is_header: HeaderTest | None = None, filled: int = 0) -> Sheet:
+    """The one place that tells the kinds of file apart. Every row should fill its first `filled` columns."""
     if file.suffix in (".parquet", ".pq"):
         return parquet_sheet(file)
     if file.suffix in (".xlsx", ".xlsm"):
-        return excel_sheet(file, expected)
+        return workbook_sheet(file, is_header)
     rest = file.blocks()
     head = next(rest, "")
-    blocks = chain([head], rest)
+    origin, blocks = file.places(), chain([head], rest)
     if file.suffix in (".jsonl", ".ndjson", ".json"):
-        return JsonSheet(file.places(), blocks)
+        return JsonSheet(origin, blocks)
     if head[:14].lower() == "%%matrixmarket":
         return matrix_market_sheet(file)
     if file.suffix == ".arff" or starts_as_arff(head):
-        return ArffSheet(file.places(), blocks)
-    if kind := expected.own_kind(head):
-        return kind(file.places(), blocks)
-    return TextSheet(file.places(), blocks, expected)
+        return ArffSheet(origin, blocks)
+    if starts_as_netflix(head):
+        return NetflixSheet(origin, blocks)
+    return TextSheet(origin, blocks, dialect_of(origin, head, filled), is_header)
 
 
 def read_table(source: TableSource, *, encoding: str | None = None) -> pd.DataFrame:
@@ -47,9 +59,8 @@ def read_table(source: TableSource, *, encoding: str | None = None) -> pd.DataFr
 
     `attrs["nominal"]` lists the columns that an ARFF file or a categorical dtype declares nominal.
     """
-    if isinstance(source, pd.DataFrame) and encoding is not None:
-        raise InputError("An encoding applies to a file, not to a DataFrame.")
-    sheet = FrameSheet(source) if isinstance(source, pd.DataFrame) else open_sheet(File.at(source, encoding))
+    opened = table_at(source, encoding)
+    sheet = open_sheet(opened) if isinstance(opened, File) else FrameSheet(opened)
     if not sheet.top:
         raise InputError(f"{sheet.name} is empty.")
     columns = sheet.columns(range(len(sheet.top)), header=True)

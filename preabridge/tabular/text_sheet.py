@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice, takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from preabridge.tabular.dialect import Dialect, filled_width
 from preabridge.tabular.file import lines_in
 from preabridge.tabular.places import Places
 from preabridge.tabular.rows import RowShape, unreadable_row
-from preabridge.tabular.sheet import MOST_ROWS, Sheet, Typed
+from preabridge.tabular.sheet import Cells, Sheet, check_rows
 from preabridge.tabular.times import NoTimes, Times, joined, times_in, times_in_bytes
 
 MOST_COLUMNS = 20_000
@@ -29,17 +29,8 @@ MOST_SPARE_CELLS = 100
 _TIME_KINDS: list[Kind] = [WHOLE, np.dtype("S36"), np.dtype(object)]  # the longest ISO date has 35 bytes
 _DECIMAL_COMMA = re.compile(r"-?[0-9]+,([0-9]{1,2}|[0-9]{4,})")  # and no separator of thousands
 
-
-class Expected(NamedTuple):
-    """What a reader knows of its table before it is opened."""
-
-    is_header: Callable[[list[str]], bool] | None = None  # by its names, which tells it from a title of as many cells
-    needed: Sequence[int] = ()  # the columns that every row fills
-    # Given the start of a text, the kind of sheet for it, if it is in a layout that only this reader knows.
-    own_kind: Callable[[str], Callable[[Places, Iterator[str]], Sheet] | None] = lambda _: None
-
-
-ANY_TABLE = Expected()
+# Tells a header by its names from a title of as many cells.
+HeaderTest = Callable[[list[str]], bool]
 
 
 class TextSheet(Sheet):
@@ -48,23 +39,19 @@ class TextSheet(Sheet):
     has_header = None
 
     def __init__(
-        self, origin: Places, blocks: Iterator[str], expected: Expected = ANY_TABLE, dialect: Dialect | None = None
+        self, origin: Places, blocks: Iterator[str], dialect: Dialect | None = None, is_header: HeaderTest | None = None
     ) -> None:
-        self.name, self._origin, self._head, self._rest = origin.source, origin, next(blocks, ""), blocks
-        lines = islice(filter(str.strip, lines_in([self._head])), SAMPLE_LINES)
-        try:
-            dialect = dialect or Dialect.of(lines, expected.needed)
-            sample = dict(islice(_filled_rows(origin, self._head, dialect), SAMPLE_LINES)) or {range(0): []}
-        except csv.Error as error:
-            raise InputError(f"{self.name} is not a delimited table: {error}.{origin.quoted(1)}") from None
+        self.name, self._origin = origin.source, origin
+        self._head, self._rest = next(blocks, ""), blocks
+        dialect = dialect or dialect_of(origin, self._head)
+        sample = dict(islice(_filled_rows(origin, self._head, dialect), SAMPLE_LINES)) or {range(0): []}
         # Further down, only the widths of the rows matter.
         rows = [list(map(cleaned, row)) if at <= MOST_TITLE_ROWS else row for at, row in enumerate(sample.values())]
-        titles = _title_rows(rows, expected.is_header)
+        titles = _title_rows(rows, is_header)
         self.top = rows[titles][: max(map(filled_width, rows[titles:]))]
         self._top_lines = list(sample)[titles]
         if len(self.top) > MOST_COLUMNS:
             raise self.refusal(f"has {len(self.top):,} columns; the limit is {MOST_COLUMNS:,}.")
-        self._example = dict(enumerate(rows[-1]))
         self._samples = rows[titles:]
         spare = min(len(rows[-1]) - len(self.top), MOST_SPARE_CELLS)
         self._shape = RowShape(origin, dialect, len(self.top), spare, self._top_lines.start + 1)
@@ -84,43 +71,44 @@ class TextSheet(Sheet):
     def columns(self, positions: Sequence[int], header: bool) -> list[Column]:
         blocks: dict[int, list[Coded]] = {at: [] for at in positions}
         lines = []
-        for cells, numbers in self._blocks(self._as_text(positions), header):
-            lines.append(numbers)
+        for cells, block_lines in self._blocks(self._as_text(positions), header):
+            lines.append(block_lines)
             for at, found in blocks.items():
                 found.append(coded(cells[at]))
         places = self._places(lines)
         return [joined_column(blocks[at], places) for at in positions]
 
     def parts(self, header: bool) -> Iterator[list[Column]]:
-        for cells, numbers in self._blocks(self._as_text(range(len(self.top))), header):
-            places = self._origin.at(numbers)
+        for cells, block_lines in self._blocks(self._as_text(range(len(self.top))), header):
+            places = self._origin.at(block_lines)
             yield [joined_column([coded(column)], places) for column in cells.values()]
 
-    def typed(self, texts: Sequence[int], number: int, time: int | None, header: bool) -> Typed:
+    def read(self, ids: Sequence[int], number: int, time: int | None, header: bool) -> Cells:
         """Numbers and times may be nearly all different, so they are converted block by block, and no text is kept."""
-        kinds = self._as_text([*texts, number]) | ({} if time is None else {time: list(_TIME_KINDS)})
+        kinds = self._as_text([*ids, number]) | ({} if time is None else {time: list(_TIME_KINDS)})
         kinds[number].insert(0, REAL)
-        blocks: dict[int, list[Coded]] = {at: [] for at in (*texts, number)}
+        blocks: dict[int, list[Coded]] = {at: [] for at in (*ids, number)}
         lines, plain, times = [], [np.empty(0)], list[Times | NoTimes]()
         has_commas = any(_DECIMAL_COMMA.fullmatch(row[number]) for row in self._samples if len(row) > number)
-        for cells, numbers in self._blocks(kinds, header, "," if has_commas else "."):
-            lines.append(numbers)
+        for cells, block_lines in self._blocks(kinds, header, "," if has_commas else "."):
+            lines.append(block_lines)
             if kinds[number][0] == REAL:
                 plain.append(cells.pop(number))
             for at in blocks.keys() & cells.keys():
                 blocks[at].append(coded(cells[at]))
             if time is not None and not (times and isinstance(times[-1], NoTimes)):
-                times.append(_times(cells[time], self._origin.at(numbers)))
+                times.append(_times(cells[time], self._origin.at(block_lines)))
         places, values = self._places(lines), np.concatenate(plain)
-        return Typed(
-            [joined_column(blocks[at], places) for at in texts],
+        return Cells(
+            [joined_column(blocks[at], places) for at in ids],
             values,
             joined_column(blocks[number], places.at(places.labels[len(values) :])),
             None if time is None else joined(times or [times_in([], places)]),
         )
 
     def _as_text(self, positions: Sequence[int]) -> dict[int, list[Kind]]:
-        return {at: text_kinds(self._example.get(at, "")) for at in positions}
+        example = dict(enumerate(self._samples[-1]))
+        return {at: text_kinds(example.get(at, "")) for at in positions}
 
     def _places(self, lines: list[Counts]) -> Places:
         return self._origin.at(np.concatenate(lines)) if lines else self._origin
@@ -131,10 +119,19 @@ class TextSheet(Sheet):
         """Each block's cells by column, and the lines of its rows."""
         above, rows = self._top_lines.stop if header else self._top_lines.start, 0
         reader = BlockReader(self._shape.dialect, kinds, decimal)
-        for content, numbers in self._shape.evened(chain([self._head.split("\n", above)[-1]], self._rest), above + 1):
-            if (rows := rows + len(numbers)) > MOST_ROWS:
-                raise InputError(f"{self.name} has more rows than the limit of {MOST_ROWS:,}.")
-            yield reader.read(content), numbers
+        below = self._head.split("\n", above)[-1]
+        for content, lines in self._shape.even_blocks(chain([below], self._rest), above + 1):
+            rows += len(lines)
+            check_rows(self.name, rows)
+            yield reader.read(content), lines
+
+
+def dialect_of(origin: Places, head: str, filled: int = 0) -> Dialect:
+    """By the first lines of a text. Every row should have something in its first `filled` columns."""
+    try:
+        return Dialect.of(islice(filter(str.strip, lines_in([head])), SAMPLE_LINES), filled)
+    except csv.Error as error:
+        raise InputError(f"{origin.source} is not a delimited table: {error}.{origin.quoted(1)}") from None
 
 
 def _times(cells: NDArray[Any], places: Places) -> Times | NoTimes:
@@ -162,7 +159,7 @@ def _is_data(cells: list[str], below: list[list[str]]) -> bool:
     return bool(numeric) and all(is_number(cells[at]) for at in numeric)
 
 
-def _title_rows(rows: list[list[str]], is_header: Callable[[list[str]], bool] | None) -> int:
+def _title_rows(rows: list[list[str]], is_header: HeaderTest | None) -> int:
     """How many of the first rows are titles or comments. A broken row of data is never taken for one."""
     usual = Counter(map(filled_width, rows[len(rows) // 2 :])).most_common(1)[0][0]
     leading = list(takewhile(lambda cells: cells and not is_number(cells[0]), rows[:MOST_TITLE_ROWS]))

@@ -57,10 +57,10 @@ def movielens_100k(data, folder):
     return folder
 
 
-def movielens_dat(data, folder, encoding="latin-1"):
+def movielens_dat(data, folder):
     write(folder / "ratings.dat", lines(_rated(data), "::"))
     movies = [(item, '"Café: a, b (1995)', "|".join(names)) for item, _, names in _items(data)]
-    write(folder / "movies.dat", lines(movies, "::"), encoding)
+    write(folder / "movies.dat", lines(movies, "::"), "latin-1")
     users = [(user, gender, age, 4, code) for user, age, gender, _, code in _people(data)]
     write(folder / "users.dat", lines(users, "::"))
     return folder

@@ -51,7 +51,7 @@ def test_a_broken_table_is_refused(text, message, tmp_path):
 
 
 def test_the_limit_on_a_lines_length(tmp_path):
-    with pytest.raises(InputError, match="line 2: past the limit of 16,777,216 characters"):
+    with pytest.raises(InputError, match="a line past the limit of 16,777,216 characters"):
         read_table(write(tmp_path / "t.csv", "a,b\n1," + "2" * 2**24 + "\n1,2\n"))
 
 
@@ -118,7 +118,7 @@ def test_uneven_rows_deep_in_a_long_file_do_not_cancel_out(tmp_path):
         ('4,5,"s\nix"\n\n7,"8,9"\n', "line 7: found 2 cells"),
         ("4,5,6,,7\n", "line 4: found 5 cells"),
         ("4,5," + "6" * 131_073, "line 4: field larger than field limit"),
-        ("4,5,6\r7,8,\0\r", "line 5: this is not UTF-8 text"),
+        ("4,5,6\r7,8,\0\r", "is not UTF-8 text, where it reads .*7,8,.x00"),
     ],
     ids=["open at the end", "open", "closed a row later", "short", "long", "huge cell", "binary"],
 )

@@ -1,1 +1,5 @@
-"""One reader a format. `formats.py` lists them, and `assemble.py` makes a Dataset of what they find."""
+"""From a source to a data set's fields, in one pass.
+
+`formats.py` finds the files, `tables.py` reads the columns that `choice.py` chooses, and `assemble.py` joins the tables
+and has `sense.py` check them.
+"""

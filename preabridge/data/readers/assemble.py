@@ -2,47 +2,28 @@
 
 import warnings
 from itertools import compress
-from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from preabridge.data.categories import Categories
-from preabridge.data.matrix import Matrix
 from preabridge.data.readers import sense
-from preabridge.data.readers.ids import IdIndex
-from preabridge.data.readers.merge import end_to_end, merge
+from preabridge.data.readers.ids import IdIndex, is_summary
+from preabridge.data.readers.merge import merge
 from preabridge.data.readers.raw import ItemCategories, Options, Ratings, Raw
-from preabridge.data.readers.roles import is_summary
+from preabridge.data.readers.side_tables import with_side_tables
 from preabridge.data.scale import LARGEST_RATING, Scale
 from preabridge.errors import InputError
-from preabridge.support.arrays import Floats, Mask
+from preabridge.support.arrays import Mask
 from preabridge.tabular.columns import first_few, is_number, shown
 from preabridge.tabular.file import File
-from preabridge.tabular.spelling import folded
 from preabridge.tabular.times import NoTimes
 
 
-class Fields(TypedDict):
-    """Those of a LoadedDataset. The readers do not import it, since a Split reads its DataFrames through them."""
-
-    name: str
-    matrix: Matrix
-    user_ids: NDArray[Any]
-    item_ids: NDArray[Any]
-    scale: Scale
-    categories: Categories | None
-    user_attributes: pd.DataFrame | None
-    given_test: Mask | None
-    item_titles: NDArray[Any] | None
-    times: Floats | None
-    why_no_times: str | None
-    files: tuple[Path, ...]
-
-
-def assemble(raw: Raw, options: Options) -> Fields:
+def assemble(raw: Raw, options: Options) -> dict[str, Any]:
+    """The fields of a LoadedDataset. The readers do not import it, since a Split reads its DataFrames through them."""
+    raw = with_side_tables(raw, options)
     parts, found = raw.parts, raw.categories
     if not any(len(part.values) for part in parts):
         raise InputError(f"{parts[0].places.source if parts else raw.name} holds no ratings.")
@@ -52,33 +33,25 @@ def assemble(raw: Raw, options: Options) -> Fields:
     users, items = IdIndex(raw.all_users()), IdIndex(raw.all_items() + (found.items if found else []))
     users.check_twins("user")
     items.check_twins("item")
-    matrix, tested, times = merge(
-        raw.ratings,
-        raw.test,
-        end_to_end([users.of(part.users) * len(items) + items.of(part.items) for part in parts]),
-        (len(users), len(items)),
-        options.duplicates,
-    )
-    if raw.test and raw.test[0].places.source != raw.ratings[0].places.source:
-        _check_strangers(raw.test[0].places.source, matrix, tested, users, items)
+    matrix, tested, times = merge(raw, users, items, options.duplicates)
     scale = Scale.of(matrix.values, bounds)
-    sense.check(raw, matrix, options)
+    sense.check(raw, matrix, tested, users, items, options)
     titles = [raw.titles.get(item, "") for item in items.texts] if raw.titles else []
     sources = *raw.files, raw.categories_file, raw.attributes_file, *options
-    return Fields(
-        name=raw.name,
-        matrix=matrix,
-        user_ids=users.ids(),
-        item_ids=items.ids(),
-        scale=scale.to_be_mapped() if options.rescale else scale,
-        categories=_categories(found, items, matrix.item_counts > 0) if found else None,
-        user_attributes=None if raw.attributes is None else _attributes(raw.attributes, users),
-        given_test=tested if raw.test else None,
-        item_titles=np.array(titles, object) if any(titles) else None,
-        times=None if isinstance(times, NoTimes) else times,
-        why_no_times=times.reason if isinstance(times, NoTimes) else None,
-        files=tuple(source.path.resolve() for source in sources if isinstance(source, File)),
-    )
+    return {
+        "name": raw.name,
+        "matrix": matrix,
+        "user_ids": users.ids(),
+        "item_ids": items.ids(),
+        "scale": scale.to_be_mapped() if options.rescale else scale,
+        "categories": _categories(found, items, matrix.item_counts > 0) if found else None,
+        "user_attributes": None if raw.attributes is None else _attributes(raw.attributes, users),
+        "given_test": tested if raw.test else None,
+        "item_titles": np.array(titles, object) if any(titles) else None,
+        "times": None if isinstance(times, NoTimes) else times,
+        "why_no_times": times.reason if isinstance(times, NoTimes) else None,
+        "files": tuple(source.path.resolve() for source in sources if isinstance(source, File)),
+    }
 
 
 def _bounds(parts: list[Ratings], known: tuple[float, float] | None) -> tuple[float, float] | None:
@@ -96,31 +69,6 @@ def _bounds(parts: list[Ratings], known: tuple[float, float] | None) -> tuple[fl
     least = min(part.values.min(initial=np.inf) for part in parts)
     greatest = max(part.values.max(initial=-np.inf) for part in parts)
     return known or ((least, greatest) if least < greatest else None)
-
-
-def _check_strangers(source: str, matrix: Matrix, test: Mask, users: IdIndex, items: IdIndex) -> None:
-    """Ids spelt one way in each file would leave every prediction a fallback. A test of a cold start is no slip."""
-    strangers = []
-    for kind, indices, ids in ("user", matrix.users, users), ("item", matrix.items, items):
-        if test.all() or np.isin(indices[test], indices[~test]).any():
-            continue
-        strangers.append(kind)
-        trained = {_loosely(ids.texts[index]): ids.texts[index] for index in np.unique(indices[~test])}
-        for tested in (ids.texts[index] for index in np.unique(indices[test])):
-            if twin := trained.get(_loosely(tested)):
-                raise InputError(
-                    f"{source}: no {kind} has a training rating, and {shown(tested)} is {shown(twin)} there. "
-                    "Spell the ids alike in both."
-                )
-    question = "Are the ids spelt alike, and the columns in the same order?"
-    if len(strangers) == 2:
-        raise InputError(f"{source}: no user and no item has a training rating. {question}")
-    if strangers:
-        warnings.warn(f"{source}: no {strangers[0]} has a training rating. {question}", stacklevel=2)
-
-
-def _loosely(text: str) -> str:
-    return folded(text).lstrip("0")
 
 
 def _categories(found: ItemCategories, items: IdIndex, is_rated: Mask) -> Categories | None:

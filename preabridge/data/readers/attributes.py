@@ -9,18 +9,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from preabridge.data.readers.headers import RECBOLE_TYPE, USER_ID, find_column, is_named
-from preabridge.data.readers.ids import checked_ids
-from preabridge.data.readers.raw import Table
+from preabridge.data.readers.ids import checked_ids, refuse_second_row
 from preabridge.errors import InputError
-from preabridge.tabular.columns import Column, first_few, is_number, shown
+from preabridge.tabular.columns import Column, first_few, is_number
 from preabridge.tabular.sheet import FrameSheet, Sheet, with_named_index
-from preabridge.tabular.table import open_sheet
-from preabridge.tabular.text_sheet import Expected
+from preabridge.tabular.table import Table, open_sheet
 
 
-def attributes_sheet(table: Table) -> Sheet:
+def open_attributes(table: Table) -> Sheet:
     if not isinstance(table, pd.DataFrame):
-        return open_sheet(table, Expected(lambda row: len(row) > 1 and is_named(row[0], USER_ID)))
+        return open_sheet(table, lambda row: len(row) > 1 and is_named(row[0], USER_ID))
     frame = with_named_index(table)
     if not any(is_named(str(label), USER_ID) for label in frame.columns):
         if frame.index.equals(pd.RangeIndex(len(frame))):
@@ -45,11 +43,10 @@ def attributes_in(sheet: Sheet) -> pd.DataFrame:
 
 def attribute_table(users: Column, names: Sequence[str], columns: Sequence[Column]) -> pd.DataFrame:
     users = checked_ids(users, "user")
-    index = pd.Index(users.cells(), dtype=object)
-    if len(again := np.flatnonzero(index.duplicated())):
-        raise users.places.error(again[0], f"user {shown(users[again[0]])} has a second row.")
+    refuse_second_row(users, "user")
     if len(set(names)) < len(names):
         raise InputError(f"{users.places.source} has two columns of the same name.")
+    index = pd.Index(users.cells(), dtype=object)
     return pd.DataFrame({name: _values(column) for name, column in zip(names, columns, strict=True)}, index)
 
 

@@ -4,21 +4,21 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
-from preabridge.data.readers.headers import CATEGORY, DESCRIPTIVE, ITEM_ID, find_column, is_named, plain_name
+from preabridge.data.readers import headers
+from preabridge.data.readers.headers import CATEGORY, ITEM_ID, find_column, is_named, named_columns, plain_name
 from preabridge.data.readers.ids import checked_ids
-from preabridge.data.readers.raw import ItemCategories, Table
-from preabridge.data.readers.titles import titles_among
+from preabridge.data.readers.raw import ItemCategories, Titles
 from preabridge.errors import InputError
 from preabridge.support.arrays import Mask
 from preabridge.tabular.columns import Column, first_few, is_number, shown
 from preabridge.tabular.sheet import FrameSheet, Sheet, with_named_index
 from preabridge.tabular.spelling import folded
-from preabridge.tabular.table import open_sheet
-from preabridge.tabular.text_sheet import Expected
+from preabridge.tabular.table import Table, open_sheet
 
 MOST_CATEGORIES = 5_000
 MOST_FLAGS = 10**9
@@ -31,10 +31,10 @@ _LIST = re.compile(rf"""(\[\s*(['"].*)?\])?|(?:{_LIST_ITEM.pattern})(,\s*(?:{_LI
 SPACE = " "
 
 
-def categories_sheet(table: Table) -> Sheet:
+def open_categories(table: Table) -> Sheet:
     """A DataFrame's index holds the ids if it is named, or if no column can."""
     if not isinstance(table, pd.DataFrame):
-        return open_sheet(table, Expected(_names_categories))
+        return open_sheet(table, _names_categories)
     frame = with_named_index(table)
     counts_rows = frame.index.equals(pd.RangeIndex(len(frame)))
     only_flags = frame.dtypes.ne("object").all() and frame.isin([0, 1]).to_numpy().all()
@@ -44,7 +44,7 @@ def categories_sheet(table: Table) -> Sheet:
     return FrameSheet(frame, "The table of categories")
 
 
-def categories_in(sheet: Sheet, rated: Collection[str]) -> ItemCategories:
+def categories_in(sheet: Sheet, rated: Collection[str]) -> tuple[ItemCategories, Titles]:
     """`rated` holds the items of the ratings, against which a table without a header or ids is read."""
     everything = range(len(sheet.top))
     if not sheet.top:
@@ -59,26 +59,44 @@ def categories_in(sheet: Sheet, rated: Collection[str]) -> ItemCategories:
     key = find_column(sheet.name, names, "item", ITEM_ID)
     if key is None or (key in flagged and len(set(columns[key].texts)) < len(columns[key])):
         if flagged[:1] == [0] and len(flagged) == len(columns):
-            return from_flags(_row_numbers(columns, rated, isinstance(sheet, FrameSheet)), names, columns)
+            return from_flags(_row_numbers(columns, rated, isinstance(sheet, FrameSheet)), names, columns), {}
         key = 0
         if len(flagged) == len(columns) - 1 > 1:
             _refuse_broken_flags(columns[key], least=3)
     items = checked_ids(columns[key], "item")
     others = [position for position in everything if position != key and any(columns[position].texts)]
     flagged = [position for position in others if position in flagged]
-    named = _category_columns(names, others)
+    stems = [plain_name(name).rstrip("0123456789") for name in names]  # genre1 and genre2 are both genre
+    named = named_columns([stems[at] if at in others else "" for at in everything], CATEGORY)
     texts = [position for position in others if position not in flagged]
-    titles = titles_among(items, [names[at] for at in texts], [columns[at] for at in texts])
+    titles = _titles_among(items, [names[at] for at in texts], [columns[at] for at in texts])
     if flagged and (set(named) <= set(flagged)) and (len(flagged) > 1 or (header and not named)):
         for position in texts:
             _refuse_broken_flags(columns[position])
-        found = from_flags(items.cells(), [names[at] for at in flagged], [columns[at] for at in flagged])
-        return found._replace(titles=titles)
-    chosen = named or _unnamed_column(sheet, columns, [at for at in others if not is_named(names[at], [DESCRIPTIVE])])
-    spaced = names[chosen[0]].endswith(":token_seq")
-    return from_names(items, [columns[position] for position in chosen], SPACE if spaced else None)._replace(
-        titles=titles
-    )
+        return from_flags(items.cells(), [names[at] for at in flagged], [columns[at] for at in flagged]), titles
+    candidates = [at for at in others if not is_named(names[at], [headers.DESCRIPTIVE])]
+    chosen = named or _unnamed_column(sheet, columns, candidates)
+    separator = SPACE if names[chosen[0]].endswith(":token_seq") else None
+    return from_names(items, [columns[position] for position in chosen], separator), titles
+
+
+def titles_in(sheet: Sheet) -> Titles:
+    """From a layout's table of items that has no categories. No number depends on titles, so they refuse no data."""
+    with suppress(InputError):
+        if (key := find_column(sheet.name, sheet.top, "item", ITEM_ID)) is not None:
+            columns = sheet.columns(range(len(sheet.top)), header=True)
+            return _titles_among(checked_ids(columns[key], "item"), sheet.top, columns)
+    return {}
+
+
+def _titles_among(items: Column, names: Sequence[str], columns: Sequence[Column]) -> Titles:
+    found = named_columns(names, headers.TITLE)
+    return titles_of(items, columns[found[0]]) if len(found) == 1 else {}
+
+
+def titles_of(items: Column, titles: Column) -> Titles:
+    """An item with several rows has the last title that they give."""
+    return {item: title for item, title in zip(items.cells(), titles.cells(), strict=True) if title}
 
 
 def from_names(items: Column, cells: Sequence[Column], separator: str | None) -> ItemCategories:
@@ -122,13 +140,6 @@ def _is_header(top: list[str], body: list[Column], rated: Collection[str]) -> bo
     if any(is_named(cell, (*ITEM_ID, *CATEGORY)) for cell in top) or all(map(is_number, body[0].texts)):
         return True
     return not {*top[-1].split("|")} & {name for text in body[-1].texts for name in text.split("|")}
-
-
-def _category_columns(names: list[str], positions: list[int]) -> list[int]:
-    """One column, or a numbered run such as genre1 and genre2."""
-    plain = {position: plain_name(names[position]).rstrip("0123456789") for position in positions}
-    groups = ([position for position in positions if plain[position] in group] for group in CATEGORY)
-    return next(filter(None, groups), [])
 
 
 def _unnamed_column(sheet: Sheet, columns: list[Column], others: list[int]) -> list[int]:

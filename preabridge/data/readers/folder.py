@@ -6,7 +6,6 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from preabridge.errors import InputError
-from preabridge.tabular.columns import first_few
 from preabridge.tabular.file import ARCHIVES, File, archive_above, members_of
 
 MOST_MEMBERS = 20_000
@@ -24,16 +23,6 @@ class Folder(NamedTuple):
         """The files whose names match. Where the user named a file, no other does."""
         files = [self.chosen] if self.chosen else [self.files[name] for name in sorted(self.files)]
         return [file for file in files if re.fullmatch(pattern, file.name, re.I | re.S)]
-
-    def only(self, pattern: str) -> File:
-        first, *others = self.matching(pattern)
-        if others:
-            names = first_few([file.name for file in (first, *others)])
-            likely = next((file for file in others if "rating" in file.name.lower()), first)
-            raise InputError(
-                f"{self.name} holds several files of ratings: {names}. Name the one to read, as in {likely}"
-            )
-        return first
 
 
 def folders_at(path: Path, encoding: str | None) -> list[list[Folder]]:

@@ -73,10 +73,15 @@ def is_named(cell: str, names: Names) -> bool:
     return plain_name(cell) in chain.from_iterable(names)
 
 
-def find_column(source: str, header: Sequence[str], kind: str, names: Names, mend: str = RENAME) -> int | None:
+def named_columns(header: Sequence[str], names: Names) -> list[int]:
+    """The positions of the columns in the first group of `names` that has any."""
     plain = [plain_name(cell) for cell in header]
     groups = ([position for position, name in enumerate(plain) if name in group] for group in names)
-    found = next(filter(None, groups), [])
+    return next(filter(None, groups), [])
+
+
+def find_column(source: str, header: Sequence[str], kind: str, names: Names, mend: str = RENAME) -> int | None:
+    found = named_columns(header, names)
     if len(found) > 1:
         several = first_few([header[position] for position in found])
         raise InputError(f"{source} has several columns that could hold the {kind}: {several}. {mend}")

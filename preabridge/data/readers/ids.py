@@ -3,7 +3,7 @@
 import operator
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -12,11 +12,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from preabridge.data.readers.headers import plain_name
 from preabridge.errors import InputError
 from preabridge.support.arrays import Counts
-from preabridge.tabular.columns import Column
+from preabridge.tabular.columns import Column, is_number, shown
 from preabridge.tabular.spelling import folded
 
+_SUMMARIES = "total", "totals", "grandtotal", "sum", "average", "mean", "all"
 _INTEGER = re.compile(r"[+-]?[0-9]+")
 _AS_INT64 = re.compile(r"0|-?[1-9][0-9]{0,18}")
 _SHORT_INTEGERS = re.compile(r"(?:-?+[1-9][0-9]{0,17}+ |0 )*+")
@@ -29,15 +31,46 @@ def checked_ids(column: Column, kind: str) -> Column:
     together = "".join(column.texts)  # there may be millions, and few need a closer look
     if not all(column.texts):
         column.refuse(operator.not_, f"the {kind} is missing.")
+    if column.unfit_for_ids:
+        column.refuse(column.unfit_for_ids.__contains__, f"the {kind} {{}} is neither plain text nor a number.")
     if "\n" in together:
         column.refuse(lambda text: "\n" in text, f"the {kind} runs over several lines. Is a quotation mark left open?")
-    rounded = "is a rounded number, so several ids may have become one. Store ids as text."
+    if not together.isascii() and _only_first_is_garbled(column):
+        problem = "the only one that is no number. If the file is in UTF-8, add --encoding utf-8"
+        raise column.places.error(0, f"the {kind} {shown(column[0])} is {problem}.")
     if "+" in together:
+        rounded = "is a rounded number, so several ids may have become one. Store ids as text."
         column = Column(list(map(_written_out, column.texts)), column.codes, column.places)
         column.refuse(_SCIENTIFIC.fullmatch, f"the {kind} {{}} {rounded}")
     if all(map(_AS_FLOAT.fullmatch, column.texts)):
         return Column([text[:-2] for text in column.texts], column.codes, column.places)
     return column
+
+
+def _only_first_is_garbled(ids: Column) -> bool:
+    odd = [text for text in ids.texts if not is_number(text)]
+    return len(ids.texts) > 1 and odd == [ids[0]] and ids[0][-1].isdigit()
+
+
+def is_summary(last: str, others: Iterable[str]) -> bool:
+    """Whether the last of some ids is a spreadsheet's sum of the others."""
+    return plain_name(last) in _SUMMARIES and all(map(is_number, others))
+
+
+def refuse_total(users: Column) -> None:
+    """A spreadsheet's last row of sums can be as full as any other."""
+    last = users[-1] if len(users) else ""
+    if is_summary(last, (text for text in users.texts if text != last)) and len(users.texts) > 1:
+        raise users.places.error(len(users) - 1, f"{shown(last)} is a summary, not a user. Delete that row.")
+
+
+def refuse_second_row(ids: Column, kind: str, mend: str = "") -> None:
+    """For a table that has a row for each user, or for each item."""
+    repeated = pd.Index(ids.cells(), dtype=object).duplicated() & ids.holds(bool)
+    if len(again := np.flatnonzero(repeated)):
+        text, places = ids[again[0]], ids.places
+        first = f"{places.unit} {places.labels[ids.cells().index(text)]}"
+        raise places.error(again[0], f"{kind} {shown(text)} already has {first}; this is a second row. {mend}".strip())
 
 
 def _written_out(text: str) -> str:
@@ -92,14 +125,12 @@ class IdIndex:
         """Ids are matched exactly, though some differ by no more than a slip."""
         if self._are_numbers:
             return
-        is_plain = (together := "".join(self.texts)).isascii() and together.isalnum()
-        if is_plain and len(set(map(str.lower, self.texts))) == len(self):
+        together = "".join(self.texts)
+        if together.isascii() and together.isalnum() and len(set(map(str.lower, self.texts))) == len(self):
             return
-        if as_floats := {text[:-2]: text for text in self.texts if _AS_FLOAT.fullmatch(text)}:
-            for whole in filter(as_floats.__contains__, self.texts):
-                raise InputError(
-                    f"{whole!r} and {as_floats[whole]!r} would count as two {kind}s. Write every id in one way."
-                )
+        as_floats = {text[:-2]: text for text in self.texts if _AS_FLOAT.fullmatch(text)}
+        for whole in filter(as_floats.__contains__, self.texts):
+            raise InputError(f"{whole!r} and {as_floats[whole]!r} would count as two {kind}s. Write all ids alike.")
         first: dict[str, str] = {}
         for text in self.texts:
             twin = first.setdefault(folded(text, label=True), text)

@@ -1,13 +1,14 @@
 """Puts the ratings of several tables in a Matrix's order, with no pair twice."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from preabridge.data.lookup import Lookup
 from preabridge.data.matrix import Matrix
-from preabridge.data.readers.raw import Ratings
+from preabridge.data.readers.ids import IdIndex
+from preabridge.data.readers.raw import Ratings, Raw
 from preabridge.errors import InputError
 from preabridge.support.arrays import Counts, Floats, Mask
 from preabridge.tabular.columns import shown
@@ -17,25 +18,16 @@ DUPLICATES = "last", "mean"
 KEEP_ONE = "Keep one with --duplicates last, or their mean with --duplicates mean."
 
 
-class Merged(NamedTuple):
-    matrix: Matrix
-    tested: Mask
-    times: Floats | NoTimes | None
+Ids = IdIndex | Lookup
+Merged = tuple[Matrix, Mask, Floats | NoTimes | None]
 
 
-def merge(
-    train: Sequence[Ratings],
-    test: Sequence[Ratings],
-    pairs: Counts,
-    shape: tuple[int, int],
-    duplicates: str | None = None,
-    mend: str = KEEP_ONE,
-) -> Merged:
-    """`pairs` has a number for each rating, as in `Matrix.pairs`. `mend` ends the message about a repeated one."""
-    parts = [*train, *test]
-    pairs, order = _sorted(pairs)
+def merge(raw: Raw, users: Ids, items: Ids, duplicates: str | None, mend: str = KEEP_ONE) -> Merged:
+    """The ratings, which of them are tested, and their times. `mend` ends the message about a repeated pair."""
+    parts, shape = raw.parts, (len(users), len(items))
+    pairs, order = _sorted(end_to_end([users.of(part.users) * len(items) + items.of(part.items) for part in parts]))
     values = end_to_end([part.values for part in parts]).take(order)
-    tested = order >= sum(len(part.values) for part in train)
+    tested = order >= sum(len(part.values) for part in raw.ratings)
     found = _times(parts)
     times = found.in_true_order().take(order) if isinstance(found, Times) else found
     again = np.flatnonzero(pairs[1:] == pairs[:-1])
@@ -51,9 +43,9 @@ def merge(
         if isinstance(times, np.ndarray):  # a mean is not known until the latest of its ratings
             times = times[ends] if duplicates == "last" else np.maximum.reduceat(times, starts)
     del order, found
-    users = pairs // shape[1]
-    pairs -= users * shape[1]
-    return Merged(Matrix(users.astype(np.int32), pairs.astype(np.int32), values, shape), tested, times)
+    rows = pairs // shape[1]
+    pairs -= rows * shape[1]
+    return Matrix(rows.astype(np.int32), pairs.astype(np.int32), values, shape), tested, times
 
 
 def end_to_end(parts: list[NDArray[Any]]) -> NDArray[Any]:
@@ -91,7 +83,8 @@ def _means(values: Floats, starts: Counts, ends: Counts) -> Floats:
 
 def _repeat_error(parts: list[Ratings], order: Counts, clashes: Counts, mend: str) -> InputError:
     at = clashes[order[clashes + 1].argmin()]
-    (earlier, earlier_row), (part, row) = _locate(parts, order[at]), _locate(parts, order[at + 1])
+    earlier, earlier_row = _locate(parts, order[at])
+    part, row = _locate(parts, order[at + 1])
     pair = f"user {shown(part.users[row])} rated item {shown(part.items[row])}"
     others = f" ({len(clashes):,} ratings are repeats)" if len(clashes) > 1 else ""
     return part.places.error(row, f"{pair} already, in {earlier.places.of(earlier_row)}{others}. {mend}")

@@ -3,47 +3,36 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from preabridge.data.readers.delimited import ratings_sheet
+from preabridge.data.readers import prea
+from preabridge.data.readers.choice import by_header, has_header, names_ratings, require_columns
 from preabridge.data.readers.ids import checked_ids
-from preabridge.data.readers.prea import read_arff
 from preabridge.data.readers.raw import Options
-from preabridge.data.readers.roles import has_header, names_ratings, recognised, require_columns
-from preabridge.errors import InputError
 from preabridge.tabular.arff_sheet import ArffSheet
 from preabridge.tabular.columns import Column, is_number
 from preabridge.tabular.file import File
 from preabridge.tabular.sheet import FrameSheet, Sheet, with_named_index
-from preabridge.tabular.table import TableSource
+from preabridge.tabular.table import TableSource, open_sheet, table_at
 
 NAME_THEM = "In the header, call one column user and one item."
 
 
 def read_pairs(source: TableSource, encoding: str | None = None) -> tuple[NDArray[Any], NDArray[Any]]:
     """The user's and the item's id in each row, as text and in the table's order. Other columns are passed over."""
-    if not isinstance(source, pd.DataFrame):
-        users, items = _pairs_in_file(File.at(source, encoding))
-    elif encoding is None:
-        users, items = _pairs_in(FrameSheet(with_named_index(source)))
+    table = table_at(source, encoding)
+    sheet = open_sheet(table, names_ratings, 2) if isinstance(table, File) else FrameSheet(with_named_index(table))
+    if isinstance(sheet, ArffSheet) and prea.has_row_for_each_user(sheet, Options()):
+        users, items, *_ = prea.ratings_by_user(sheet, None)
     else:
-        raise InputError("An encoding applies to a file, not to a DataFrame.")
+        users, items = _pairs_in(sheet)
     return np.array(users.texts, object)[users.codes], np.array(items.texts, object)[items.codes]
-
-
-def _pairs_in_file(file: File) -> tuple[Column, Column]:
-    sheet = ratings_sheet(file, Options(), needed=(0, 1))
-    if isinstance(sheet, ArffSheet) and not names_ratings(sheet.top):
-        [ratings] = read_arff(file, sheet, Options()).ratings
-        return ratings.users, ratings.items
-    return _pairs_in(sheet)
 
 
 def _pairs_in(sheet: Sheet) -> tuple[Column, Column]:
     require_columns(sheet, 2, "the user and the item")
     header = has_header(sheet)
-    users, items = sheet.columns(recognised(sheet, ("user", "item"), NAME_THEM) if header else [0, 1], header)
+    users, items = sheet.columns(by_header(sheet, ("user", "item"), NAME_THEM) if header else [0, 1], header)
     if not header and _is_text_above_numbers(users) and _is_text_above_numbers(items):
         raise users.places.error(0, f"this looks like a header, but names no user and no item. {NAME_THEM}")
     return checked_ids(users, "user"), checked_ids(items, "item")

@@ -12,23 +12,20 @@ import numpy as np
 import pandas as pd
 
 from preabridge.data.prea_files import RATING_PREFIX, RELATION
-from preabridge.data.readers.delimited import ratings_in
-from preabridge.data.readers.folder import Folder
-from preabridge.data.readers.ids import checked_ids
+from preabridge.data.readers.choice import names_ratings
+from preabridge.data.readers.ids import checked_ids, refuse_second_row
 from preabridge.data.readers.raw import LONG, Options, Ratings, Raw
-from preabridge.data.readers.roles import names_ratings
-from preabridge.data.readers.values import rating_values
+from preabridge.data.readers.values import Missing, rating_values
 from preabridge.errors import InputError
 from preabridge.support.arrays import Counts, Indices, Mask
 from preabridge.support.parameters import number_in
 from preabridge.tabular.arff_sheet import ArffSheet
 from preabridge.tabular.columns import Column, is_number, shown
 from preabridge.tabular.file import File
-from preabridge.tabular.sheet import MOST_ROWS
-from preabridge.tabular.text_sheet import Expected, TextSheet
+from preabridge.tabular.sheet import check_rows
+from preabridge.tabular.table import open_sheet
 from preabridge.tabular.times import NoTimes, Times, times_in
 
-ARFF = r".+\.arff"
 _DATE = re.compile(r"date|time|fecha|d_?\d+$", re.I)
 _RATING = re.compile(r"rat|item|movie|film|[rim]_?\d+$", re.I)
 _ZERO = re.compile(r"0+(\.0*)?")
@@ -47,33 +44,23 @@ class _Cells(NamedTuple):
     marks_unrated: bool
 
 
-def is_prea(folder: Folder) -> bool:
-    return bool(folder.matching(ARFF))
-
-
-def read_prea(folder: Folder, options: Options) -> Raw:
-    file = folder.only(ARFF)
-    if not (folder.chosen or options.split_file) and options.test is None:
-        options = options._replace(split_file=folder.get(f"{file.stem}_split.txt"))
-    return read_arff(file, ArffSheet(file.places(), file.blocks()), options)
-
-
-def read_arff(file: File, sheet: ArffSheet, options: Options) -> Raw:
-    name, split_file = file.stem, options.split_file
+def has_row_for_each_user(sheet: ArffSheet, options: Options) -> bool:
+    """Any other ARFF file is a table like a CSV."""
     if sheet.relation.startswith("preabridge-ratings-") and sheet.relation != RELATION:
-        raise InputError(f"{file} was written by a newer preabridge. Upgrade to read it.")
-    if options.columns or options.layout == LONG or names_ratings(sheet.top):
-        if split_file:
-            raise InputError(f"A split file needs an ARFF file with a row for each user, unlike {file}.")
-        return Raw(name, [ratings_in(sheet, options)], [file])
-    ratings = _by_user(sheet, options)
+        raise InputError(f"{sheet.name} was written by a newer preabridge. Upgrade to read it.")
+    return not (options.columns or options.layout == LONG or names_ratings(sheet.top))
+
+
+def read_by_user(file: File, sheet: ArffSheet, options: Options) -> Raw:
+    split_file = options.split_file
+    ratings = ratings_by_user(sheet, options.missing)
     users, items = list(filter(None, ratings.users.texts)), ratings.items.texts
     test = _test_mask(split_file, ratings) if split_file else np.zeros(len(ratings.values), np.bool_)
     held_out = [ratings.where(test)] if split_file else []
-    return Raw(name, [ratings.where(~test)], [file, split_file], test=held_out, users=users, items=items)
+    return Raw(file.stem, [ratings.where(~test)], [file, split_file], test=held_out, users=users, items=items)
 
 
-def _by_user(sheet: ArffSheet, options: Options) -> Ratings:
+def ratings_by_user(sheet: ArffSheet, missing: Missing | None) -> Ratings:
     """The ratings, whose users' texts are the ids of all rows, and whose items' texts are those of all columns."""
     cells = _read_cells(sheet)
     item_count = _item_count(sheet, cells)
@@ -87,7 +74,7 @@ def _by_user(sheet: ArffSheet, options: Options) -> Ratings:
     values = cells.values.where(rated)
     rows, columns = cells.rows[rated], cells.columns[rated] - 1
     users_and_items = Column(users, rows, values.places), Column(items, columns, values.places)
-    return Ratings(*users_and_items, rating_values(values, options.missing), _dates(cells, rated, item_count))
+    return Ratings(*users_and_items, rating_values(values, missing), _dates(cells, rated, item_count))
 
 
 def _dates(cells: _Cells, rated: Mask, item_count: int) -> Times | NoTimes | None:
@@ -115,8 +102,7 @@ def _read_cells(sheet: ArffSheet) -> _Cells:
         codes.extend([known[text] for column, text in row.cells if column and text is not None])
         columns.extend([column for column, text in row.cells if column and text is not None])
         rows.extend([number] * (len(codes) - len(rows)))
-        if len(codes) > 2 * MOST_ROWS:
-            raise InputError(f"{sheet.name} has more ratings than the limit of {MOST_ROWS:,}.")
+        check_rows(sheet.name, len(codes) // 2, "ratings")  # each may have a date
         ids.append(dict(row.cells).get(0))
         if ids[-1] is not None and not ids[-1].strip():
             raise sheet.origin.error_at(row.line, "the user is missing.")
@@ -159,20 +145,14 @@ def _user_ids(sheet: ArffSheet, cells: _Cells) -> list[str]:
     if all(text in ("", number) for text, number in zip(ids, numbers, strict=True)):
         return numbers
     ids[~stated & (np.bincount(cells.rows, minlength=len(ids)) > 0)] = "0"  # sparse ARFF leaves out a 0, even an id
-    seen: dict[str, int] = {}
-    for row, text in enumerate(ids):
-        if text and seen.setdefault(text, row) != row:
-            raise cells.ids.places.error(
-                row,
-                f"user {shown(text)} already has line {cells.ids.places.labels[seen[text]]}. The first attribute is "
-                "the user's id, and a row that leaves it out has the id 0.",
-            )
+    mend = "The first attribute is the user's id, and a row that leaves it out has the id 0."
+    refuse_second_row(Column.of(ids, cells.ids.places), "user", mend)
     return list(ids)
 
 
 def _test_mask(file: File, ratings: Ratings) -> Mask:
     """Each line names a test rating: its user by row, and its item by column, from 1."""
-    sheet = TextSheet(file.places(), file.blocks(), Expected(needed=(0, 1)))
+    sheet = open_sheet(file, filled=2)
     if len(sheet.top) != 2:
         problem = "should have two numbers a line, a user's row and an item's column" if sheet.top else "is empty"
         raise InputError(f"The split file {sheet.refusal(f'{problem}.')}")

@@ -1,21 +1,21 @@
 """What a reader finds, still in the user's ids, and the options that it is given."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
 
 import pandas as pd
 
-from preabridge.data.readers.missing import Missing
+from preabridge.data.readers.values import Missing
 from preabridge.errors import InputError
 from preabridge.support.arrays import Floats, Mask
 from preabridge.tabular.columns import Column
 from preabridge.tabular.file import File
 from preabridge.tabular.places import Places
+from preabridge.tabular.table import Table
 from preabridge.tabular.times import NoTimes, Times
 
-Table = File | pd.DataFrame
 LAYOUTS = LONG, WIDE = "long", "wide"
 BY_HEADER, BY_POSITION = "by header", "by position"
 OF_TABLES = "columns", "layout"  # the options that any table of ratings takes
@@ -44,7 +44,7 @@ class Options(NamedTuple):
             "columns": self.columns and self.test is None and "tables with a row for each rating",
             "layout": self.layout == WIDE and self.test is None and "a table in a file or a DataFrame",
             "genres": self.genres and "Yahoo! Music",
-            "split_file": self.split_file and "ARFF files (give other test ratings with --test)",
+            "split_file": self.split_file and "ARFF files in PREA's layout (give other test ratings with --test)",
         }
         for option, use in uses.items():
             if use and option not in takes:
@@ -75,7 +75,9 @@ class ItemCategories(NamedTuple):
     items: list[str]  # a row of `flags` each; may repeat
     names: list[str]
     flags: Mask
-    titles: dict[str, str] | None = None  # by id
+
+
+Titles = dict[str, str]  # by id
 
 
 @dataclass(frozen=True)
@@ -87,10 +89,9 @@ class Raw:
     # A layout's own files are only named, since the user may give others.
     categories_file: File | None = None
     attributes_file: File | None = None
-    lacks_categories: Callable[[list[str]], bool] | None = None  # tells by its header that the file has none
     test: Sequence[Ratings] = ()
     categories: ItemCategories | None = None
-    titles: dict[str, str] | None = None  # by id
+    titles: Titles | None = None
     attributes: pd.DataFrame | None = None  # indexed by id, as text
     # Users and items that count even without a rating.
     users: Sequence[str] = ()
@@ -101,6 +102,9 @@ class Raw:
     @property
     def parts(self) -> list[Ratings]:
         return [*self.ratings, *self.test]
+
+    def with_parts(self, parts: list[Ratings]) -> "Raw":
+        return replace(self, ratings=parts[: len(self.ratings)], test=parts[len(self.ratings) :])
 
     def all_users(self) -> list[str]:
         """They may repeat, as may the items."""

@@ -7,25 +7,31 @@ from collections.abc import Iterator
 import numpy as np
 
 from preabridge.data.matrix import Matrix
+from preabridge.data.readers.choice import IF_WIDE, NAME_THEM
+from preabridge.data.readers.ids import IdIndex
+from preabridge.data.readers.outliers import SOME, refuse_outliers
 from preabridge.data.readers.raw import BY_HEADER, BY_POSITION, WIDE, Options, Ratings, Raw
-from preabridge.data.readers.roles import IF_WIDE, NAME_THEM
-from preabridge.data.readers.strays import SOME, refuse_strays
 from preabridge.errors import InputError
-from preabridge.support.arrays import Floats, Indices
+from preabridge.support.arrays import Floats, Indices, Mask
+from preabridge.tabular.columns import shown
+from preabridge.tabular.spelling import folded
 
 FEW = 5  # ratings. With fewer, any pattern may be chance
 _AMAZONS_ITEM = re.compile(r"B0[0-9A-Z]{8}")
 
 
-def check(raw: Raw, matrix: Matrix, options: Options) -> None:
+def check(raw: Raw, matrix: Matrix, tested: Mask, users: IdIndex, items: IdIndex, options: Options) -> None:
+    if raw.test and raw.test[0].places.source != raw.ratings[0].places.source:
+        _check_test_ids(raw.test[0].places.source, matrix, tested, users, items)
     # A layout that brings its scale has its columns in a known order.
     columns_found = None if raw.bounds else raw.parts[0].columns_found
-    for doubt in _of_ids(raw, matrix, options):
+    for doubt in _doubts_about_ids(raw, matrix, options):
         _refuse_or_warn(doubt, columns_found == BY_POSITION)
-    for doubt in _of_means(raw, matrix):
+    for doubt in _doubts_about_means(raw, matrix):
         _refuse_or_warn(doubt, columns_found in (BY_POSITION, BY_HEADER))
     if not (options.scale or raw.bounds) and len(matrix) >= FEW:  # a scale that is known has been checked
-        refuse_strays(raw.parts, options.layout == WIDE and len(matrix) == matrix.shape[0] * matrix.shape[1])
+        is_full_table = options.layout == WIDE and len(matrix) == len(users) * len(items)
+        refuse_outliers(raw.parts, is_full_table)
 
 
 def _refuse_or_warn(doubt: str, rests_on_a_guess: bool) -> None:
@@ -35,7 +41,7 @@ def _refuse_or_warn(doubt: str, rests_on_a_guess: bool) -> None:
     warnings.warn(doubt, stacklevel=2)
 
 
-def _of_ids(raw: Raw, matrix: Matrix, options: Options) -> Iterator[str]:
+def _doubts_about_ids(raw: Raw, matrix: Matrix, options: Options) -> Iterator[str]:
     first = raw.parts[0]
     source = first.places.source
     users, items = (int(np.count_nonzero(counts)) for counts in (matrix.user_counts, matrix.item_counts))
@@ -56,7 +62,7 @@ def _of_ids(raw: Raw, matrix: Matrix, options: Options) -> Iterator[str]:
         )
 
 
-def _of_means(raw: Raw, matrix: Matrix) -> Iterator[str]:
+def _doubts_about_means(raw: Raw, matrix: Matrix) -> Iterator[str]:
     for kind, indices, counts in ("item", matrix.items, matrix.item_counts), ("user", matrix.users, matrix.user_counts):
         if len(matrix) - np.count_nonzero(counts) >= FEW and _are_means(matrix.values, indices):
             source = raw.parts[0].places.source
@@ -77,3 +83,28 @@ def _are_means(values: Floats, indices: Indices) -> bool:
         if (one_of_each[indices[part]] != values[part]).any():
             return False
     return bool((values % 0.5).any())
+
+
+def _check_test_ids(source: str, matrix: Matrix, test: Mask, users: IdIndex, items: IdIndex) -> None:
+    """Ids spelt one way in each file would leave every prediction a fallback. A test of a cold start is no slip."""
+    all_new = []
+    for kind, indices, ids in ("user", matrix.users, users), ("item", matrix.items, items):
+        if test.all() or np.isin(indices[test], indices[~test]).any():
+            continue
+        all_new.append(kind)
+        trained = {_loosely(ids.texts[index]): ids.texts[index] for index in np.unique(indices[~test])}
+        for tested in (ids.texts[index] for index in np.unique(indices[test])):
+            if twin := trained.get(_loosely(tested)):
+                raise InputError(
+                    f"{source}: no {kind} has a training rating, and {shown(tested)} is {shown(twin)} there. "
+                    "Spell the ids alike in both."
+                )
+    question = "Are the ids spelt alike, and the columns in the same order?"
+    if len(all_new) == 2:
+        raise InputError(f"{source}: no user and no item has a training rating. {question}")
+    if all_new:
+        warnings.warn(f"{source}: no {all_new[0]} has a training rating. {question}", stacklevel=2)
+
+
+def _loosely(text: str) -> str:
+    return folded(text).lstrip("0")

@@ -5,15 +5,15 @@ from dataclasses import replace
 import pandas as pd
 
 from preabridge.data.readers import movielens
-from preabridge.data.readers.attributes import attributes_in, attributes_sheet
-from preabridge.data.readers.categories import categories_in, categories_sheet
+from preabridge.data.readers.attributes import attributes_in, open_attributes
+from preabridge.data.readers.categories import categories_in, open_categories, titles_in
+from preabridge.data.readers.headers import CATEGORY, DESCRIPTIVE, ITEM_ID, is_named, named_columns
 from preabridge.data.readers.ids import IdIndex
-from preabridge.data.readers.memory import read_frame
-from preabridge.data.readers.plain import read_file
-from preabridge.data.readers.raw import Options, Raw, Table
-from preabridge.data.readers.titles import titles_in
+from preabridge.data.readers.raw import Options, Raw
+from preabridge.data.readers.tables import read_any
 from preabridge.errors import InputError
 from preabridge.tabular.file import File
+from preabridge.tabular.table import Table
 
 
 def with_side_tables(raw: Raw, options: Options) -> Raw:
@@ -21,8 +21,7 @@ def with_side_tables(raw: Raw, options: Options) -> Raw:
     if options.test is not None:
         raw = _with_test(raw, options.test, options)
     if options.missing:
-        ratings, test = ([part.without(options.missing) for part in parts] for parts in (raw.ratings, raw.test))
-        raw = replace(raw, ratings=ratings, test=test)
+        raw = raw.with_parts([part.without(options.missing) for part in raw.parts])
     if most := options.first_users or raw.first_users:
         raw = _first_users(raw, most)  # categories are read against the items that remain
     raw = _with_categories(raw, options.categories)
@@ -32,14 +31,14 @@ def with_side_tables(raw: Raw, options: Options) -> Raw:
 def _with_test(raw: Raw, table: Table, options: Options) -> Raw:
     if raw.test:
         raise InputError(f"{raw.name} comes with its own test ratings, so --test does not apply.")
-    test = read_file(table, options) if isinstance(table, File) else read_frame(table, options, "The test DataFrame")
+    test = read_any(table, options, "The test DataFrame")
     return replace(raw, test=test.ratings, users=[*raw.users, *test.users], items=[*raw.items, *test.items])
 
 
 def _first_users(raw: Raw, most: int) -> Raw:
     everyone = IdIndex(raw.all_users())
     kept = [part.where(everyone.of(part.users) < most) for part in raw.parts]
-    return replace(raw, ratings=kept[: len(raw.ratings)], test=kept[len(raw.ratings) :], users=everyone.texts[:most])
+    return replace(raw.with_parts(kept), users=everyone.texts[:most])
 
 
 def _with_categories(raw: Raw, given: Table | None) -> Raw:
@@ -47,14 +46,21 @@ def _with_categories(raw: Raw, given: Table | None) -> Raw:
     if table is None:
         return raw
     if isinstance(table, File) and (read := movielens.CATEGORY_FILES.get(table.name.lower())):
-        found = read(table)
+        found, titles = read(table)
     else:
-        sheet = categories_sheet(table)
-        if given is None and raw.lacks_categories and raw.lacks_categories(sheet.top):
+        sheet = open_categories(table)
+        if given is None and isinstance(table, File) and _lacks_categories(table, sheet.top):
             return replace(raw, titles=titles_in(sheet))
         # A matrix without ids counts its rows from 0 if item 0 is among these.
-        found = categories_in(sheet, {*raw.all_items(), *(["0"] if raw.items_from_zero else [])})
-    return replace(raw, categories=found, titles=found.titles or raw.titles)
+        found, titles = categories_in(sheet, {*raw.all_items(), *(["0"] if raw.items_from_zero else [])})
+    return replace(raw, categories=found, titles=titles or raw.titles)
+
+
+def _lacks_categories(file: File, header: list[str]) -> bool:
+    """A layout's table of items need not have any."""
+    if file.suffix == ".item":
+        return not named_columns(header, CATEGORY)
+    return file.name.lower() == "movies.csv" and all(is_named(cell, (*ITEM_ID, DESCRIPTIVE)) for cell in header)
 
 
 def _attributes(raw: Raw, given: Table | None) -> pd.DataFrame | None:
@@ -63,6 +69,6 @@ def _attributes(raw: Raw, given: Table | None) -> pd.DataFrame | None:
         return raw.attributes
     if isinstance(table, File) and table.name.lower() in movielens.USER_FIELDS:
         return movielens.read_users(table)
-    sheet = attributes_sheet(table)
+    sheet = open_attributes(table)
     # A layout's own file may hold nothing but the ids.
     return None if given is None and len(sheet.top) < 2 else attributes_in(sheet)

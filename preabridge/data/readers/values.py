@@ -1,19 +1,50 @@
-"""The ratings in a column of text."""
+"""The ratings in a column of text, and what stands for no rating there, as `--missing` names it."""
 
 import shlex
+from collections.abc import Iterable
+from numbers import Real
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from preabridge.data.readers.missing import Missing
-from preabridge.support.arrays import Floats
-from preabridge.tabular.columns import Column, shown
+from preabridge.errors import InputError
+from preabridge.support.arrays import Floats, Mask
+from preabridge.tabular.columns import Column, as_text, is_number, shown
+from preabridge.tabular.places import Places
+
+NOTHING = frozenset({"", "nan"})  # a DataFrame's NaN is an empty cell in a file
+NO_RATING = NOTHING | {"na", "n/a", "#n/a", "null", "none", "?"}
+
+
+class Missing(NamedTuple):
+    numbers: tuple[float, ...] = ()
+    texts: frozenset[str] = frozenset()  # in lower case
+
+    @classmethod
+    def of(cls, given: object) -> Self:
+        codes = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        if not all(isinstance(code, str | Real) and not isinstance(code, bool) for code in codes):
+            raise InputError(f"missing takes a number or a text, such as 99 or 'NA', or a list of them, not {given!r}.")
+        texts = {as_text(code).lower() for code in codes}
+        origin = Places("--missing", np.ones(1, np.int64), "value")
+        numbers = [float(Column.of([text], origin).numbers()[0]) for text in texts if is_number(text)]
+        return cls(tuple(numbers), frozenset(texts | NOTHING if texts & NOTHING else texts))
+
+    def among(self, values: Floats) -> Mask:
+        """A reader leaves NaN only where it met one of `texts`."""
+        return np.isin(values, self.numbers) | np.isnan(values)
+
+    def is_text(self, cell: str) -> bool:
+        return cell.lower() in self.texts
 
 
 def rating_values(cells: Column, missing: Missing | None) -> Floats:
     """NaN where `missing` names the text. Any other cell that is no number is refused."""
     values = cells.numbers()
     unread = np.isnan(values)
-    if len(broken := np.flatnonzero(unread & ~cells.holds(missing.is_text) if missing else unread)):
+    if missing:
+        unread &= ~cells.holds(missing.is_text)
+    if len(broken := np.flatnonzero(unread)):
         text = cells[broken[0]]
         problem = f"the rating {shown(text)} is not a finite number" if text else "the rating is missing or NaN"
         others = f" ({len(broken):,} ratings cannot be read)" if len(broken) > 1 else ""

@@ -1,21 +1,20 @@
 """A table with a row for each user and a column for each item, as a pivot makes it."""
 
 from collections import Counter
-from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from preabridge.data.readers.choice import names_ratings
 from preabridge.data.readers.headers import ITEM, USER_ID, is_named
-from preabridge.data.readers.ids import checked_ids
-from preabridge.data.readers.missing import NO_RATING, Missing
+from preabridge.data.readers.ids import checked_ids, is_summary, refuse_second_row, refuse_total
 from preabridge.data.readers.raw import Ratings
-from preabridge.data.readers.roles import is_summary, names_ratings, refuse_total
-from preabridge.data.readers.values import rating_values
+from preabridge.data.readers.values import NO_RATING, Missing, rating_values
 from preabridge.errors import InputError
 from preabridge.support.arrays import Counts
 from preabridge.tabular.columns import Column, is_number, shown
-from preabridge.tabular.sheet import MOST_ROWS, FrameSheet, Sheet
+from preabridge.tabular.sheet import FrameSheet, Sheet, check_rows
 
 FORM = "A wide table has the items' ids in its first row, and the users' in its first column."
 
@@ -29,7 +28,7 @@ def wide_ratings(sheet: Sheet, missing: Missing, has_scale: bool) -> Ratings:
         raise sheet.refusal("has a row for each rating, by its header. Leave out --layout wide.")
     down, across = ("item", "user") if is_named(sheet.top[0], ITEM) else ("user", "item")
     has_ids = not is_number(sheet.top[0])
-    labels = _labels(sheet, across) if has_ids else _numbered(range(len(sheet.top)))
+    labels = _labels(sheet, across) if has_ids else [str(number + 1) for number in range(len(sheet.top))]
     rows, cells, columns = _filled_cells(sheet, has_ids, missing)
     if not (has_ids or has_scale):  # against a scale, ids that are taken for ratings show
         raise InputError(
@@ -37,12 +36,14 @@ def wide_ratings(sheet: Sheet, missing: Missing, has_scale: bool) -> Ratings:
             "If every cell is a rating, say so with --scale MIN MAX, and the users and items are numbered from 1."
         )
     refuse_total(rows)
-    if len(again := np.flatnonzero(pd.Index(rows.cells(), dtype=object).duplicated() & rows.holds(bool))):
-        raise rows.places.error(again[0], f"{down} {shown(rows[again[0]])} has a second row. {FORM}")
+    refuse_second_row(rows, down, FORM)
     row, column = np.divmod(columns, len(labels))
-    ids = Column(rows.texts, rows.codes[row], cells.places), Column(labels, column.astype(np.int32), cells.places)
+    ids = {
+        down: replace(rows, codes=rows.codes[row], places=cells.places),
+        across: Column(labels, column.astype(np.int32), cells.places),
+    }
     values = rating_values(cells, missing)
-    found = Ratings(*(ids if down == "user" else ids[::-1]), values).where(~missing.among(values))
+    found = Ratings(ids["user"], ids["item"], values).where(~missing.among(values))
     return found._replace(users=checked_ids(found.users, "user"), items=checked_ids(found.items, "item"))
 
 
@@ -68,24 +69,18 @@ def _labels(sheet: Sheet, kind: str) -> list[str]:
     return labels
 
 
-def _numbered(positions: Iterable[int]) -> list[str]:
-    return [str(position + 1) for position in positions]
-
-
 def _filled_cells(sheet: Sheet, has_ids: bool, missing: Missing) -> tuple[Column, Column, Counts]:
     """The rows' ids, the cells that may hold a rating, and the position of each among all cells but the ids."""
     unrated = NO_RATING | missing.texts
-    ids, lines, cells, positions, origin = list[str](), [], [], [], None
+    ids, cells, positions = list[Column](), [], []
     for part in sheet.parts(header=has_ids):
-        origin, before, width = part[0].places, len(ids), len(part) - has_ids
-        ids += part[0].cells() if has_ids else _numbered(range(before, before + len(part[0])))
-        lines.append(origin.labels)
+        first, before, width = part[0], sum(map(len, ids)), len(part) - has_ids
+        ids.append(first if has_ids else Column.of(np.arange(len(first)) + before + 1, first.places))
         for at, column in enumerate(part[has_ids:]):
             filled = column.holds(lambda text: text.lower() not in unrated)
             cells.append(column.where(filled))
             positions.append((before + np.flatnonzero(filled)) * width + at)
-        if sum(map(len, positions)) > MOST_ROWS:
-            raise InputError(f"{sheet.name} has more ratings than the limit of {MOST_ROWS:,}.")
-    if origin is None:
+        check_rows(sheet.name, sum(map(len, positions)), "ratings")
+    if not ids:
         raise InputError(f"{sheet.name} holds no ratings.")
-    return Column.of(ids, origin.at(np.concatenate(lines))), Column.joined(cells), np.concatenate(positions)
+    return Column.joined(ids), Column.joined(cells), np.concatenate(positions)

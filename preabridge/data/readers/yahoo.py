@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from preabridge.data.readers.categories import from_names
-from preabridge.data.readers.delimited import ratings_in
+from preabridge.data.readers.fields import LATIN_1, read_fields
 from preabridge.data.readers.folder import Folder
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import ItemCategories, Options, Ratings, Raw
+from preabridge.data.readers.tables import ratings_in
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column, shown
 from preabridge.tabular.dialect import NO_QUOTE, Dialect
@@ -25,22 +26,18 @@ TABS = Dialect("\t", NO_QUOTE)
 STARS = 1.0, 5.0
 
 
-def is_yahoo(folder: Folder) -> bool:
-    return bool(folder.matching(PART) and folder.get(SONGS))
-
-
-def read_yahoo(folder: Folder, options: Options) -> Raw:
+def read_yahoo(files: list[File], folder: Folder, options: Options) -> Raw:
     wanted = options.first_users or THESIS_USERS
     parts = {file: found for file in folder.files.values() if (found := re.fullmatch(PART, file.name, re.I))}
-    files = sorted(parts, key=lambda file: int(parts[file][2]))
-    if chosen := folder.chosen:
-        files = [file for file in files if parts[file][2] == parts[chosen][2]] if options.test is None else [chosen]
+    if folder.chosen and options.test is None:  # a training file goes with its test file
+        files = [file for file in parts if parts[file][2] == parts[folder.chosen][2]]
+    files = sorted(files, key=lambda file: int(parts[file][2]))
     ratings: list[Ratings] = []
     for kind in ("train", "test"):
         left = wanted
         for file in files:
             if left > 0 and parts[file][1].lower() == kind:
-                sheet = TextSheet(file.places("latin-1"), _first_users(file, left), dialect=TABS)
+                sheet = TextSheet(file.places(), _first_users(file, left), dialect=TABS)
                 if sheet.top:
                     ratings.append(ratings_in(sheet, Options(scale=STARS)))
                     left -= len(ratings[-1].users.texts)
@@ -54,15 +51,13 @@ def read_yahoo(folder: Folder, options: Options) -> Raw:
 def _first_users(file: File, users: int) -> Iterator[str]:
     """The file's blocks, up to the first line of the user after them."""
     current, number = -1, 0
-    for block in file.blocks("latin-1"):
+    for block in file.blocks():
         end = 0
         for line in lines_in([block]):
             cell, number = line.partition("\t")[0].strip(), number + 1
             if cell.isdecimal() and len(cell) < 20 and int(cell) != current:
                 if int(cell) < current:
-                    raise file.places("latin-1").error_at(
-                        number, f"user {cell} follows user {current}. Sort it by user."
-                    )
+                    raise file.places().error_at(number, f"user {cell} follows user {current}. Sort it by user.")
                 current, users = int(cell), users - 1
                 if users < 0:
                     yield block[:end]
@@ -72,7 +67,7 @@ def _first_users(file: File, users: int) -> Iterator[str]:
 
 
 def _genres(songs: File, hierarchy: File | None, top: bool) -> ItemCategories:
-    ids, _, _, genres = _four_columns(songs, "song, album, artist and genre")
+    ids, _, _, genres = read_fields(songs, "\t", [4], "song, album, artist and genre")
     numbered = {genre: f"genre {genre}" for genre in genres.texts} | {NO_GENRE_ID: ""}
     names = _genre_names(hierarchy, top) if hierarchy else numbered
     genres.refuse(lambda genre: genre not in names, f"genre {{}} is not in {HIERARCHY}.")
@@ -82,7 +77,8 @@ def _genres(songs: File, hierarchy: File | None, top: bool) -> ItemCategories:
 
 def _genre_names(hierarchy: File, top: bool) -> dict[str, str]:
     """For each genre's id, its name or its top genre's, or "" for no genre. Genres that share a name stay apart."""
-    ids, parents, _, names = (column.cells() for column in _four_columns(hierarchy, "genre, parent, level and name"))
+    columns = read_fields(hierarchy.by_default_in(LATIN_1), "\t", [4], "genre, parent, level and name")
+    ids, parents, _, names = (column.cells() for column in columns)
     parent_of = dict(zip(ids, parents, strict=True))
     shown_as = {genre: _top_genre(hierarchy, genre, parent_of) if top else genre for genre in ids}
     name_of = dict(zip(ids, names, strict=True))
@@ -99,10 +95,3 @@ def _top_genre(hierarchy: File, genre: str, parent_of: dict[str, str]) -> str:
         seen.add(genre)
         genre = parent_of[genre]
     raise InputError(f"{hierarchy}: genre {shown(genre)} leads to no top genre, which is its own parent.")
-
-
-def _four_columns(file: File, fields: str) -> list[Column]:
-    sheet = TextSheet(file.places("latin-1"), file.blocks("latin-1"), dialect=TABS)
-    if len(sheet.top) != 4:
-        raise InputError(f"{file} should hold {fields}, separated by tabs.")
-    return sheet.columns(range(4), header=not sheet.top[0].isdecimal())

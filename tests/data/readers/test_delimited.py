@@ -3,7 +3,7 @@ import pytest
 from preabridge.data.load import load
 from preabridge.data.scale import Scale
 from preabridge.errors import InputError
-from preabridge.tabular import text_sheet
+from preabridge.tabular import sheet
 from tests.data.layouts import triples, write
 
 HEADER = "user,item,rating\n"
@@ -25,6 +25,7 @@ VARIANTS = {
     "other order": "rating,item,user\n4.5,10,1\n3,20,1\n2.5,10,2\n",
     "extra columns": ',note,user,user_id,item,rating\n0,"a,\nb",x,1,10,4.5\n1,,x,1,20,3\n2,c,y,2,10,2.5\n',
     "empty rows": "\n" + HEADER + ",,\n" + ROWS.replace("\n", "\n  \n") + ",,\n",
+    "a year as the title": "2024:\n" + HEADER + ROWS,
     "title": "Ratings of 2024\n\n" + HEADER + ROWS,
     "padded titles": "Ratings,,\nExported,2024,\n" + HEADER + ROWS,
     "title as wide as the table": "Ratings, cleaned, final\n" + HEADER + ROWS,
@@ -85,15 +86,21 @@ def test_a_broken_file_is_refused_with_its_cause(loaded, text):
         loaded(text)
 
 
-@pytest.mark.parametrize(("encoding", "line"), [("utf-16", 1), ("utf-16-le", 1), ("cp1252", 1002)])
-def test_another_encoding_is_named_by_the_user(encoding, line, tmp_path):
+@pytest.mark.parametrize(("encoding", "seen"), [("utf-16", "xff"), ("utf-16-le", "x00"), ("cp1252", r"Jos.xe9,tea")])
+def test_another_encoding_is_named_by_the_user(encoding, seen, tmp_path):
     rows = "".join(f"user {number // 2},{number % 2},{3 + number % 3}\n" for number in range(1000))
     path = write(tmp_path / "r.csv", HEADER + rows + "José,tea,4\n", encoding)
-    with pytest.raises(InputError, match=rf"line {line}: this is not UTF-8 text.*--encoding utf-16"):
+    with pytest.raises(InputError, match=rf"r\.csv is not UTF-8 text.*{seen}.*--encoding utf-16"):
         load(path)
     assert load(path, encoding=encoding).user_ids[0] == "José"
     with pytest.raises(InputError, match="Unknown encoding 'klingon'"):
         load(path, encoding="klingon")
+
+
+def test_a_byte_order_mark_is_no_part_of_an_id_whatever_encoding_is_named(loaded):
+    assert triples(loaded(VARIANTS["mark, no header"], encoding="utf-8")) == CLEAN
+    with pytest.raises(InputError, match=r"line 1: the user .* no number.* --encoding utf-8"):
+        loaded(VARIANTS["mark, no header"] + "2,20,1\n", encoding="cp1252")
 
 
 def test_an_old_workbook_is_refused_by_name(tmp_path):
@@ -166,6 +173,6 @@ def test_an_item_rated_twice(loaded):
 
 
 def test_the_limit_on_ratings(loaded, monkeypatch):
-    monkeypatch.setattr(text_sheet, "MOST_ROWS", 2)
+    monkeypatch.setattr(sheet, "MOST_ROWS", 2)
     with pytest.raises(InputError, match="limit of 2"):
         loaded(ROWS)

@@ -15,7 +15,6 @@ from tests.data.layouts import names_by_item, triples, write, zipped
 LAYOUTS = {
     "100K": (layouts.movielens_100k, "u.data"),
     "1M": (layouts.movielens_dat, "ratings.dat"),
-    "10M": (partial(layouts.movielens_dat, encoding="utf-8"), "ratings.dat"),
     "CSV": (layouts.movielens_csv, "ratings.csv"),
     "thesis": (layouts.thesis, "ratings.csv"),
     "thesis with header": (partial(layouts.thesis, name="genero.csv", header=True), "ratings.csv"),
@@ -65,7 +64,7 @@ def test_each_file_is_opened_once(layout, small, tmp_path, monkeypatch):
     make, main_file = LAYOUTS[layout]
     make(small, tmp_path)
     opened, blocks = [], table_file.File.blocks
-    monkeypatch.setattr(table_file.File, "blocks", lambda file, *rest: opened.append(file.path) or blocks(file, *rest))
+    monkeypatch.setattr(table_file.File, "blocks", lambda file: opened.append(file.path) or blocks(file))
     load(tmp_path / main_file)
     assert sorted(opened) == sorted(tmp_path.iterdir())
 
@@ -76,7 +75,7 @@ def test_a_layouts_own_side_files_are_not_read_when_others_are_given(layout, sma
     for path in make(small, tmp_path).iterdir():
         if path.name != main_file:
             write(path, "\0")
-    with pytest.raises(InputError, match="line 1: this is not"):
+    with pytest.raises(InputError, match=r"is not \S+ text"):
         load(tmp_path)
     people = pd.DataFrame({"user": small.user_ids, "age": 30})
     data = load(tmp_path, categories=names_by_item(small), user_attributes=people)
@@ -91,11 +90,14 @@ def test_recboles_side_files_may_hold_nothing_of_use(tmp_path):
     assert (data.categories, data.user_attributes) == (None, None)
 
 
-def test_u_item_survives_being_saved_as_utf8_with_a_mark(small, tmp_path):
-    items = layouts.movielens_100k(small, tmp_path) / "u.item"
+@pytest.mark.parametrize(("make", "name"), [(layouts.movielens_100k, "u.item"), (layouts.movielens_dat, "movies.dat")])
+def test_a_latin_1_file_that_was_saved_as_utf8_with_a_mark_needs_its_encoding_named(make, name, small, tmp_path):
+    items = make(small, tmp_path) / name
     assert b"\xe9" in items.read_bytes()
     write(items, items.read_text("latin-1"), "utf-8-sig")
-    assert load(tmp_path).fingerprint == small.fingerprint
+    with pytest.raises(InputError, match=r"line 1: .* --encoding utf-8"):
+        load(tmp_path)
+    assert load(tmp_path, encoding="utf-8").fingerprint == small.fingerprint
 
 
 @pytest.mark.parametrize(

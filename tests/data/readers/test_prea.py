@@ -133,7 +133,7 @@ def test_an_arff_file_is_known_by_its_content_under_another_name(tmp_path):
     split_file = write(tmp_path / "split.txt", "2\t2\n")
     split = load(write(tmp_path / "r.txt", HEADER + ROWS), split_file=split_file).split()
     assert split.test.to_numpy().tolist() == [[9, 2, 1]]
-    with pytest.raises(InputError, match=r"--split-file applies to ARFF files .* not to a delimited file"):
+    with pytest.raises(InputError, match=r"--split-file applies to ARFF files .* not to .*r.txt"):
         load(write(tmp_path / "r.txt", "1,1,3\n1,2,4\n"), split_file=split_file)
 
 

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from preabridge.data.load import load
+from preabridge.errors import InputError
 from tests.data import layouts
 from tests.data.layouts import write
 
@@ -21,10 +22,35 @@ def test_layouts_bring_their_titles(layout, title, small, tmp_path):
     assert load(layout(small, tmp_path)).item_titles.tolist() == [title] * len(small.item_ids)
 
 
-@pytest.mark.parametrize(("saved", "named"), [("latin-1", None), ("utf-8", None), ("utf-16", "utf-16")])
-def test_movies_dat_may_be_in_either_encoding(saved, named, tmp_path):
-    movies = write(tmp_path / "movies.dat", "10::Voilà::Drama\n2::Été::War\n3::::War\n", saved)
-    assert load(RATINGS, categories=movies, encoding=named).item_titles.tolist() == ["Été", "", "Voilà"]
+MOVIES = "10::Voilà::Drama\n2::Été::War\n3::::War\n"
+
+
+@pytest.mark.parametrize(
+    ("rating", "beside", "saved", "options"),
+    [
+        (5, "readme", "latin-1", {}),
+        (4.5, "readme", "utf-8", {}),
+        (5, "tags.dat", "utf-8", {}),
+        (9, "readme", "utf-8", {"scale": (0, 10)}),
+        (5, "readme", "utf-8", {"encoding": "utf-8"}),
+    ],
+    ids=["1M", "10M", "10M without half stars", "not MovieLens", "named"],
+)
+def test_movies_dat_is_in_its_layouts_encoding(rating, beside, saved, options, tmp_path):
+    write(tmp_path / "ratings.dat", f"1::2::1::9\n1::3::{rating}::9\n")
+    write(tmp_path / "movies.dat", MOVIES, saved)
+    write(tmp_path / beside, "")
+    assert load(tmp_path, **options).item_titles.tolist() == ["Été", "", "Voilà"]
+
+
+def test_movies_dat_for_other_ratings_is_latin_1_only_beside_1ms_users(tmp_path):
+    movies = write(tmp_path / "movies.dat", MOVIES)
+    assert load(RATINGS, categories=movies).item_titles.tolist() == ["Été", "", "Voilà"]
+    write(movies, MOVIES, "latin-1")
+    with pytest.raises(InputError, match=r"not UTF-8 text.* --encoding"):
+        load(RATINGS, categories=movies)
+    write(tmp_path / "users.dat", "")
+    assert load(RATINGS, categories=movies).item_titles.tolist() == ["Été", "", "Voilà"]
 
 
 @pytest.mark.parametrize(

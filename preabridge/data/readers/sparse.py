@@ -1,33 +1,27 @@
-"""Ratings that are already in Python: a DataFrame or a SciPy sparse matrix."""
+"""Ratings in a SciPy sparse matrix."""
 
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from preabridge.data.readers.delimited import ratings_in
-from preabridge.data.readers.missing import Missing
-from preabridge.data.readers.raw import Options, Ratings, Raw
+from preabridge.data.readers.raw import Ratings, Raw
+from preabridge.data.readers.values import Missing
 from preabridge.errors import InputError
 from preabridge.tabular.columns import Column
 from preabridge.tabular.places import Places
-from preabridge.tabular.sheet import MOST_ROWS, FrameSheet, with_named_index
-
-
-def read_frame(frame: pd.DataFrame, options: Options, name: str = "The DataFrame") -> Raw:
-    return Raw("DataFrame", [ratings_in(FrameSheet(with_named_index(frame), name), options)])
+from preabridge.tabular.sheet import check_rows
 
 
 def read_sparse(matrix: Any, missing: Missing | None) -> Raw:
     """Rows are users and columns are items, from 0. Every stored value is a rating, zeros too."""
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise InputError("A sparse matrix of ratings has two dimensions and real numbers.")
-    if matrix.nnz > MOST_ROWS:
-        raise InputError(f"The matrix has {matrix.nnz:,} ratings; the limit is {MOST_ROWS:,}.")
+    check_rows("The matrix", matrix.nnz, "ratings")
     stored = matrix.tocoo()
     places = Places("The matrix", np.column_stack([stored.row, stored.col]), "cell")
     values = stored.data.astype(np.float64)
-    if len(broken := np.flatnonzero(np.isinf(values) if missing and missing.is_text("nan") else ~np.isfinite(values))):
+    is_broken = np.isinf(values) if missing and missing.is_text("nan") else ~np.isfinite(values)
+    if len(broken := np.flatnonzero(is_broken)):
         raise places.error(broken[0], f"the rating {values[broken[0]]} is not a finite number.")
     if stored.dtype == np.float32:
         # By way of text, as a float32 3.1 would otherwise become 3.0999999.

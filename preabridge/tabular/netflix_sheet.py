@@ -7,7 +7,7 @@ import numpy as np
 
 from preabridge.tabular.columns import Column, is_number
 from preabridge.tabular.places import Places
-from preabridge.tabular.sheet import Sheet, Typed
+from preabridge.tabular.sheet import Cells, Sheet
 from preabridge.tabular.text_sheet import TextSheet
 
 _HEADING = re.compile(r"\n *+([0-9]++):[ \t,;]*+(?=\n)")
@@ -16,7 +16,8 @@ _NAMES = {1: ["user"], 2: ["user", "date"], 3: ["user", "rating", "date"]}
 
 
 def starts_as_netflix(text: str) -> bool:
-    return bool(_HEADING.match(f"\n{text[:1000].lstrip()}"))
+    """A title such as `2024:` is followed by a header, and a heading by a user's number."""
+    return bool(re.match(rf"{_HEADING.pattern}\s*[0-9]", f"\n{text[:1000].lstrip()}"))
 
 
 class NetflixSheet(Sheet):
@@ -36,11 +37,13 @@ class NetflixSheet(Sheet):
         own = self._rows.columns(range(len(self._rows.top)), header=False)
         return [[*own, self._item_column(own[0].places)][at] for at in positions]
 
-    def typed(self, texts: Sequence[int], number: int, time: int | None, header: bool) -> Typed:
-        if list(texts) != [0, item := len(self._rows.top)] or item in (number, time):
-            return super().typed(texts, number, time, header)
-        found = self._rows.typed([0], number, time, header=False)
-        return found._replace(texts=[*found.texts, self._item_column(found.texts[0].places)])
+    def read(self, ids: Sequence[int], number: int, time: int | None, header: bool) -> Cells:
+        item = len(self._rows.top)
+        if list(ids) != [0, item] or item in (number, time):
+            return super().read(ids, number, time, header)
+        found = self._rows.read([0], number, time, header=False)
+        [users] = found.ids
+        return found._replace(ids=[users, self._item_column(users.places)])
 
     def _item_column(self, places: Places) -> Column:
         heading = np.searchsorted(self._lines, places.labels).astype(np.int32) - np.int32(1)

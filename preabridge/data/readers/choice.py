@@ -2,23 +2,50 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from preabridge.data.readers.headers import ITEM, RATING, TIME, USER, find_column, is_named, plain_name
 from preabridge.errors import InputError, unknown_name
-from preabridge.tabular.columns import Column, first_few, is_number, shown
+from preabridge.tabular.columns import first_few, is_number
 from preabridge.tabular.sheet import Sheet
 
 ROLES = {"user": USER, "item": ITEM, "rating": RATING}
 NAME_THEM = "Name the columns with --columns USER,ITEM,RATING, by name or by number from 1."
 IF_WIDE = "If the table has a column for each item, add --layout wide."
-_SUMMARIES = "total", "totals", "grandtotal", "sum", "average", "mean", "all"
 NAME_THE_TIME = "Name the column of times with --columns USER,ITEM,RATING,TIME."
 # A name for a rating, unless it says that this one is of the item, of many users or of a model.
 _RIVAL = re.compile(
     r"(?!.*(avg|average|mean|num|count|total|item|movie|imdb|critic|content|pred|helpful)).*(rating|score|stars)|overall"
 )
 _NO_RATING = re.compile(r"|nan?|n/a|null|none|\?|[+-]?inf(inity)?", re.I)
+
+
+class Choice(NamedTuple):
+    """The positions of a table's columns, from 0."""
+
+    header: bool
+    ids: list[int]  # the user's and the item's
+    rating: int
+    time: int | None = None
+    why_no_time: str | None = None  # where several columns could hold it
+
+
+def choose_columns(sheet: Sheet, named: Sequence[str | int] | None) -> Choice:
+    """As the user `named` them, or else by the header, or else in order."""
+    require_columns(sheet, 3, "the user, the item and the rating")
+    header = has_header(sheet, named)
+    if named:
+        positions = [_position(sheet, column, header) for column in named]
+    else:
+        positions = by_header(sheet) if header else [0, 1, 2]
+    if len(set(positions)) < len(positions):
+        raise InputError("--columns names one column twice.")
+    user, item, rating, *time = positions
+    try:
+        return Choice(header, [user, item], rating, time[0] if time else _time_column(sheet, positions, header))
+    except InputError as several:  # most work needs no times, so no trouble with them is an error
+        return Choice(header, [user, item], rating, why_no_time=str(several))
 
 
 def names_ratings(row: Sequence[str]) -> bool:
@@ -48,15 +75,7 @@ def has_header(sheet: Sheet, columns: Sequence[str | int] | None = None) -> bool
     return not any(map(is_number, sheet.top)) and not _NO_RATING.fullmatch(rating)
 
 
-def chosen(sheet: Sheet, columns: Sequence[str | int], header: bool) -> list[int]:
-    """The positions of the columns that the user named."""
-    positions = [_position(sheet, column, header) for column in columns]
-    if len(set(positions)) < len(positions):
-        raise InputError("--columns names one column twice.")
-    return positions
-
-
-def recognised(sheet: Sheet, roles: Sequence[str] = tuple(ROLES), mend: str = NAME_THEM) -> list[int]:
+def by_header(sheet: Sheet, roles: Sequence[str] = tuple(ROLES), mend: str = NAME_THEM) -> list[int]:
     """Columns by their names. In a table of up to three, one that is not known by name is the one left over."""
     found = {role: find_column(sheet.name, sheet.top, role, ROLES[role], mend) for role in roles}
     unknown = [role for role, position in found.items() if position is None]
@@ -88,19 +107,7 @@ def _refuse_rivals(sheet: Sheet, taken: int) -> None:
         raise sheet.refusal(f"has several columns that could hold the rating: {both}. {NAME_THEM}")
 
 
-def is_summary(last: str, others: Iterable[str]) -> bool:
-    """Whether the last of some ids is a spreadsheet's sum of the others."""
-    return plain_name(last) in _SUMMARIES and all(map(is_number, others))
-
-
-def refuse_total(users: Column) -> None:
-    """A spreadsheet's last row of sums can be as full as any other."""
-    last = users[-1] if len(users) else ""
-    if is_summary(last, (text for text in users.texts if text != last)) and len(users.texts) > 1:
-        raise users.places.error(len(users) - 1, f"{shown(last)} is a summary, not a user. Delete that row.")
-
-
-def time_column(sheet: Sheet, taken: Sequence[int], header: bool) -> int | None:
+def _time_column(sheet: Sheet, taken: Sequence[int], header: bool) -> int | None:
     """The column that is named like one or, with no header, the fourth. It is an error if several are named so."""
     if header:
         others = ["" if position in taken else name for position, name in enumerate(sheet.top)]

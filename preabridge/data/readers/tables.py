@@ -1,98 +1,84 @@
-"""Any table with a row for each rating: a delimited file, a DataFrame, or an ARFF file of that shape."""
+"""Reads a table of ratings: opens it, chooses its columns, and reads those."""
 
 import warnings
-from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from preabridge.data.moments import are_dates
+from preabridge.data.readers import prea
+from preabridge.data.readers.choice import IF_WIDE, NAME_THE_TIME, NAME_THEM, Choice, choose_columns, names_ratings
 from preabridge.data.readers.headers import ITEM, RATING, USER_ID, is_named, plain_name
-from preabridge.data.readers.ids import checked_ids
-from preabridge.data.readers.missing import Missing
-from preabridge.data.readers.netflix import NetflixSheet, starts_as_netflix
-from preabridge.data.readers.raw import BY_HEADER, BY_POSITION, WIDE, Options, Ratings
-from preabridge.data.readers.roles import (
-    IF_WIDE,
-    NAME_THE_TIME,
-    NAME_THEM,
-    chosen,
-    has_header,
-    names_ratings,
-    recognised,
-    refuse_total,
-    require_columns,
-    time_column,
-)
-from preabridge.data.readers.values import rating_values
+from preabridge.data.readers.ids import checked_ids, refuse_total
+from preabridge.data.readers.raw import BY_HEADER, BY_POSITION, OF_TABLES, WIDE, Options, Ratings, Raw
+from preabridge.data.readers.values import Missing, rating_values
 from preabridge.data.readers.wide import wide_ratings
 from preabridge.errors import InputError
+from preabridge.tabular.arff_sheet import ArffSheet
 from preabridge.tabular.columns import Column, is_number
 from preabridge.tabular.file import File
-from preabridge.tabular.sheet import Sheet, Typed
-from preabridge.tabular.table import open_sheet
-from preabridge.tabular.text_sheet import Expected
+from preabridge.tabular.sheet import FrameSheet, Sheet, with_named_index
+from preabridge.tabular.table import Table, open_sheet
 from preabridge.tabular.times import NoTimes, Times
 
 
+def read_any(table: Table, options: Options, frame_name: str = "The DataFrame") -> Raw:
+    """A DataFrame, or a file of any kind on its own."""
+    if isinstance(table, pd.DataFrame):
+        return Raw("DataFrame", [ratings_in(FrameSheet(with_named_index(table), frame_name), options)])
+    sheet = open_ratings(table, options)
+    if isinstance(sheet, ArffSheet) and prea.has_row_for_each_user(sheet, options):
+        return prea.read_by_user(table, sheet, options)
+    if options.split_file:
+        options.refuse_unused(str(table), OF_TABLES)
+    return Raw(table.stem, [ratings_in(sheet, options)], [table])
+
+
 def read_ratings(file: File, options: Options) -> Ratings:
-    return ratings_in(ratings_sheet(file, options), options)
+    return ratings_in(open_ratings(file, options), options)
 
 
-def ratings_sheet(file: File, options: Options, needed: Sequence[int] = (0, 1, 2)) -> Sheet:
+def open_ratings(file: File, options: Options) -> Sheet:
     wanted = {plain_name(name) for name in options.columns or () if isinstance(name, str)}
 
     def is_header(row: list[str]) -> bool:
         return names_ratings(row) or bool(wanted and wanted <= {*map(plain_name, row)})
 
-    needed = () if options.layout == WIDE else needed
-    return open_sheet(file, Expected(is_header, needed, lambda text: NetflixSheet if starts_as_netflix(text) else None))
+    return open_sheet(file, is_header, filled=0 if options.layout == WIDE else 3)
 
 
 def ratings_in(sheet: Sheet, options: Options) -> Ratings:
     if options.layout == WIDE:
         return wide_ratings(sheet, options.missing or Missing(), has_scale=options.scale is not None)
-    require_columns(sheet, 3, "the user, the item and the rating")
-    header = has_header(sheet, options.columns)
-    if options.columns:
-        positions = chosen(sheet, options.columns, header)
-    else:
-        positions = recognised(sheet) if header else [0, 1, 2]
-    (users, items), plain, others, times = _typed(sheet, positions, header)
-    found = None if options.columns else BY_HEADER if header else BY_POSITION
+    choice = choose_columns(sheet, options.columns)
+    (users, items), numbers, others, times = sheet.read(choice.ids, choice.rating, choice.time, choice.header)
+    if len(options.columns or ()) < 4:
+        times = _unless_doubtful(times, sheet, choice)
+
+    found = None if options.columns else BY_HEADER if choice.header else BY_POSITION
     if found == BY_POSITION:
         if options.layout is None:
             _refuse_wide(sheet, users)
         _refuse_further_columns(sheet, times)
-    values = np.concatenate([plain, rating_values(others, options.missing)])
+    values = np.concatenate([numbers, rating_values(others, options.missing)])
     values += 0.0  # -0 is 0
     ratings = Ratings(checked_ids(users, "user"), checked_ids(items, "item"), values, times, found)
     refuse_total(ratings.users)
     ratings = ratings.without(options.missing)
-    if not (options.columns or options.scale or is_named(sheet.top[positions[2]], RATING)):
-        _doubt_position(ratings, positions[2])
-    if not header and sheet.has_header is None and sheet.top == list(map(str, range(len(sheet.top)))):
-        warnings.warn(
-            f"{users.places.of(0)} was read as a rating. If it only numbers the columns, delete it.",
-            stacklevel=2,
-        )
+    if not (options.columns or options.scale or is_named(sheet.top[choice.rating], RATING)):
+        _refuse_ids_as_ratings(ratings, choice.rating)
+    if not choice.header and sheet.has_header is None and sheet.top == list(map(str, range(len(sheet.top)))):
+        doubt = f"{users.places.of(0)} was read as a rating. If it only numbers the columns, delete it."
+        warnings.warn(doubt, stacklevel=2)
     return ratings
 
 
-def _typed(sheet: Sheet, positions: list[int], header: bool) -> Typed:
-    """No trouble with the times is an error, as most work needs none."""
-    ids, rating = positions[:2], positions[2]
-    if len(positions) > 3:
-        return sheet.typed(ids, rating, positions[3], header)
-    try:
-        time = time_column(sheet, positions, header)
-    except InputError as several:
-        return sheet.typed(ids, rating, None, header)._replace(times=NoTimes(str(several)))
-    found = sheet.typed(ids, rating, time, header)
-    is_one_of_many = not header and len(sheet.top) > 4
-    if is_one_of_many and isinstance(found.times, Times) and not are_dates(found.times.values):
-        why = f"{sheet.name} has no header, and its fourth column holds no dates. {NAME_THE_TIME}"
-        return found._replace(times=NoTimes(why))
-    return found
+def _unless_doubtful(times: Times | NoTimes | None, sheet: Sheet, choice: Choice) -> Times | NoTimes | None:
+    """For a column of times that the user did not name."""
+    is_one_of_many = not choice.header and len(sheet.top) > 4
+    if is_one_of_many and isinstance(times, Times) and not are_dates(times.values):
+        return NoTimes(f"{sheet.name} has no header, and its fourth column holds no dates. {NAME_THE_TIME}")
+    return NoTimes(choice.why_no_time) if choice.why_no_time else times
 
 
 def _refuse_wide(sheet: Sheet, users: Column) -> None:
@@ -118,7 +104,7 @@ def _refuse_further_columns(sheet: Sheet, times: Times | NoTimes | None) -> None
         )
 
 
-def _doubt_position(ratings: Ratings, position: int) -> None:
+def _refuse_ids_as_ratings(ratings: Ratings, position: int) -> None:
     """A column that was only assumed to hold ratings must not look like ids or times."""
     values = ratings.values
     if len(values) and values.max() > 100 and (values % 1 == 0).all():

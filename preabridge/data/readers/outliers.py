@@ -16,37 +16,37 @@ MOST_NAMED = 8  # values in one message
 NINES = [10.0**digits - 1 for digits in range(2, 10)]  # 99, 999 ...
 
 
-def refuse_strays(parts: list[Ratings], is_full_table: bool) -> None:
+def refuse_outliers(parts: list[Ratings], is_full_table: bool) -> None:
     """For ratings whose scale nobody has stated. `is_full_table` is a wide table with no empty cell."""
     # As they were in the file, since the mean of a repeated rating lies on no step.
     levels, counts = np.unique(end_to_end([part.values for part in parts]), return_counts=True)
-    stray = _strays(levels, counts, is_full_table)
-    if not stray.any():
+    outlying = _outliers(levels, counts, is_full_table)
+    if not outlying.any():
         return
-    names = [as_text(level) for level in levels[stray][np.argsort(-counts[stray], kind="stable")]]
+    names = [as_text(level) for level in levels[outlying][np.argsort(-counts[outlying], kind="stable")]]
     leave_out = " ".join(f"--missing {name}" for name in names[:MOST_NAMED])
     more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    low, high = map(as_text, levels[~stray][[0, -1]])
-    total = int(counts[stray].sum())
+    low, high = map(as_text, levels[~outlying][[0, -1]])
+    total = int(counts[outlying].sum())
     raise InputError(
-        f"{_first(parts, levels[stray])} does not fit the other ratings, which go from {low} to {high}. "
+        f"{_first(parts, levels[outlying])} does not fit the other ratings, which go from {low} to {high}. "
         f"In all, {counted(total, 'rating')} of {counts.sum():,} {'does' if total == 1 else 'do'} not. "
         f"Mend a slip, or leave out a code for no rating with {leave_out}{more}. "
         f"If all is right, say so with --scale {as_text(levels[0])} {as_text(levels[-1])}."
     )
 
 
-def _strays(levels: Floats, counts: Counts, is_full_table: bool) -> Mask:
+def _outliers(levels: Floats, counts: Counts, is_full_table: bool) -> Mask:
     """One code can hide another, so what is left is searched again, and one message names them all."""
-    stray = np.zeros(len(levels), np.bool_)
-    stray[0] = is_full_table and levels[0] == 0 < levels[-1] and (levels[-1] <= 5 or counts.argmax() == 0)
+    outlying = np.zeros(len(levels), np.bool_)
+    outlying[0] = is_full_table and levels[0] == 0 < levels[-1] and (levels[-1] <= 5 or counts.argmax() == 0)
     while True:
         searches = _negative_codes, _heaped_nines, _far, _rare_ends, _heaped_zero, _off_step
-        findings = (search(levels[~stray], counts[~stray]) for search in searches)
+        findings = (search(levels[~outlying], counts[~outlying]) for search in searches)
         found = next((found for found in findings if found.any() and not found.all()), None)
         if found is None:
-            return stray
-        stray[~stray] = found
+            return outlying
+        outlying[~outlying] = found
 
 
 def _negative_codes(levels: Floats, counts: Counts) -> Mask:
