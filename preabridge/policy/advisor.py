@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from preabridge.errors import whole_number
+from preabridge.errors import InputError, whole_number
 from preabridge.policy.coding import BLANK
 from preabridge.policy.experience import Experience, Experienced
 from preabridge.policy.grow import grow
@@ -20,6 +20,7 @@ from preabridge.policy.text import Names, find_names
 from preabridge.policy.training import training_set
 from preabridge.policy.tree import Tree, User
 from preabridge.policy.words import Suggestion, outline, suggestion, summary, unmatched_values, with_range_notes
+from preabridge.tabular.columns import shown
 from preabridge.tabular.table import TableSource
 
 
@@ -216,7 +217,10 @@ class Advisor:
                 if (key := (tree.attribute, route, unmatched)) not in worded:
                     worded[key] = suggestion(self._model, tree, route, unmatched, cautious)
                 rows.append(with_range_notes(worded[key], odd, unmatched) if odd else worded[key])
-        return pd.DataFrame(rows)
+        try:
+            return pd.DataFrame(rows)
+        except UnicodeEncodeError as error:
+            raise InputError(f"The model holds {shown(error.object)}, which is not valid text. Fit it again.") from None
 
 
 def _checked_depth(depth: int | None) -> int | None:

@@ -62,7 +62,7 @@ class Rule:
             )
         if self.comparison == "!=" and met[given].all() and isinstance(wanted, str):
             raise InputError(
-                f"No cell of {shown(self.column)} holds {shown(self.value)}, so the rule would keep inexperienced users. "
+                f"No cell of {shown(self.column)} holds {shown(self.value)}, so the rule would keep new users too. "
                 f"It holds {first_few(cells.dropna().unique().tolist())}. "
                 f"Correct the rule, or drop it and --ignore {shown(self.column)}."
             )

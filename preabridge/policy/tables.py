@@ -22,7 +22,7 @@ def users_table(source: TableSource, encoding: str | None) -> pd.DataFrame:
     if table.empty:
         raise InputError(f"{attributes['source']} has no users: it needs a header, then a row for each user.")
     table = table.mask(table == "?")
-    table.attrs = attributes | {"demo": demo, "unit": "row" if isinstance(source, pd.DataFrame) else "line"}
+    table.attrs = attributes | {"demo": demo, "unit": "row" if demo or isinstance(source, pd.DataFrame) else "line"}
     return table
 
 

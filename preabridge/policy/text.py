@@ -25,7 +25,9 @@ def find_name(name: object, known: Sequence[str]) -> str | None:
 
 def separate_names(given: Names, known: Sequence[str]) -> list[str]:
     """One name or several, with comma lists taken apart unless the whole is a known name."""
-    texts = [given] if isinstance(given, str) else [] if given is None else [str(name) for name in given]
+    if given is None:
+        return []
+    texts = map(str, given if isinstance(given, Iterable) and not isinstance(given, str) else [given])
     parts = (part for text in texts for part in ([text] if find_name(text, known) else text.split(",")))
     return [part.strip() for part in parts if part.strip()]
 

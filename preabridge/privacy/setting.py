@@ -39,7 +39,7 @@ class Setting:
         return cls.of(mechanism, in_name)
 
     @classmethod
-    def parse(cls, name: object, rank_on: str | None = None, **options: Any) -> Setting:
+    def parse(cls, name: object, /, rank_on: str | None = None, **options: Any) -> Setting:
         """For one perturbation: a mechanism, and the options beside it. One that it has no use for is refused."""
         named = cls.named(name, options)
         mechanism = named.mechanism

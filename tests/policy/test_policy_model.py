@@ -152,3 +152,15 @@ def test_a_wrong_type_anywhere_is_refused(tmp_path, sample):
     for path in paths(stored):
         with pytest.raises(InputError):
             opened(tmp_path, changed(path, {"a": []}, stored))
+
+
+def test_half_a_character_in_a_model_is_named(tmp_path):
+    advisor = opened(tmp_path, changed(("trees", 0, "attribute"), "\ud800"))
+    assert advisor.show().startswith("\\ud800: ")
+    with pytest.raises(InputError, match="not valid text"):
+        advisor.suggest({})
+
+
+def test_a_column_may_be_named_by_a_number():
+    users = pd.DataFrame({0: ["a", "b"] * 9, 1: ["public", "friends"] * 9})
+    assert policy.fit(users, 1).suggest({0: "b"})["policy"].tolist() == ["friends"]

@@ -21,9 +21,11 @@ DECIMALS = 12  # so that equal scores tie
 
 class Threshold(Parameter):
     def parse(self, given: object, owner: str) -> Any:
-        if given != self.default and not -1 <= number_in(given) <= 1:
+        if str(given) == self.default:
+            return given
+        if not -1 <= number_in(given) <= 1:
             raise InputError(f"{self.name} of {owner} must be {self.default} or a number from -1 to 1, not {given!r}.")
-        return given if given == self.default else number_in(given)
+        return number_in(given)
 
 
 class Sbo(HidesAttribute):

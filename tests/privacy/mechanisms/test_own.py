@@ -84,6 +84,8 @@ def test_a_mechanism_cannot_spoil_the_split():
         (lambda view, rho: view.train[1:], "without a sigma"),
         (lambda view, sigma: ForgeAll()(view, 1), "without a rho"),
         (lambda view, rho: None, "must return the ratings to publish"),
+        (lambda view, rho: view.train[["user", "item", "rating", "rating"]], "each once"),
+        (lambda view, rho: view.train.assign(user=[[1]] * 6), "one id or number in each cell"),
     ],
 )
 def test_output_is_checked(mechanism, message):
@@ -106,6 +108,11 @@ def test_output_is_checked(mechanism, message):
 def test_what_is_no_mechanism_is_refused_at_once(given, message):
     with pytest.raises(InputError, match=message):
         setting_of(given)
+
+
+def test_a_parameter_may_be_called_name():
+    copy = perturb(thesis_example(), lambda view, name: view.train[name:], name=2, seed=0)
+    assert copy.summary["suppressed"] == 2
 
 
 def shift(view, by, only="F"):
