@@ -8,7 +8,7 @@ import numpy as np
 import typer
 
 from preabridge.cli import options
-from preabridge.cli.console import note
+from preabridge.cli.console import inert, note
 from preabridge.data import download
 from preabridge.data.dataset import Dataset
 from preabridge.data.export import export
@@ -48,7 +48,7 @@ def info(
 ) -> None:
     """Print a data set's counts, density, scale, times and categories, as they were read."""
     data = load(source, **reading)
-    print(json.dumps(_facts(data), indent=2) if as_json else _description(data))
+    print(json.dumps(_facts(data), indent=2) if as_json else inert(_description(data)))
 
 
 @app.command("export")
@@ -111,15 +111,16 @@ def _description(data: Dataset) -> str:
         " ".join([step.pop("mechanism"), *(f"{name}={value}" for name, value in step.items())])
         for step in facts["perturbed_by"]
     ]
+    fitted = "; fitted on 1 to 5" if data.scale.rescaled else ""
+    no_times = f"none. {data.why_no_times}" if data.why_no_times else "none"
     lines = {
         "Data": data.name,
         "Ratings": f"{facts['ratings']:,}, with a mean of {facts['mean_rating']:.3f}",
         "Users": f"{facts['users']:,}, with {counts.min():,} to {counts.max():,} ratings each",
         "Items": f"{facts['items']:,}" + (f", of which {unrated:,} have no rating" if unrated else ""),
         "Density": f"{facts['density'] * 100:.3g}%",
-        "Scale": f"{data.scale}, in steps of {data.scale.step:g}"
-        + ("; fitted on 1 to 5" if data.scale.rescaled else ""),
-        "Times": span(data.times) if data.times is not None else ". ".join(filter(None, ["none", data.why_no_times])),
+        "Scale": f"{data.scale}, in steps of {data.scale.step:g}{fitted}",
+        "Times": no_times if data.times is None else span(data.times),
         "Titles": f"for {facts['titled_items']:,} items" if facts["titled_items"] else "none",
         "Given split": "none" if facts["test_ratings"] is None else f"{facts['test_ratings']:,} test ratings",
         **({"Perturbed by": ", then ".join(steps)} if steps else {}),

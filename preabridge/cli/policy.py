@@ -14,9 +14,9 @@ from preabridge.cli.console import note, print_table
 from preabridge.cli.options import option, passed_to
 from preabridge.errors import InputError
 from preabridge.policy.tables import DEMO
-from preabridge.policy.text import printable
 from preabridge.policy.words import percent
 from preabridge.support.files import spare_inputs
+from preabridge.support.terminal import printable
 from preabridge.tabular.spreadsheet import csv_text, write_csv
 
 app = typer.Typer(

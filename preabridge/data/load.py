@@ -167,8 +167,7 @@ def _find(source: str | os.PathLike[str]) -> Path | Dataset:
 def _read(source: object, options: Options) -> Dataset:
     if isinstance(source, Path):
         layout, folder = recognise(source, options.encoding)
-        options.refuse_unused(layout.name, layout.takes)
-        raw = layout.read(folder.matching(layout.ratings), folder, options)
+        raw = layout.read(folder, options)
         if (file := raw.files[0]) and EXPORTED.fullmatch(file.name):
             return as_recorded(raw, file, folder, options)
         return assembled(raw, options)

@@ -15,10 +15,10 @@ from matplotlib.textpath import text_to_path
 
 from preabridge.errors import InputError
 from preabridge.policy.model import Model
-from preabridge.policy.text import printable
 from preabridge.policy.tree import Tree
 from preabridge.policy.words import condition, outcome, rules_below
 from preabridge.support.files import written_whole
+from preabridge.support.terminal import printable
 from preabridge.support.wording import counted
 
 MOST_TREES, MOST_ROWS, MOST_BRANCHES, USUAL_DEPTH, MOST_DEPTH = 12, 40, 8, 6, 12

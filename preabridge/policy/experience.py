@@ -9,8 +9,8 @@ import pandas as pd
 from preabridge.errors import InputError
 from preabridge.policy.rules import Rule, parsed
 from preabridge.policy.tables import Cells
-from preabridge.policy.text import printable
 from preabridge.support.arrays import Mask
+from preabridge.support.terminal import printable
 from preabridge.support.wording import counted, joined_by_and
 
 Experienced = str | Iterable[str] | Iterable[bool] | None

@@ -10,8 +10,9 @@ from preabridge.errors import InputError, unknown_name
 from preabridge.policy.coding import NO_NUMBER, CodedColumn, numbers_and_words, plain_number, refuse_words
 from preabridge.policy.model import Model
 from preabridge.policy.tables import users_table
-from preabridge.policy.text import find_name, printable
+from preabridge.policy.text import find_name
 from preabridge.policy.tree import User, Value
+from preabridge.support.terminal import printable
 from preabridge.tabular.columns import as_text, first_few, shown
 from preabridge.tabular.spelling import folded
 from preabridge.tabular.table import TableSource

@@ -14,8 +14,9 @@ import pandas as pd
 from preabridge.errors import InputError, unknown_name
 from preabridge.policy.coding import NO_NUMBER, numbers_and_words, plain_number
 from preabridge.policy.tables import Cells, place
-from preabridge.policy.text import find_name, printable
+from preabridge.policy.text import find_name
 from preabridge.support.arrays import Mask
+from preabridge.support.terminal import printable
 from preabridge.support.wording import counted
 from preabridge.tabular.columns import first_few, is_number, shown
 from preabridge.tabular.spelling import folded

@@ -1,10 +1,10 @@
 """Users' text: finding names in it, and showing it."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 
 from preabridge.errors import unknown_name
+from preabridge.support.terminal import printable
 from preabridge.tabular.spelling import folded
 
 Names = str | Iterable[str] | None
@@ -43,12 +43,3 @@ def find_names(kind: str, given: Names, known: Sequence[str]) -> list[str]:
 
 def number_text(value: float) -> str:
     return repr(value).removesuffix(".0")
-
-
-def printable(text: str) -> str:
-    """Control characters are spelt out, so that none can steer a terminal or break an SVG file."""
-    if text.isprintable():
-        return text
-    return "".join(
-        repr(letter)[1:-1] if unicodedata.category(letter) in ("Cc", "Cs", "Cn") else letter for letter in text
-    )

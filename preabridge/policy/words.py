@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from preabridge.policy.model import Model
-from preabridge.policy.text import number_text, printable
+from preabridge.policy.text import number_text
 from preabridge.policy.tree import AT_MOST, Node, Route, Tree, User, Value, cautious_policy, top_policies
+from preabridge.support.terminal import printable
 from preabridge.support.wording import counted
 
 

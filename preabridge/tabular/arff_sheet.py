@@ -14,8 +14,9 @@ from preabridge.errors import InputError
 from preabridge.tabular.columns import Column
 from preabridge.tabular.file import lines_in
 from preabridge.tabular.places import Places
-from preabridge.tabular.sheet import MOST_CELLS, Sheet
+from preabridge.tabular.sheet import Sheet
 
+MOST_CELLS = 50_000_000  # of a file that is read as a table
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _VALUE = rf"""{_QUOTED}|[^,\s"'{{}}]++"""
 _TYPE = r"\{.*\}|(?:numeric|real|integer|string|date)\b.*"

@@ -80,6 +80,11 @@ class Column:
         """Whether each row's text passes the test."""
         return np.fromiter(map(bool, map(test, self.texts)), np.bool_)[self.codes]
 
+    def starts_with_its_only_word(self) -> bool:
+        """Whether all rows but the first are numbers."""
+        numeric = self.holds(is_number)
+        return len(self) > 1 and not numeric[0] and bool(numeric[1:].all())
+
     def refuse(self, test: Callable[[str], object], problem: str) -> None:
         """Names the first row whose text passes the test. `{}` in `problem` stands for that text."""
         if any(map(test, self.texts)) and len(rows := np.flatnonzero(self.holds(test))):
@@ -165,11 +170,11 @@ def _texts(values: Iterable[object], places: Places) -> list[str]:
 
 
 def _unfit_for_ids(values: pd.Series[Any] | NDArray[Any]) -> frozenset[str]:
-    if values.dtype.kind in "iuf":
-        return frozenset()
-    broken = (value for value in values if isinstance(value, str | bytes) and not _is_text(value))
-    nested = (value for value in values if isinstance(value, list | dict | set | np.ndarray))
-    return frozenset(map(as_text, chain(broken, nested)))
+    return frozenset(map(as_text, filter(_is_unfit_id, values))) if values.dtype.kind == "O" else frozenset()
+
+
+def _is_unfit_id(value: object) -> bool:
+    return not _is_text(value) if isinstance(value, (str, bytes)) else isinstance(value, (list, dict, set, np.ndarray))
 
 
 def shown(text: str) -> str:

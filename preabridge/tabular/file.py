@@ -100,7 +100,7 @@ class File:
     def check_size(self, size: int, packed: int) -> None:
         if size > MOST_BYTES:
             raise InputError(f"{self} holds {size:,} bytes; the limit is {MOST_BYTES:,}.")
-        if size > max(PACKING_MATTERS_FROM, packed * MOST_PACKING):
+        if size > most_unpacked(packed):
             raise InputError(f"{self} unpacks from {packed:,} bytes to {size:,}; the limit is {MOST_PACKING} times.")
 
     def _line(self, number: int) -> str:
@@ -149,6 +149,10 @@ class File:
                 yield content, packed
         except _DAMAGE as error:
             raise InputError(f"Cannot read {self}: {error}.") from None
+
+
+def most_unpacked(packed: int) -> int:
+    return min(max(PACKING_MATTERS_FROM, packed * MOST_PACKING), MOST_BYTES)
 
 
 def archive_above(path: Path) -> Path | None:

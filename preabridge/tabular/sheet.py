@@ -13,7 +13,6 @@ from preabridge.tabular.places import Places
 from preabridge.tabular.times import NoTimes, Times, times_in
 
 MOST_ROWS = 150_000_000
-MOST_CELLS = 50_000_000  # of a workbook, or of an ARFF file that is read as a table
 
 
 def check_rows(source: str, count: int, what: str = "rows") -> None:

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 from preabridge.errors import InputError
 from preabridge.tabular.columns import as_text, first_few, shown
 from preabridge.tabular.dialect import Dialect
-from preabridge.tabular.file import File, blocks_of
+from preabridge.tabular.file import File, blocks_of, most_unpacked
 from preabridge.tabular.libraries import reading
 from preabridge.tabular.places import Places
-from preabridge.tabular.sheet import MOST_CELLS
 from preabridge.tabular.spreadsheet import guarded
 from preabridge.tabular.text_sheet import SAMPLE_LINES, HeaderTest, TextSheet
 
-LEAST_ROW_CELLS = 10  # to pass an empty row takes about as long as this many cells
+LEAST_ROW_SIZE = 10  # to pass an empty row takes about as long as this many empty cells
 
 
 class _Row(NamedTuple):
@@ -26,7 +25,8 @@ class _Row(NamedTuple):
 def workbook_sheet(file: File, is_header: HeaderTest | None) -> TextSheet:
     """The first sheet that holds anything."""
     with reading(file, "an Excel workbook", "excel"):
-        sheets = _filled_sheets(file)
+        content = file.content()
+        sheets = _filled_sheets(file, content)
     name, *others = sheets or [""]
     rows = sheets.get(name, {})
     if alike := [other for other in others if sheets[other][min(sheets[other])] == rows[min(rows)]]:
@@ -39,7 +39,7 @@ def workbook_sheet(file: File, is_header: HeaderTest | None) -> TextSheet:
 
     # The first rows set the width. A stray cell further down then spoils its own row, and widens no other.
     width = max((row.width for row in list(rows.values())[:SAMPLE_LINES]), default=0)
-    _check_cells(file, len(rows) * width)
+    _check_span(file, content, len(rows) * width)
     lines = [""] * max(rows, default=0)
     for number, row in rows.items():
         lines[number - 1] = row.text + "," * (width - row.width)
@@ -47,34 +47,31 @@ def workbook_sheet(file: File, is_header: HeaderTest | None) -> TextSheet:
     return TextSheet(origin, blocks_of(io.StringIO("\n".join(lines))), Dialect(","), is_header)
 
 
-def _filled_sheets(file: File) -> dict[str, dict[int, _Row]]:
+def _filled_sheets(file: File, content: io.BytesIO) -> dict[str, dict[int, _Row]]:
     """The rows that hold something, by sheet and by number. Of any sheet after the first, one row is enough."""
     import openpyxl  # type: ignore[import-untyped]
 
-    content = file.content()
-    packed = content.getbuffer().nbytes
-    file.check_size(sum(part.file_size for part in zipfile.ZipFile(content).infolist()), packed)
+    file.check_size(sum(part.file_size for part in zipfile.ZipFile(content).infolist()), content.getbuffer().nbytes)
     sheets: dict[str, dict[int, _Row]] = {}
-    cells = characters = 0
+    span = 0
     for sheet in openpyxl.load_workbook(content, read_only=True, data_only=True, keep_links=False).worksheets:
         sheet.reset_dimensions()  # or every row would be as long as the longest
         for number, row in enumerate(sheet.rows, 1):
             padded = ",".join(["" if cell.value is None else _as_csv(cell) for cell in row])
-            cells += max(len(row), LEAST_ROW_CELLS)
-            _check_cells(file, cells)
+            span += max(len(padded), LEAST_ROW_SIZE)
+            _check_span(file, content, span)
             if text := padded.rstrip(","):
-                characters += len(padded) - len(row)
-                file.check_size(characters, packed)  # a long text is stored once, however many cells show it
                 sheets.setdefault(sheet.title, {})[number] = _Row(text, len(row) - len(padded) + len(text))
                 if len(sheets) > 1:
                     break
     return sheets
 
 
-def _check_cells(file: File, cells: int) -> None:
-    if cells > MOST_CELLS:
+def _check_span(file: File, content: io.BytesIO, span: int) -> None:
+    """A workbook stores no empty cell, and a repeated text only once, so it can span far more than it stores."""
+    if span > (most := most_unpacked(content.getbuffer().nbytes)):
         raise InputError(
-            f"{file} spans more cells than the limit of {MOST_CELLS:,}, counting the empty ones. "
+            f"{file} spans more than {most:,} cells and characters, which is the limit for a workbook of its size. "
             "Delete any rows and columns beyond the table, or save it as CSV."
         )
 

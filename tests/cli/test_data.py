@@ -4,6 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from preabridge.cli.console import print_table
 from preabridge.data.load import load
 
 
@@ -63,3 +64,15 @@ def test_export_splits_by_time_and_writes_the_times(cli):
     cli("data", "export", "demo", "--out", "parts", "--split-by", "cutoff:date=2021-06-01", "--times")
     train, test = (pd.read_csv(f"parts/{name}.csv")["timestamp"] for name in ("train", "test"))
     assert train.max() < pd.Timestamp("2021-06-01", tz="UTC").timestamp() <= test.min()
+
+
+def test_no_escape_code_reaches_the_terminal(cli, capsys):
+    wipe = "\x1b[2J\x9b"
+    Path("genres.csv").write_text(f"item,genres\na,{wipe}\nb,War\n", "utf-8")
+    Path("users.csv").write_text(f"user,{wipe}\nann,1\nbob,2\n", "utf-8")
+    info = cli("data", "info", "ratings.csv", "--categories", "genres.csv", "--user-attributes", "users.csv").out
+    error = cli("data", "info", "ratings.csv", "--categories", wipe).err
+    print_table(pd.DataFrame({wipe: [wipe]}))
+    for text, times in (info, 2), (error, 1), (capsys.readouterr().out, 2):
+        assert text.count(r"\x1b[2J\x9b") == times
+        assert not {"\x1b", "\x9b"} & set(text)

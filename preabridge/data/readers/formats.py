@@ -5,8 +5,9 @@ from itertools import product
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from preabridge.data.readers import movielens, yahoo
+from preabridge.data.readers import yahoo
 from preabridge.data.readers.folder import Folder, folders_at
+from preabridge.data.readers.movielens import WHOLE_STARS, read_csv, read_dat
 from preabridge.data.readers.raw import OF_TABLES, Options, Raw
 from preabridge.data.readers.tables import read_any, read_ratings
 from preabridge.errors import InputError
@@ -21,16 +22,27 @@ FILE, FOLDER = "file", "folder"
 
 class Format(NamedTuple):
     name: str
-    read: Callable[[list[File], Folder, Options], Raw]  # is given the files of ratings
-    ratings: str  # a pattern for their names
+    ratings: str  # a pattern for the names of its files of ratings
     beside: tuple[str, ...] = ()  # one of these files must be there too
-    takes: tuple[str, ...] = OF_TABLES  # of the options that only some formats take
     only_as: str | None = None  # FILE or FOLDER, if it matters which the user names
+    categories: tuple[str, ...] = ()  # the names that its file of categories may have
+    attributes: tuple[str, ...] = ()
+    scale: tuple[float, float] | None = None
+    takes: tuple[str, ...] = OF_TABLES  # of the options that only some formats take
+    reader: Callable[[list[File], Folder, Options], Raw] | None = None  # where the above do not say enough
 
     def is_in(self, folder: Folder) -> bool:
         is_named_so = self.only_as in (None, FILE if folder.chosen else FOLDER)
         has_others = not self.beside or folder.get(*self.beside)
         return bool(is_named_so and has_others and folder.matching(self.ratings))
+
+    def read(self, folder: Folder, options: Options) -> Raw:
+        options.refuse_unused(self.name, self.takes)
+        files = folder.matching(self.ratings)
+        if self.reader:
+            return self.reader(files, folder, options)
+        ratings = [read_ratings(file, options) for file in files]
+        return Raw(folder.name, ratings, files, self.scale, folder.get(*self.categories), folder.get(*self.attributes))
 
 
 def read_table(files: list[File], folder: Folder, options: Options) -> Raw:
@@ -40,19 +52,10 @@ def read_table(files: list[File], folder: Folder, options: Options) -> Raw:
     return read_any(file, options)
 
 
-def read_merged(files: list[File], folder: Folder, options: Options) -> Raw:
-    return Raw(folder.name, [read_ratings(file, options) for file in files], files)
-
-
-def read_thesis(files: list[File], folder: Folder, options: Options) -> Raw:
-    return Raw(folder.name, [read_ratings(files[0], options)], files, categories_file=folder.get(*GENRE_FILES))
-
-
-def read_export(files: list[File], folder: Folder, options: Options) -> Raw:
-    test = folder.get("train.csv") and folder.get("test.csv")
-    files = [_only(folder.matching(r"(ratings|train)\.csv"), folder), test] if test else files
-    ratings, *held_out = (read_ratings(file, options) for file in files)
-    return Raw(folder.name, [ratings], files, test=held_out, categories_file=folder.get("categories.csv"))
+def read_split(files: list[File], folder: Folder, options: Options) -> Raw:
+    files = [_only(folder.matching(r"(ratings|train)\.csv"), folder), folder.files["test.csv"]]
+    train, test = (read_ratings(file, options) for file in files)
+    return Raw(folder.name, [train], files, test=[test], categories_file=folder.get("categories.csv"))
 
 
 def read_recbole(files: list[File], folder: Folder, options: Options) -> Raw:
@@ -60,7 +63,7 @@ def read_recbole(files: list[File], folder: Folder, options: Options) -> Raw:
     stems = file.stem, file.stem.rpartition(".")[0]  # NAME.train.inter goes with NAME.item
     items = folder.get(*(f"{stem}.item" for stem in stems))
     users = folder.get(*(f"{stem}.user" for stem in stems))
-    bounds = movielens.WHOLE_STARS if file.stem in ("ml-100k", "ml-1m") else None
+    bounds = WHOLE_STARS if file.stem in ("ml-100k", "ml-1m") else None
     return Raw(file.stem, [read_ratings(file, options)], files, bounds, items, users)
 
 
@@ -73,25 +76,24 @@ def _only(files: list[File], folder: Folder) -> File:
     return first
 
 
+ML_100K = Format("MovieLens 100K", r"u\.data", categories=("u.item",), attributes=("u.user",), scale=WHOLE_STARS)
+TABLE = Format("a delimited file", ".+", only_as=FILE, takes=(*OF_TABLES, "split_file"), reader=read_table)
 # The first that is in a folder reads it.
 LAYOUTS = (
-    Format("MovieLens 100K", movielens.read_100k, r"u\.data"),
-    Format("MovieLens 100K", movielens.read_100k, r"u[1-5ab]\.(base|test)", ("u.item",), only_as=FILE),
-    Format("MovieLens 1M or 10M", movielens.read_dat, r"ratings\.dat", ("movies.dat",)),
-    Format("MovieLens as CSV", movielens.read_csv, r"ratings\.csv", ("movies.csv",)),
-    Format("Yahoo! Music R2", yahoo.read_yahoo, yahoo.PART, (yahoo.SONGS,), takes=("genres",)),
-    Format("the thesis's pair of files", read_thesis, r"ratings\.csv", GENRE_FILES),
-    Format("RecBole's files", read_recbole, r".+\.inter"),
-    Format("a folder of CSV files", read_export, r"ratings\.csv", only_as=FOLDER),
-    Format("a folder of CSV files", read_export, r"train\.csv", ("test.csv",), only_as=FOLDER),
-    Format("the Netflix Prize's files", read_merged, r"(combined_data_\d+|mv_\d+)\.txt(\.gz)?", only_as=FOLDER),
-    Format("an ARFF file", read_table, r".+\.arff", takes=(*OF_TABLES, "split_file")),
+    ML_100K,
+    ML_100K._replace(ratings=r"u[1-5ab]\.(base|test)", beside=("u.item",), only_as=FILE),
+    Format("MovieLens 1M or 10M", r"ratings\.dat", ("movies.dat",), reader=read_dat),
+    Format("MovieLens as CSV", r"ratings\.csv", ("movies.csv",), reader=read_csv),
+    Format("Yahoo! Music R2", yahoo.PART, (yahoo.SONGS,), takes=("genres",), reader=yahoo.read_yahoo),
+    Format("the thesis's pair of files", r"ratings\.csv", GENRE_FILES, categories=GENRE_FILES),
+    Format("RecBole's files", r".+\.inter", reader=read_recbole),
+    Format("a folder of CSV files", r"train\.csv", ("test.csv",), FOLDER, reader=read_split),
+    Format("a folder of CSV files", r"ratings\.csv", only_as=FOLDER, categories=("categories.csv",)),
+    Format("the Netflix Prize's files", r"(combined_data_\d+|mv_\d+)\.txt(\.gz)?", only_as=FOLDER),
+    TABLE._replace(name="an ARFF file", ratings=r".+\.arff", only_as=None),
 )
 # Any stray text file passes for a table, so these are tried only when no folder has a layout.
-TABLES = tuple(
-    Format("a delimited file", read_table, names, takes=(*OF_TABLES, "split_file"), only_as=named)
-    for names, named in ((".+", FILE), (TEXTS, FOLDER), (OTHER_TABLES, FOLDER))
-)
+TABLES = TABLE, TABLE._replace(ratings=TEXTS, only_as=FOLDER), TABLE._replace(ratings=OTHER_TABLES, only_as=FOLDER)
 
 
 def recognise(path: Path, encoding: str | None) -> tuple[Format, Folder]:

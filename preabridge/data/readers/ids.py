@@ -19,6 +19,7 @@ from preabridge.tabular.columns import Column, is_number, shown
 from preabridge.tabular.spelling import folded
 
 _SUMMARIES = "total", "totals", "grandtotal", "sum", "average", "mean", "all"
+_NUMBER_AFTER_SIGNS = re.compile(r"[^\0-\x7f]+[0-9]+")
 _INTEGER = re.compile(r"[+-]?[0-9]+")
 _AS_INT64 = re.compile(r"0|-?[1-9][0-9]{0,18}")
 _SHORT_INTEGERS = re.compile(r"(?:-?+[1-9][0-9]{0,17}+ |0 )*+")
@@ -35,7 +36,7 @@ def checked_ids(column: Column, kind: str) -> Column:
         column.refuse(column.unfit_for_ids.__contains__, f"the {kind} {{}} is neither plain text nor a number.")
     if "\n" in together:
         column.refuse(lambda text: "\n" in text, f"the {kind} runs over several lines. Is a quotation mark left open?")
-    if not together.isascii() and _only_first_is_garbled(column):
+    if len(column) and _NUMBER_AFTER_SIGNS.fullmatch(column[0]) and column.starts_with_its_only_word():
         problem = "the only one that is no number. If the file is in UTF-8, add --encoding utf-8"
         raise column.places.error(0, f"the {kind} {shown(column[0])} is {problem}.")
     if "+" in together:
@@ -45,11 +46,6 @@ def checked_ids(column: Column, kind: str) -> Column:
     if all(map(_AS_FLOAT.fullmatch, column.texts)):
         return Column([text[:-2] for text in column.texts], column.codes, column.places)
     return column
-
-
-def _only_first_is_garbled(ids: Column) -> bool:
-    odd = [text for text in ids.texts if not is_number(text)]
-    return len(ids.texts) > 1 and odd == [ids[0]] and ids[0][-1].isdigit()
 
 
 def is_summary(last: str, others: Iterable[str]) -> bool:

@@ -1,5 +1,6 @@
 """MovieLens: 100K, the `::` files of 1M and 10M, and the CSV releases."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from preabridge.data.readers.headers import is_named
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import ItemCategories, Options, Raw, Titles
 from preabridge.data.readers.tables import open_ratings, ratings_in, read_ratings
+from preabridge.tabular.columns import Column
 from preabridge.tabular.file import File
 from preabridge.tabular.text_sheet import MOST_COLUMNS
 
@@ -27,11 +29,7 @@ USER_FIELDS = {
 }
 # A real sample of this many ratings has a half star. One without is whole stars in borrowed file names.
 ENOUGH_FOR_A_HALF = 100
-
-
-def read_100k(files: list[File], folder: Folder, options: Options) -> Raw:
-    ratings = read_ratings(files[0], options)
-    return Raw(folder.name, [ratings], files, WHOLE_STARS, folder.get("u.item"), folder.get("u.user"))
+_GARBLED = re.compile("[\xc2-\xef][\x80-\xbf]")  # as in Ã©
 
 
 def read_dat(files: list[File], folder: Folder, options: Options) -> Raw:
@@ -55,9 +53,10 @@ def read_u_item(file: File) -> tuple[ItemCategories, Titles]:
     """The 19 flags are the same in every copy, so u.genre is not needed to name them."""
     count = len(GENRES_100K)
     fields = f"an id, and at the end the {count} flags of MovieLens 100K"
-    ids, *columns = read_fields(file.by_default_in(LATIN_1), "|", range(1 + count, MOST_COLUMNS), fields)
+    file = file.by_default_in(LATIN_1)
+    ids, *columns = read_fields(file, "|", range(1 + count, MOST_COLUMNS), fields)
     items = checked_ids(ids, "item")
-    titles = titles_of(items, columns[0]) if len(columns) > count else {}
+    titles = _titles(items, columns[0], file) if len(columns) > count else {}
     return from_flags(items.cells(), list(GENRES_100K), columns[-count:]), titles
 
 
@@ -67,7 +66,7 @@ def read_movies_dat(file: File) -> tuple[ItemCategories, Titles]:
         file = file.by_default_in(LATIN_1)
     ids, titles, genres, *_ = read_fields(file, "::", range(3, MOST_COLUMNS), "MovieLens's id, title and genres")
     items = checked_ids(ids, "item")
-    return from_names(items, [genres], "|"), titles_of(items, titles)
+    return from_names(items, [genres], "|"), _titles(items, titles, file)
 
 
 CATEGORY_FILES = {"u.item": read_u_item, "movies.dat": read_movies_dat}
@@ -78,3 +77,11 @@ def read_users(file: File) -> pd.DataFrame:
     fields = f"MovieLens's id, {', '.join(names)}"
     ids, *columns = read_fields(file, separator, range(1 + len(names), MOST_COLUMNS), fields)
     return attribute_table(ids, names, columns[: len(names)])
+
+
+def _titles(items: Column, titles: Column, file: File) -> Titles:
+    """Any bytes pass for Latin-1, so a copy that an editor saved again would spoil its titles without a word."""
+    accented = [title for title in titles.texts if not title.isascii()]
+    if file.encoding == LATIN_1 and all(map(_GARBLED.search, accented)):
+        titles.refuse(_GARBLED.search, "the title {} is garbled. If the file is in UTF-8, add --encoding utf-8.")
+    return titles_of(items, titles)

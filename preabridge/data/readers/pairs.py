@@ -10,7 +10,7 @@ from preabridge.data.readers.choice import by_header, has_header, names_ratings,
 from preabridge.data.readers.ids import checked_ids
 from preabridge.data.readers.raw import Options
 from preabridge.tabular.arff_sheet import ArffSheet
-from preabridge.tabular.columns import Column, is_number
+from preabridge.tabular.columns import Column
 from preabridge.tabular.file import File
 from preabridge.tabular.sheet import FrameSheet, Sheet, with_named_index
 from preabridge.tabular.table import TableSource, open_sheet, table_at
@@ -33,11 +33,6 @@ def _pairs_in(sheet: Sheet) -> tuple[Column, Column]:
     require_columns(sheet, 2, "the user and the item")
     header = has_header(sheet)
     users, items = sheet.columns(by_header(sheet, ("user", "item"), NAME_THEM) if header else [0, 1], header)
-    if not header and _is_text_above_numbers(users) and _is_text_above_numbers(items):
+    if not header and users.starts_with_its_only_word() and items.starts_with_its_only_word():
         raise users.places.error(0, f"this looks like a header, but names no user and no item. {NAME_THEM}")
     return checked_ids(users, "user"), checked_ids(items, "item")
-
-
-def _is_text_above_numbers(column: Column) -> bool:
-    numeric = column.holds(is_number)
-    return len(column) > 1 and not numeric[0] and bool(numeric[1:].all())

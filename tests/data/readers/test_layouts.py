@@ -91,10 +91,11 @@ def test_recboles_side_files_may_hold_nothing_of_use(tmp_path):
 
 
 @pytest.mark.parametrize(("make", "name"), [(layouts.movielens_100k, "u.item"), (layouts.movielens_dat, "movies.dat")])
-def test_a_latin_1_file_that_was_saved_as_utf8_with_a_mark_needs_its_encoding_named(make, name, small, tmp_path):
+@pytest.mark.parametrize("saved", ["utf-8", "utf-8-sig"])
+def test_a_latin_1_file_that_was_saved_again_needs_its_encoding_named(make, name, saved, small, tmp_path):
     items = make(small, tmp_path) / name
     assert b"\xe9" in items.read_bytes()
-    write(items, items.read_text("latin-1"), "utf-8-sig")
+    write(items, items.read_text("latin-1"), saved)
     with pytest.raises(InputError, match=r"line 1: .* --encoding utf-8"):
         load(tmp_path)
     assert load(tmp_path, encoding="utf-8").fingerprint == small.fingerprint

@@ -12,7 +12,7 @@ import pytest
 from preabridge.data import load as loading
 from preabridge.data.load import load
 from preabridge.errors import InputError
-from preabridge.tabular import file, sheet, workbook
+from preabridge.tabular import file, sheet
 from preabridge.tabular.table import read_table
 from tests.data.layouts import triples, write
 
@@ -59,16 +59,16 @@ def test_a_word_in_a_far_cell_is_named_by_its_row(book):
     ids=["empty cells", "empty rows", "a header that widens every row"],
 )
 def test_the_limit_on_a_workbooks_cells_counts_the_empty_ones(cells, book, monkeypatch):
-    monkeypatch.setattr(workbook, "MOST_CELLS", 20_000)
-    with pytest.raises(InputError, match="more cells than the limit of 20,000"):
+    monkeypatch.setattr(file, "MOST_BYTES", 30_000)
+    with pytest.raises(InputError, match="spans more than 30,000 cells"):
         load(book(cells))
 
 
 def test_a_text_that_many_cells_share_counts_each_time(book, monkeypatch):
     path = book({f"D{row}": "x" * 30_000 for row in range(1, 60)})
     monkeypatch.setattr(zipfile.ZipFile, "infolist", lambda _: [])  # so that the size of its parts does not show it
-    monkeypatch.setattr(file, "PACKING_MATTERS_FROM", 1000)
-    with pytest.raises(InputError, match="the limit is 200 times"):
+    monkeypatch.setattr(file, "MOST_BYTES", 10**6)
+    with pytest.raises(InputError, match="spans more than 1,000,000 cells and characters"):
         load(path)
 
 
