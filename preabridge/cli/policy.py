@@ -16,6 +16,7 @@ from preabridge.errors import InputError
 from preabridge.policy.tables import DEMO
 from preabridge.policy.words import percent
 from preabridge.support.files import spare_inputs
+from preabridge.support.paths import expanded
 from preabridge.support.terminal import printable
 from preabridge.tabular.spreadsheet import csv_text, write_csv
 
@@ -144,7 +145,7 @@ def suggest(
         raise InputError("--out writes CSV. For JSON, use --json and redirect the output.")
     rows = policy.load(model).suggest(words[0] if is_table else _user(words), cautious=cautious, encoding=encoding)
     if out:
-        write_csv(rows, out.expanduser())
+        write_csv(rows, expanded(out))
         note(f"Wrote {out}")
     if as_json:
         _print_json(rows)

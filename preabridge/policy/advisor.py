@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from preabridge.policy.text import Names, find_names
 from preabridge.policy.training import training_set
 from preabridge.policy.tree import Tree, User
 from preabridge.policy.words import Suggestion, outline, suggestion, summary, unmatched_values, with_range_notes
+from preabridge.support.paths import expanded
 from preabridge.tabular.columns import shown
 from preabridge.tabular.table import TableSource
 
@@ -182,7 +182,7 @@ class Advisor:
         """
         from preabridge.policy.drawing import draw
 
-        draw(self._model, self._chosen(attributes), Path(path).expanduser(), _checked_depth(depth))
+        draw(self._model, self._chosen(attributes), expanded(path), _checked_depth(depth))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, whole or not at all, for `load` to open.
@@ -200,7 +200,7 @@ class Advisor:
             >>> import preabridge as pb
             >>> pb.policy.fit("demo", min_branch=20).save("advisor.json")
         """
-        write_model(self._model, Path(path).expanduser())
+        write_model(self._model, expanded(path))
 
     def _chosen(self, attributes: Names) -> list[Tree]:
         trees = {tree.attribute: tree for tree in self._model.trees}
@@ -329,4 +329,4 @@ def load(path: str | os.PathLike[str]) -> Advisor:
         >>> pb.policy.load("photos.json").attributes
         ['photos']
     """
-    return Advisor(read_model(Path(path).expanduser()))
+    return Advisor(read_model(expanded(path)))

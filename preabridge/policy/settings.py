@@ -28,9 +28,9 @@ def checked_settings(
     return Settings(
         name,
         true_or_false("prune", prune),
-        whole_number("The least branch size", MIN_BRANCH if min_branch is None else min_branch, 1),
+        whole_number("The minimum branch size", MIN_BRANCH if min_branch is None else min_branch, 1),
         fraction("The purity", purity),
-        None if max_depth is None else whole_number("The greatest depth", max_depth, 1),
+        None if max_depth is None else whole_number("The maximum depth", max_depth, 1),
     )
 
 

@@ -221,8 +221,7 @@ def perturb(
         raise InputError(
             f"perturb takes a data set or a split, from load or data.split(), not a {type(split).__name__}."
         )
+    rates = {"rho": rho, "sigma": sigma, "percentage": percentage}
     choices = {"suppress_by": suppress_by, "forge_by": forge_by, "forged_values": forged_values, "target": target}
-    setting = Setting.parse(
-        mechanism, rho=rho, sigma=sigma, percentage=percentage, rank_on=rank_on, **choices, **parameters
-    )
+    setting = Setting.parse(mechanism, rank_on, **rates, **choices, **parameters)
     return apply(split, setting, secret_seed() if seed is None else seed, true_or_false("blind", blind))

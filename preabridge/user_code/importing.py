@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType, TracebackType
 
 from preabridge.errors import InputError, MissingFileError, PreabridgeError, unknown_name
+from preabridge.support.paths import expanded
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -48,7 +49,7 @@ def import_named(text: str, kind: str, fits: Callable[[object], bool], advice: s
     if text.endswith(".py"):
         raise InputError(f"Name the {kind} in that file too, as in {text}:My{kind.title()}.")
     where, _, attribute = text.rpartition(":")
-    found: object = _run_file(Path(where).expanduser()) if where.endswith(".py") else _import(where, advice)
+    found: object = _run_file(expanded(where)) if where.endswith(".py") else _import(where, advice)
     for name in attribute.split("."):
         if not hasattr(found, name):
             if fitting := [key for key in dir(found) if fits(getattr(found, key, None))]:

@@ -120,18 +120,17 @@ class OwnMechanism(Mechanism):
         return not self._has_only_rates or (rate == "rho" and self.forges(values))
 
     def _indexed(self, returned: object, split: Split) -> Matrix:
-        wanted = (
-            f"The mechanism {self.name} must return the ratings to publish, real and forged, "
-            "as a DataFrame with the columns user, item and rating"
-        )
-        if not isinstance(returned, pd.DataFrame) or not {"user", "item", "rating"} <= set(returned.columns):
-            raise InputError(f"{wanted}.")
         try:
+            if not isinstance(returned, pd.DataFrame):
+                raise TypeError
             users = pd.Index(split.data.user_ids).get_indexer(pd.Index(returned["user"]))
             items = pd.Index(split.data.item_ids).get_indexer(pd.Index(returned["item"]))
             values = pd.to_numeric(returned["rating"], errors="coerce").to_numpy(np.float64, na_value=np.nan)
-        except (TypeError, ValueError, OverflowError):
-            raise InputError(f"{wanted}: each once, and with one id or number in each cell.") from None
+        except (KeyError, TypeError, ValueError, OverflowError):
+            raise InputError(
+                f"The mechanism {self.name} must return the ratings to publish, real and forged, as a DataFrame with "
+                "the columns user, item and rating: each once, and with one id or number in each cell."
+            ) from None
         self._refuse(returned, users < 0, "returned a user who is not in the data")
         self._refuse(returned, items < 0, "returned an item that is not in the data")
         self._refuse(returned, returned.duplicated(["user", "item"]).to_numpy(), "returned a pair twice")

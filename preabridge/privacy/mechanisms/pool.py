@@ -10,8 +10,8 @@ from preabridge.errors import InputError
 from preabridge.privacy.mechanisms.interface import Changes, Mechanism
 from preabridge.privacy.options import Strength
 from preabridge.privacy.pooling.groups import find_groups
-from preabridge.privacy.pooling.habits import Habits
-from preabridge.privacy.pooling.tastes import Tastes
+from preabridge.privacy.pooling.habits import InteractionFactors
+from preabridge.privacy.pooling.tastes import RatingFactors
 from preabridge.privacy.profiles import category_counts
 from preabridge.support.arrays import Counts, round_half_away
 from preabridge.support.parameters import Values
@@ -62,12 +62,12 @@ def pooled(split: Split, size: int, users: int, random: np.random.Generator) -> 
     real, tested = (part.rows(np.arange(users, dtype=np.int32)) for part in (split.train_matrix, split.test_matrix))
     # Without categories there are no columns, and groups are found from the ratings alone.
     counts = real.sparse()[:, :0] if categories is None else category_counts(real, categories)
-    habits = Habits.of(real)  # which holds BLAS to one thread by itself
+    habits = InteractionFactors.of(real)  # which holds BLAS to one thread by itself
     with one_blas_thread():
-        tastes = Tastes.of(real, random)
+        tastes = RatingFactors.of(real, random)
         groups = find_groups(counts, habits.users, tastes.users, real.user_counts, size, random)
         # What one member may not publish, none does, so that their rows stay the same.
-        rows = habits.kept_in(_by_group(real, groups).without(_by_group(tested, groups)))
+        rows = habits.thinned(_by_group(real, groups).without(_by_group(tested, groups)))
     values = tastes.of_groups(groups, real.user_counts).predict(rows)
     return groups, rows.with_values(replace(scale, step=scale.step / VALUES_PER_STEP).nearest_step(values))
 

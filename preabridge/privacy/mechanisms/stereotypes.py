@@ -44,8 +44,10 @@ class Sbo(HidesAttribute):
         scores = item_scores(train, examples)
         of_rating = scores[groups[train.users], train.items]
         means = np.bincount(train.users, of_rating, train.shape[0]) / np.maximum(train.user_counts, 1)
-        known = (examples >= 0) & (train.user_counts > 0)
-        threshold = means[known].sum() / max(known.sum(), 1) if values["threshold"] == "mean" else values["threshold"]
+        threshold = values["threshold"]
+        if threshold == "mean":
+            known = (examples >= 0) & (train.user_counts > 0)
+            threshold = means[known].sum() / max(known.sum(), 1)
         typical = (groups >= 0) & (train.user_counts > 0) & (np.round(means - threshold, DECIMALS) > 0)
 
         place = np.empty(len(train), np.int64)

@@ -20,7 +20,7 @@ TINY = 1e-4  # a shorter row or a weaker axis is rounding, which must not be mag
 
 
 @dataclass(frozen=True, eq=False)
-class Habits:
+class InteractionFactors:
     """The leading singular vectors of who rated what, times their singular values.
 
     The users' rows are cut to one length and then spread alike on each axis, since a weak axis can tell an attribute.
@@ -30,7 +30,7 @@ class Habits:
     items: Floats
 
     @classmethod
-    def of(cls, ratings: Matrix) -> Habits:
+    def of(cls, ratings: Matrix) -> InteractionFactors:
         lengths = np.maximum(ratings.user_counts, 1) / ratings.user_counts.mean()
         factors = Factors.of(ratings.with_values((lengths**-DAMPING)[ratings.users]))
         leading = slice(math.ceil(FACTORS_PER_ROOT * math.sqrt(ratings.shape[0])))
@@ -38,7 +38,7 @@ class Habits:
         users = _in_units(users, np.linalg.norm(users, axis=1, keepdims=True))
         return cls(_in_units(users, users.std(axis=0)), np.ascontiguousarray(items))
 
-    def kept_in(self, rows: Matrix) -> Matrix:
+    def thinned(self, rows: Matrix) -> Matrix:
         """Part of the rows, in which items go together as they really do, and not as pooling put them together.
 
         With Z for what is kept and W for `items`, it seeks Z'Q = SHRINKAGE x W for some Q with orthonormal columns. Z'Z

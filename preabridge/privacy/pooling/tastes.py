@@ -18,7 +18,7 @@ TINY = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Tastes:
+class RatingFactors:
     """A prediction is the item's mean rating, plus the product of the user's row and the item's.
 
     The squared distance of two users' rows is the mean squared gap between their predictions, with an item counted
@@ -30,7 +30,7 @@ class Tastes:
     items: Floats
 
     @classmethod
-    def of(cls, ratings: Matrix, random: np.random.Generator) -> Tastes:
+    def of(cls, ratings: Matrix, random: np.random.Generator) -> RatingFactors:
         """By variational Bayes, which learns from the ratings how far to trust the factors, on any scale."""
         mean, deviation = ratings.values.mean(), max(float(ratings.values.std()), TINY)
         rated, scores = ratings.sparse(), ratings.sparse((ratings.values - mean) / deviation)
@@ -47,7 +47,7 @@ class Tastes:
         item_means = mean + deviation * of_items.means[:, 0]
         return cls(item_means, of_users.means @ axes.T * units, items @ axes.T * (deviation / units))
 
-    def of_groups(self, groups: Counts, activity: Counts) -> Tastes:
+    def of_groups(self, groups: Counts, activity: Counts) -> RatingFactors:
         """With a row for each group: the mean of its members', each counted once for each of their ratings."""
         sums = np.column_stack([np.bincount(groups, axis * activity) for axis in self.users.T])
         return replace(self, users=sums / np.maximum(np.bincount(groups, activity), 1)[:, None])

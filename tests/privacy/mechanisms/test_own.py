@@ -99,6 +99,7 @@ def test_output_is_checked(mechanism, message):
         (lambda: None, "too many positional"),
         (lambda view, target: None, "target"),
         ("mine.py:epsilon=1", "Name the mechanism in that file"),
+        ("~no-such-user/mine.py:mine", "does not exist"),
         ("direct-forgery:0.3", "go by name"),
         ("no_such_module:mine", "No module called 'no_such_module'"),
         ("tests.privacy.cases:thesis_exampel", "Did you mean 'thesis_example'"),

@@ -13,7 +13,7 @@ from preabridge.data.scale import Scale
 from preabridge.privacy.attacks import run_attack
 from preabridge.privacy.identical import guaranteed_hidden, identical_rows
 from preabridge.privacy.pooling import groups as grouping
-from preabridge.privacy.pooling.tastes import Tastes
+from preabridge.privacy.pooling.tastes import RatingFactors
 from tests.privacy.cases import assert_same, in_groups, pairs, random_split, split_of
 
 
@@ -111,7 +111,7 @@ def test_tastes_come_near_planted_ones_and_their_distance_is_the_gap_between_pre
     truth = random.normal(size=(120, 2)) @ random.normal(size=(2, 80)) + random.normal(size=(120, 1))
     noisy, rated = truth + random.normal(0, 0.5, truth.shape), random.random(truth.shape) < 0.4
     ratings = Matrix.of(*rated.nonzero(), noisy[rated], truth.shape)
-    tastes = Tastes.of(ratings, random)
+    tastes = RatingFactors.of(ratings, random)
     predicted = tastes.item_means + tastes.users @ tastes.items.T
     assert np.sqrt(np.square(predicted - truth)[~rated].mean()) < 0.5
     gap = np.average(np.square(predicted[0] - predicted[1]), weights=ratings.item_counts)
