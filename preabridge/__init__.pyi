@@ -23,6 +23,6 @@ from .models.fitting import fit as fit
 from .models.fitting import load_model as load_model
 from .models.java import JavaModel as JavaModel
 from .privacy.perturb import perturb as perturb
-from .report.paper import Results as Results
+from .results.results import Results as Results
 
 __version__: str

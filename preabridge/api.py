@@ -18,20 +18,22 @@ from preabridge.errors import InputError, VerificationError, true_or_false, unkn
 from preabridge.evaluation.serving import LOCAL, SERVER
 from preabridge.evaluation.yardstick import FOR_RANKERS, Yardstick
 from preabridge.privacy.attacks import attacks_in
-from preabridge.report.paper import Results
-from preabridge.report.wording import RULES
+from preabridge.results.results import Results
+from preabridge.results.verification import verdict
+from preabridge.results.wording import RULES
+from preabridge.study.benchmark import ALGORITHMS, BENCHMARK, BenchmarkPlan
+from preabridge.study.contents import began_in_format_1
 from preabridge.study.crossing import sweeps_of
 from preabridge.study.definition import Definition
-from preabridge.study.lineup import ALGORITHMS, BENCHMARK, Lineup
 from preabridge.study.locks import writing
 from preabridge.study.plan import Plan
 from preabridge.study.running import finished_study
 from preabridge.study.store import STORE_NAME
 from preabridge.study.study_file import study_arguments
-from preabridge.study.survey import began_in_format_1
-from preabridge.study.sweep import as_list, varied_in
-from preabridge.study.verify import Verification, verdict
+from preabridge.study.sweep import varied_in
+from preabridge.study.verify import Verification
 from preabridge.support.parallel import job_count
+from preabridge.support.parameters import as_list
 from preabridge.thesis.experiments import WHOLE_GRID
 from preabridge.thesis.parts import part_named
 
@@ -208,12 +210,15 @@ class Study:
         if began_in_format_1(Path(out) / STORE_NAME):
             definition = self._define(FORMAT_1)
             runner = definition.runner_on(runner.data)
-            warnings.warn(f"The study in {out} keeps the rules that it began with, {RULES[FORMAT_1]}.", stacklevel=2)
+            warnings.warn(
+                f"The study in {out} keeps the rules that it began with, {RULES[FORMAT_1.value]}.", stacklevel=2
+            )
         if whole_number("verify", verify, 0):
             verification = Verification(runner, verify, open_engine("prea", self._prea))
-        how = jobs, scheduler, verification, progress, true_or_false("extend", extend)
-        with finished_study(definition, runner, Path(out), *how):
+        true_or_false("extend", extend)
+        with finished_study(definition, runner, Path(out), jobs, scheduler, verification, progress, extend):
             results = Results(out)
+            results.write_tables()
             if report:
                 _draw(results, jobs)
         failed = results.table.loc[results.table["status"] == "failed", "reason"]
@@ -228,7 +233,9 @@ class Study:
 ARGUMENTS = (*list(inspect.signature(Study).parameters)[:-1], *list(inspect.signature(load).parameters)[1:])
 
 
-class _Reproduction(Study):
+class _StandardStudy(Study):
+    """A reproduction or the benchmark, which its store and its report know by its kind."""
+
     def __init__(self, kind: str, data: Any, **arguments: Any) -> None:
         self.kind = kind
         super().__init__(data, **arguments)
@@ -274,12 +281,8 @@ def reproduce(
     """
     chosen = part_named(part)
     sweeps = WHOLE_GRID if full else chosen.sweeps
-    study = _Reproduction(chosen.kind, data, sweeps=sweeps, seed=seed, as_prea=True, engine=engine, prea=prea)
+    study = _StandardStudy(chosen.kind, data, sweeps=sweeps, seed=seed, as_prea=True, engine=engine, prea=prea)
     return study.run(out, **running)
-
-
-class _Benchmark(Study):
-    kind = BENCHMARK
 
 
 def benchmark(
@@ -329,11 +332,12 @@ def benchmark(
         True
     """
     dataset = load(data)
-    chosen = Lineup.of(dataset, as_list(mechanisms or []), varied_in({"vary": vary or {}}), attribute)
-    study = _Benchmark(
+    chosen = BenchmarkPlan.of(dataset, as_list(mechanisms or []), varied_in({"vary": vary or {}}), attribute)
+    study = _StandardStudy(
+        BENCHMARK,
         dataset,
-        chosen.settings,
-        algorithms or ALGORITHMS,
+        mechanisms=chosen.settings,
+        algorithms=algorithms or ALGORITHMS,
         attacks=[*chosen.attacks, *as_list(attacks or [])],
         metrics=FOR_RANKERS,
         blind=True,

@@ -1,5 +1,6 @@
 """A new entry is one file, named in its table. In a copy of the package, each seam gains one and nothing else."""
 
+import ast
 import io
 import os
 import shutil
@@ -12,6 +13,7 @@ import pandas as pd
 import pytest
 
 import preabridge as pb
+from preabridge.privacy.mechanisms import MECHANISMS
 
 ALGORITHM = """
 from dataclasses import dataclass
@@ -49,9 +51,11 @@ import numpy as np
 from preabridge.privacy.mechanisms.interface import Changes, Mechanism
 from preabridge.privacy.options import Strength
 
+WORDS = {"heading": "Pull to the middle", "meaning": "how far values move towards 3"}
+
 class Flatten(Mechanism):
     name = "flatten"
-    parameters = (Strength("pull", float, 0.0, most=1, grid=(0.5, 1.0)),)
+    parameters = (Strength("pull", float, 0.0, most=1, grid=(0.5, 1.0), **WORDS),)
 
     def changes(self, split, values, users, seed):
         train = split.train_matrix
@@ -60,11 +64,12 @@ class Flatten(Mechanism):
 NEW = Flatten()
 """
 ATTACK = """
-from preabridge.privacy.attacks.interface import Attack, Gauge
+from preabridge.privacy.attacks.interface import Attack
+from preabridge.support.columns import SHARE, Column
 
 class NEW(Attack):
     usage = "count"
-    gauges = (Gauge("count_seen", "Ratings seen", "What is seen", "Seen (%)", False, True, "The share that is seen"),)
+    columns = (Column("count_seen", "Ratings seen", "the share of the ratings on view", SHARE, False, finding="That"),)
 
     def run(self, perturbation, random):
         return {"count_seen": len(perturbation.split.train_matrix) / len(perturbation.original.train_matrix)}
@@ -138,8 +143,10 @@ def test_an_algorithm(with_entry, data, tmp_path):
 
 
 def test_a_metric(with_entry, data, tmp_path):
-    line = '"hits": Metric("Hits", NEW, higher_is_better=True, has_loss=True),'
-    command = with_entry(METRIC, "evaluation/metrics.py", "METRICS: dict[str, Metric] = {", line)
+    line = (
+        'Metric(metric_column("hits", "Hits", "the share within a half", higher_is_better=True), NEW, has_loss=True),'
+    )
+    command = with_entry(METRIC, "evaluation/metrics.py", "\nMETRICS = _by_name(", line)
     assert "Metrics: hits, mae" in command("evaluate", "--help")
     both = ("--algorithm", "const", "--algorithm", "userbased", "--baseline", "const")
     table = evaluated(command, *both)
@@ -166,7 +173,6 @@ def test_a_mechanism_with_a_parameter_of_its_own_that_alters_values(with_entry, 
     assert rows["changed_share"].iloc[1] == pytest.approx((split.train["rating"] != 3).mean())
     assert pd.read_csv(tmp_path / "out" / "summary.csv")["pull"].count() == 4
     assert "avg under flatten" in page
-    assert ">pull<" in (tmp_path / "out" / "figures" / "loss-avg-flatten.svg").read_text(encoding="utf-8")
     command("perturb", *DATA, "--mechanism", "flatten:pull=1", "--out", "flat")
     assert set(pd.read_csv(tmp_path / "flat" / "ratings.csv")["rating"]) == {3}
 
@@ -178,9 +184,36 @@ def test_an_attack(with_entry, tmp_path):
     results, page = study_in(tmp_path)
     seen = results["train_ratings"] / results["original_ratings"]
     assert results["count_seen"].tolist() == pytest.approx(seen.tolist())
-    assert f"The share that is seen is {seen[1]:.1%}; it is 100.0% unperturbed" in printed
+    assert f"That is {seen[1]:.1%}; it is 100.0% unperturbed" in printed
     assert "Ratings seen" in page
-    assert "What is seen" in (tmp_path / "out" / "figures" / "attacks.svg").read_text(encoding="utf-8")
+
+
+def test_new_columns_have_their_own_words_everywhere_even_once_their_code_is_gone(with_entry, tmp_path):
+    with_entry(MECHANISM, "privacy/mechanisms/__init__.py", "direct.BOTH,", "NEW,")
+    command = with_entry(ATTACK, "privacy/attacks/__init__.py", '"infer": infer.Infer', ', "count": NEW')
+    command(*STUDY, *SUPPRESSING, "--mechanism", "flatten", "--attack", "count", "--algorithm", "avg")
+    out = tmp_path / "out"
+    _, page = study_in(tmp_path)
+    assert "<dt>Pull to the middle</dt> <dd>How far values move towards 3.</dd>" in page
+    assert ">Ratings seen</th>" in page
+    assert "is the share of the ratings on view." in page
+    assert ">Pull to the middle<" in (out / "figures" / "loss-avg-flatten.svg").read_text(encoding="utf-8")
+    for figure in ("attacks", "frontier", "overview"):
+        assert ">Ratings seen (%)<" in (out / "figures" / f"{figure}.svg").read_text(encoding="utf-8")
+    for table in ("results.csv", "summary.csv"):
+        assert pd.read_csv(out / table)[["pull", "count_seen"]].iloc[-1].tolist() == [1, 1]
+    assert pd.read_csv(out / "overview.csv").iloc[-1][["setting", "count_seen"]].tolist() == ["flatten (pull 1)", 1]
+    assert pd.read_csv(out / "columns.csv").set_index("column").loc[["pull", "count_seen"]].fillna(
+        ""
+    ).values.tolist() == [
+        ["Pull to the middle", "how far values move towards 3", "", "", "flatten"],
+        ["Ratings seen", "the share of the ratings on view", "fraction", "lower", "count"],
+    ]
+
+    results = pb.Results(out)  # this process has the package without either entry
+    (axes,) = results.plot("pull", "count_seen").axes
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("Pull to the middle", "Ratings seen (%)")
+    assert pb.write_report(results).read_text(encoding="utf-8") == page
 
 
 def test_a_splitter(with_entry, data, tmp_path):
@@ -195,3 +228,15 @@ def test_a_splitter(with_entry, data, tmp_path):
     assert "item:every=5" in page
     with pytest.raises(AssertionError, match="differs in: split_by"):
         command(*STUDY, *SUPPRESSING, "--algorithm", "avg")
+
+
+@pytest.mark.parametrize("package", ["results", "report"])
+def test_no_mechanism_or_parameter_is_known_by_name(package):
+    names = {*MECHANISMS, *(one.name for mechanism in MECHANISMS.values() for one in mechanism.parameters)}
+    names -= {"attribute", "rank_on", "top"}  # what a mechanism hides, a key of study files, and a word of matplotlib's
+    sources = (path.read_text(encoding="utf-8") for path in (Path(pb.__file__).parent / package).glob("*.py"))
+    nodes = (node for source in sources for node in ast.walk(ast.parse(source)))
+    texts = {node.value for node in nodes if isinstance(node, ast.Constant)}
+    assert {"rho", "laplace"} <= names
+    assert "cell" in texts
+    assert not texts & names

@@ -8,12 +8,11 @@ from preabridge import api
 from preabridge.cli import studies
 from preabridge.cli.options import READING, SOURCE_HELP, AsPrea, Seed, among, option, passed_to
 from preabridge.cli.perturbing import Serve, varied
+from preabridge.cli.studies import Several
 from preabridge.data.load import load
-from preabridge.study.lineup import ALGORITHMS
+from preabridge.study.benchmark import ALGORITHMS
 
 app = typer.Typer()
-
-Several = list[str] | None
 
 DEFINING = {
     "mechanisms": option(Several, "--mechanism", "May repeat: one to add, as in mine.py:f or pool:size=10."),

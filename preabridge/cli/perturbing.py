@@ -6,10 +6,10 @@ from preabridge.cli.options import option
 from preabridge.errors import InputError
 from preabridge.evaluation.serving import SERVING
 from preabridge.privacy.mechanisms import MECHANISMS
-from preabridge.privacy.options import OPTIONS, typed
+from preabridge.privacy.options import OPTIONS
 from preabridge.privacy.selectors import SELECTORS
 from preabridge.privacy.values import FORGED_VALUES
-from preabridge.support.parameters import described
+from preabridge.support.parameters import described, typed
 
 MECHANISM_HELP = f"{described(MECHANISMS, OPTIONS)}; or your own, as module:name."
 CHOICE_HELP = {

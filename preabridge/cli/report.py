@@ -8,20 +8,17 @@ import typer
 from preabridge.api import write_report
 from preabridge.cli.console import note, print_table
 from preabridge.cli.options import among, option, passed_to
-from preabridge.cli.studies import print_overview
+from preabridge.cli.studies import Several, print_overview
 from preabridge.errors import InputError
 from preabridge.evaluation.tables import FORMATS, format_comparison
-from preabridge.report import wording
-from preabridge.report.best import best_table, not_run, passed_over, verdict_for_all
-from preabridge.report.paper import Results
-from preabridge.report.styles import COLUMN_WIDTH
-from preabridge.study.criterion import FACE_VALUE, Criterion
-from preabridge.study.results import best_for_each, required_criterion, verdicts_of
+from preabridge.results import wording
+from preabridge.results.best import best_table, not_run, passed_over, verdict_for_all
+from preabridge.results.results import JOURNAL_COLUMN, Results
+from preabridge.results.trade_off import TradeOff
+from preabridge.study.columns import FACE_VALUE
 from preabridge.support.files import written_whole
 
 app = typer.Typer()
-
-Several = list[str] | None
 
 BEST, TABLE, FIGURE, BOTH = "The best setting", "A table for a paper", "A figure for a paper", "In a table or a figure"
 FIGURE_ENDINGS = (".pdf", ".svg", ".png")
@@ -70,7 +67,7 @@ def report(
     plot: Annotated[Path | None, _in(FIGURE, "--plot", "FILE", "Draw two columns, as a PDF, SVG or PNG.")] = None,
     x: Annotated[str, _in(FIGURE, "--x", "COLUMN", "A column of results.csv, such as rmse_loss.")] = "",
     y: Annotated[str, _in(FIGURE, "--y", "COLUMN", "Another, such as recover_hidden.")] = "",
-    width: Annotated[float, _in(FIGURE, "--width", "INCHES", "The default fits a journal's column.")] = COLUMN_WIDTH,
+    width: Annotated[float, _in(FIGURE, "--width", "INCHES", "The default fits a journal's column.")] = JOURNAL_COLUMN,
     **given: Any,
 ) -> None:
     """Write a study's tables, figures and report.html again, from its stored results.
@@ -88,7 +85,7 @@ def report(
     if overview:
         print_overview(results)
     if max_loss is not None:
-        _print_best(results, required_criterion(results, **among(given, CHOOSING)), max_loss)
+        _print_best(results, results.trade_off(**among(given, CHOOSING)), max_loss)
     if compare is not None:
         print(format_comparison(results.compare(compare, **among(given, COMPARING | NARROWING)), form), end="")
     if plot is not None:
@@ -108,14 +105,14 @@ def _check_flags(context: typer.Context) -> None:
             raise InputError(f"{flag} needs {' or '.join(needed)}.")
 
 
-def _print_best(results: Results, criterion: Criterion, percent: float) -> None:
-    best = best_for_each(results, criterion, percent / 100)
+def _print_best(results: Results, trade: TradeOff, percent: float) -> None:
+    best = trade.best_for_each(percent / 100)
     if len(best):
-        limit, rules = f"{percent:g}% loss of {criterion.metric_name}", results.info["rules"]
+        limit, rules = f"{percent:g}% loss of {trade.metric.heading}", results.info["rules"]
         print(f"The best settings within a {limit} (engine: {wording.engines(best)}; rules: {rules}):")
-        print_table(best_table(results, best, criterion), text_columns=2)
-        for sentence in not_run(results, criterion):
+        print_table(best_table(results, best, trade), text_columns=2)
+        for sentence in not_run(trade):
             print(sentence)
-    print(*verdict_for_all(results, criterion, percent / 100), *passed_over(results, criterion), sep="\n")
-    if criterion.gauge == FACE_VALUE and verdicts_of(results):
+    print(*verdict_for_all(trade, percent / 100), *passed_over(trade), sep="\n")
+    if trade.privacy == FACE_VALUE and results.headlines:
         note("This takes the ratings at face value. Leave out --by to rank by what survives the study's attack.")

@@ -31,14 +31,13 @@ from preabridge.cli.perturbing import (
     perturbing,
     varied,
 )
+from preabridge.cli.studies import Several
 from preabridge.data.load import load
 from preabridge.errors import InputError
 from preabridge.privacy.attacks import ATTACKS
 from preabridge.study.study_file import study_arguments
 
 app = typer.Typer()
-
-Several = list[str] | None
 
 RATE_HELP = {
     "rho": "Forgery rates, as in 0.1,0.3. Default: 0, 0.1 ... 1.",

@@ -10,10 +10,13 @@ import typer
 from preabridge.cli.console import note, print_table
 from preabridge.cli.options import option
 from preabridge.errors import VerificationError
-from preabridge.report.findings import findings
-from preabridge.report.overview import TITLE, has_overview, overview_notes, overview_table
-from preabridge.report.wording import engines, rules
-from preabridge.study.results import Results
+from preabridge.report.origins import revised_since
+from preabridge.results.findings import findings
+from preabridge.results.overview import TITLE
+from preabridge.results.results import Results
+from preabridge.results.wording import engines, rules
+
+Several = list[str] | None
 
 PANEL = "Running"
 MOST_PRINTED_SETTINGS = 80  # the page has a longer overview
@@ -44,14 +47,14 @@ def resumable() -> Iterator[None]:
 def print_overview(results: Results) -> None:
     """A row for each setting: what survives each attack, and what it costs."""
     print(f"{TITLE} (engine: {engines(results.summary)}; rules: {results.info['rules']}):\n")
-    print_table(overview_table(results).rename(columns=lambda heading: fill(heading, HEADING_WIDTH)))
-    print("", *overview_notes(results), "", sep="\n")
+    print_table(results.overview.text().rename(columns=lambda heading: fill(heading, HEADING_WIDTH)))
+    print("", *results.overview.notes(), "", sep="\n")
 
 
 def print_outcome(results: Results) -> None:
-    if has_overview(results) and results.summary["cell"].nunique() <= MOST_PRINTED_SETTINGS:
+    if results.overview.is_wanted and results.summary["cell"].nunique() <= MOST_PRINTED_SETTINGS:
         print_overview(results)
-    for finding in findings(results):
+    for finding in findings(results, revised_since(results)):
         print(f"- {finding}")
     print()
     print_places(results)
@@ -60,7 +63,7 @@ def print_outcome(results: Results) -> None:
 def print_places(results: Results) -> None:
     """Where the results are. The command ends here, as unsound if any cell failed."""
     print(f"Engine: {results.info['engine']['name']}")
-    print(f"Rules: {rules(results)}")
+    print(f"Rules: {rules(results.info)}")
     print(f"Results: {results.folder.resolve() / 'results.csv'}")
     print(f"Report: {results.folder.resolve() / 'report.html'}")
     if (results.table["status"] == "failed").any():

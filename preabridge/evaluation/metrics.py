@@ -15,6 +15,7 @@ from preabridge.engines.interface import Stop
 from preabridge.errors import InputError, unknown_name
 from preabridge.evaluation import lists
 from preabridge.support.arrays import Floats
+from preabridge.support.columns import Column
 
 HLU_ITEMS = 10
 LONGEST_LIST = 1_000
@@ -33,10 +34,9 @@ class Answers:
 
 @dataclass(frozen=True)
 class Metric:
-    heading: str
+    column: Column
     # From Answers, or from Hits if it needs lists: each user's value, NaN where they have none; and the summary.
     measure: Callable[[Any], tuple[Floats, float]]
-    higher_is_better: bool = False
     is_distance: bool = False  # easily taken for a correlation, so tables say that 0 is best
     has_loss: bool = False  # whether a study reports how much worse it is than at rate 0
     sees_ties: bool = False  # whether the last bit of a prediction can move it, by reordering tied items
@@ -72,58 +72,71 @@ def _avgp(answers: Answers) -> tuple[Floats, float]:
     return precision, float(np.nansum(precision) / (max(users, 1) if answers.as_prea else users))
 
 
-def _distance(heading: str, measure: Callable[[Answers], tuple[Floats, float]]) -> Metric:
-    undefined = "no user has two test ratings"
-    return Metric(heading, measure, is_distance=True, undefined_when=undefined, getter=f"get{heading}")
+def metric_column(name: str, heading: str, meaning: str, *, higher_is_better: bool = False) -> Column:
+    return Column(name, heading, meaning, higher_is_better=higher_is_better, role="predictions")
 
 
-METRICS: dict[str, Metric] = {
-    "mae": Metric("MAE", lambda of: _per_rating(of.parts.absolute_errors, of.test), has_loss=True, getter="getMAE"),
-    "rmse": Metric("RMSE", _rmse, has_loss=True, getter="getRMSE"),
-    "asymm": Metric("Asymm", lambda of: _per_rating(of.parts.losses, of.test), getter="getAsymmetricLoss"),
-    "hlu": Metric(
-        "HLU",
+def _distance(name: str, meaning: str, measure: Callable[[Answers], tuple[Floats, float]]) -> Metric:
+    column, undefined = metric_column(name, name.title(), meaning), "no user has two test ratings"
+    return Metric(column, measure, is_distance=True, undefined_when=undefined, getter=f"get{column.heading}")
+
+
+def _of_lists(heading: str, meaning: str, measure: Callable[[lists.Hits], tuple[Floats, float]]) -> Metric:
+    column = Column(heading.lower(), heading, meaning, higher_is_better=True, role="lists")
+    return Metric(column, measure, has_loss=True, sees_ties=True, undefined_when="no test rating is relevant")
+
+
+def _by_name(*metrics: Metric) -> dict[str, Metric]:
+    return {metric.column.name: metric for metric in metrics}
+
+
+METRICS = _by_name(
+    Metric(
+        metric_column("mae", "MAE", "the mean absolute error of the predicted test ratings"),
+        lambda of: _per_rating(of.parts.absolute_errors, of.test),
+        has_loss=True,
+        getter="getMAE",
+    ),
+    Metric(metric_column("rmse", "RMSE", "the root mean squared error"), _rmse, has_loss=True, getter="getRMSE"),
+    Metric(
+        metric_column("asymm", "Asymm", "an error that weighs recommending a bad item above missing a good one"),
+        lambda of: _per_rating(of.parts.losses, of.test),
+        getter="getAsymmetricLoss",
+    ),
+    Metric(
+        metric_column("hlu", "HLU", "the half-life utility of a user's top 10 test items", higher_is_better=True),
         _hlu,
-        higher_is_better=True,
         sees_ties=True,
         undefined_when="no test rating is above the middle of the scale",
         getter="getHLU",
     ),
-    "ndcg": Metric(
-        "NDCG",
+    Metric(
+        metric_column("ndcg", "NDCG", "the normalised discounted gain of a user's test items", higher_is_better=True),
         lambda of: _over_users(of.parts.ndcg, of),
-        higher_is_better=True,
         sees_ties=True,
         undefined_when="no test rating has any gain",
         getter="getNDCG",
     ),
-    "kendall": _distance("Kendall", lambda of: _over_users(of.parts.kendall, of)),
-    "spearman": _distance("Spearman", lambda of: _over_users(of.parts.spearman, of)),
-    "avgp": Metric(
-        "AvgP",
+    _distance("kendall", "the share of pairs in the wrong order", lambda of: _over_users(of.parts.kendall, of)),
+    _distance("spearman", "the distance from the true ranks", lambda of: _over_users(of.parts.spearman, of)),
+    Metric(
+        metric_column("avgp", "AvgP", "the average precision over a user's test items", higher_is_better=True),
         _avgp,
-        higher_is_better=True,
         sees_ties=True,
         undefined_when="no test rating is relevant",
         getter="getAveragePrecision",
     ),
-}
-
-
-def _of_lists(heading: str, measure: Callable[[lists.Hits], tuple[Floats, float]]) -> Metric:
-    return Metric(heading, measure, True, has_loss=True, sees_ties=True, undefined_when="no test rating is relevant")
-
-
+)
 # Each is named with the length of its lists, as in ndcg@10.
-LIST_METRICS = {
-    "ndcg": _of_lists("nDCG", lists.ndcg),
-    "precision": _of_lists("Precision", lists.precision),
-    "recall": _of_lists("Recall", lists.recall),
-    "map": _of_lists("MAP", lists.average_precision),
-    "mrr": _of_lists("MRR", lists.reciprocal_rank),
-    "hit": _of_lists("Hit", lists.hit),
-    "coverage": _of_lists("Coverage", lists.coverage),
-}
+LIST_METRICS = _by_name(
+    _of_lists("nDCG", "the discounted gain of a list's relevant items, against an ideal list", lists.ndcg),
+    _of_lists("Precision", "the share of a list that is relevant", lists.precision),
+    _of_lists("Recall", "the share of a user's relevant items that their list has", lists.recall),
+    _of_lists("MAP", "the mean average precision of the lists", lists.average_precision),
+    _of_lists("MRR", "the mean of 1 over the rank of a list's first relevant item", lists.reciprocal_rank),
+    _of_lists("Hit", "the share of lists that have a relevant item", lists.hit),
+    _of_lists("Coverage", "the share of all items that are in anybody's list", lists.coverage),
+)
 METRIC_NAMES = [*METRICS, *(f"{name}@10" for name in LIST_METRICS)]
 
 
@@ -133,7 +146,8 @@ def find_metric(name: object) -> Metric | None:
     if parts is None or parts[1] not in LIST_METRICS:
         return METRICS.get(str(name))
     metric = LIST_METRICS[parts[1]]
-    return replace(metric, heading=f"{metric.heading}@{parts[2]}", cut_off=int(parts[2]))
+    column = replace(metric.column, name=parts[0], heading=f"{metric.column.heading}@{parts[2]}")
+    return replace(metric, column=column, cut_off=int(parts[2]))
 
 
 def metrics_named(names: Iterable[object]) -> dict[str, Metric]:

@@ -55,7 +55,7 @@ def prea_table(
     chosen = open_engine(engine, prea)
     version = chosen.identity().get("version", "2.0")
     lacking = ("", ADDED_GETTER) if version == "1.2" else ("",)
-    metrics = {name: metric.heading for name, metric in METRICS.items() if metric.getter not in lacking}
+    metrics = {name: metric.column.heading for name, metric in METRICS.items() if metric.getter not in lacking}
     data = load(_arff(command.data), split_file=command.split_file)
     rows = _runnable(command.rows or run_all_rows(data.scale, version), chosen)
     evaluation, splits = _splits(command, data, seed)

@@ -15,6 +15,7 @@ from preabridge.engines.interface import Stop, Undefined
 from preabridge.errors import InputError
 from preabridge.evaluation.lists import Hits
 from preabridge.evaluation.metrics import Metric, answers_to
+from preabridge.evaluation.notes import RANKS_ONLY
 from preabridge.evaluation.serving import SERVING
 from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models import divergence
@@ -25,7 +26,7 @@ from preabridge.support.arrays import Floats
 from preabridge.support.seeds import model_seed
 
 USUAL = Yardstick()
-RANKS_ONLY = "It ranks items and predicts no ratings, so the metrics of predictions are empty."
+
 NEEDS_BLIND = (
     "A metric of lists needs blind forgery: add --blind, or blind=True. "
     "The thesis never forges a tested item, which would tell the model which items those are."

@@ -121,8 +121,8 @@ def _row(tally: Tally, design: Design, yardstick: Yardstick) -> dict[str, Any]:
 
 
 def _directions(metrics: Metrics) -> str:
-    distances = [metric.heading for metric in metrics.values() if metric.is_distance]
-    rising = [metric.heading for metric in metrics.values() if metric.higher_is_better]
+    distances = [metric.column.heading for metric in metrics.values() if metric.is_distance]
+    rising = [metric.column.heading for metric in metrics.values() if metric.column.higher_is_better]
     kind = "are distances" if len(distances) > 1 else "is a distance"
     only = "only " if len(rising) < len(metrics) else ""
     sentences = [f"{joined_by_and(distances)} {kind}: 0 is best."] if distances else []
@@ -149,7 +149,7 @@ def _reason(tally: Tally, values: Floats, metrics: Metrics) -> str:
     if tally.reasons:
         return f"Undefined{where(len(tally.reasons))}: {tally.reasons[0]}"
     return " ".join(
-        f"{metric.heading} is undefined{where(count)}: {metric.undefined_when}."
+        f"{metric.column.heading} is undefined{where(count)}: {metric.undefined_when}."
         for metric, column in zip(metrics.values(), values, strict=True)
         if tally.has(metric) and (count := int(np.count_nonzero(~np.isfinite(column))))
     )
@@ -182,7 +182,9 @@ def _add_tests(rows: list[dict[str, Any]], tallies: Sequence[Tally], baseline: T
             row[f"{name}_p"] = raw[position, metric]
             row[f"{name}_p_holm"] = adjusted[position, metric]
         row["notes"].append(method)
-        untested = [one.heading for name, one in metrics.items() if tally.has(one) and math.isnan(row[f"{name}_p"])]
+        untested = [
+            one.column.heading for name, one in metrics.items() if tally.has(one) and math.isnan(row[f"{name}_p"])
+        ]
         if untested and tally is not baseline and not tally.reasons:
             row["notes"].append(
                 f"No test of {', '.join(untested)}: a test needs both results defined, and two users with a value."

@@ -11,9 +11,10 @@ import pandas as pd
 
 from preabridge.errors import InputError, unknown_name
 from preabridge.evaluation.markup import BETTER, WORSE, Field, Grid, Page, latex, markdown, terminal
-from preabridge.evaluation.measures import ENDINGS, Measure
-from preabridge.evaluation.scoring import RANKS_ONLY
+from preabridge.evaluation.metrics import find_metric
+from preabridge.evaluation.notes import RANKS_ONLY
 from preabridge.evaluation.statistics import CONFIDENCE
+from preabridge.support.columns import SHARE, Column
 from preabridge.tabular.spreadsheet import csv_text
 
 NEEDED = ("algorithm", "engine", "engine_details", "design", "reason", "notes")
@@ -21,19 +22,10 @@ COUNTS = {"fallbacks": "Fallbacks", "cold_predictions": "Cold"}
 LABELS = ("mechanism", "algorithm")
 MEASURES = "measures"
 UNPRINTED = ("tested_users", "test_ratings", "relevant_users", "splits", "status", "baseline", MEASURES)
-KNOWN = {
-    *NEEDED,
-    *COUNTS,
-    *LABELS,
-    *UNPRINTED,
-    "mended",
-    "as_prea",
-    "seconds",
-}  # beside measures, any other column is the user's
-MENDING: dict[bool | None, str] = {
-    True: "PREA's bugs are mended.",
-    False: "PREA's bugs are not mended.",
-}
+# Beside these and the measures, any column is the user's.
+KNOWN = {*NEEDED, *COUNTS, *LABELS, *UNPRINTED, "mended", "as_prea", "seconds"}
+ENDINGS = ("_low", "_high", "_difference", "_p", "_p_holm")  # of the columns of a measure's interval and test
+MENDING: dict[bool | None, str] = {True: "PREA's bugs are mended.", False: "PREA's bugs are not mended."}
 LEVEL = round(1 - CONFIDENCE, 6)
 
 Row = dict[str, Any]
@@ -92,14 +84,15 @@ def _page(table: pd.DataFrame) -> Page:
     rows = _rows(table)
     declared = {one.name: one for row in rows for one in row.get(MEASURES) or ()}
 
-    def measure_named(name: str) -> Measure | None:
-        return declared.get(name) or Measure.of_metric(name)
+    def column_named(name: str) -> Column | None:
+        metric = find_metric(name)
+        return declared.get(name) or (metric.column if metric else None)
 
     def is_ours(name: str) -> bool:
         stems = (name.removesuffix(ending) for ending in ("", *ENDINGS))
-        return name in KNOWN or any(map(measure_named, stems))
+        return name in KNOWN or any(map(column_named, stems))
 
-    measures = [one for name in rows[0] if (one := measure_named(name))]
+    measures = [one for name in rows[0] if (one := column_named(name))]
     grids = [_scores(rows, measures, [name for name in rows[0] if not is_ours(name)])]
     if tested := [row for row in rows if any(_has_test(row, one) for one in measures)]:
         grids.append(_tests(tested, [one for one in measures if f"{one.name}_p_holm" in table]))
@@ -116,7 +109,7 @@ def _unit(row: Row) -> str:
     return "repeat" if MEASURES in row else "user"
 
 
-def _scores(rows: list[Row], measures: list[Measure], added: list[str]) -> Grid:
+def _scores(rows: list[Row], measures: list[Column], added: list[str]) -> Grid:
     offered = {"seconds": "Seconds", **({} if _only_of_lists(measures) else COUNTS)}
     extras = {name: heading for name, heading in offered.items() if name in rows[0]}
     cells = [
@@ -139,31 +132,37 @@ def _as_given(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _only_of_lists(measures: list[Measure]) -> bool:
+def _only_of_lists(measures: list[Column]) -> bool:
     """Counts of predictions then say nothing about the table."""
-    return bool(measures) and all(one.of_lists for one in measures)
+    return bool(measures) and all(one.role == "lists" for one in measures)
 
 
-def _has_test(row: Row, measure: Measure) -> bool:
+def _has_test(row: Row, measure: Column) -> bool:
     return row.get(f"{measure.name}_p_holm") is not None
 
 
-def _result(row: Row, measure: Measure) -> Field:
+def _text(measure: Column, value: float) -> str:
+    """A digit finer than on the report's page, to go with an interval."""
+    return f"{value:z,.2%}" if measure.unit == SHARE else f"{value:.4f}"
+
+
+def _result(row: Row, measure: Column) -> Field:
     name, mark = measure.name, ""
     if row[name] is None:
-        return Field("" if RANKS_ONLY in row["notes"] and measure.of_predictions else "undefined")
+        return Field("" if RANKS_ONLY in row["notes"] and measure.role == "predictions" else "undefined")
     if _has_test(row, measure) and row[f"{name}_p_holm"] < LEVEL and measure.higher_is_better is not None:
         mark = BETTER if (row[f"{name}_difference"] > 0) == measure.higher_is_better else WORSE
     high = row.get(f"{name}_high")
-    return Field(measure.text(row[name]), mark, "" if high is None else f"±{measure.text(high - row[name])}")
+    return Field(_text(measure, row[name]), mark, "" if high is None else f"±{_text(measure, high - row[name])}")
 
 
-def _tests(rows: list[Row], measures: list[Measure]) -> Grid:
-    def cell(row: Row, measure: Measure) -> Field:
+def _tests(rows: list[Row], measures: list[Column]) -> Grid:
+    def cell(row: Row, measure: Column) -> Field:
         if not _has_test(row, measure):
             return Field("no test")
-        gap, p_value = measure.difference(row[f"{measure.name}_difference"]), row[f"{measure.name}_p_holm"]
-        return Field(gap, detail="p<0.001" if p_value < 0.001 else f"p={p_value:.3f}")
+        gap, p_value = row[f"{measure.name}_difference"], row[f"{measure.name}_p_holm"]
+        text = f"{gap * 100:+z,.2f} points" if measure.unit == SHARE else f"{gap:+.4f}"
+        return Field(text, detail="p<0.001" if p_value < 0.001 else f"p={p_value:.3f}")
 
     baselines, labels = ", ".join(dict.fromkeys(row["baseline"] for row in rows)), _labels(rows[0])
     return Grid(
@@ -174,7 +173,7 @@ def _tests(rows: list[Row], measures: list[Measure]) -> Grid:
     )
 
 
-def _legend(rows: list[Row], measures: list[Measure], marked: bool) -> list[str]:
+def _legend(rows: list[Row], measures: list[Column], marked: bool) -> list[str]:
     lines = [f"Engine {row['engine']}: {row['engine_details']}." for row in rows if row["engine_details"]]
     if {"test_ratings", "tested_users", *COUNTS} <= rows[0].keys() and not _only_of_lists(measures):
         each = "Each algorithm" + (" that predicts" if any(RANKS_ONLY in row["notes"] for row in rows) else "")

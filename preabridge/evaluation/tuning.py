@@ -121,7 +121,7 @@ def tune(
     if table[name].isna().all():
         why = table["reason"].iloc[0] or f"{name} is undefined: {yardstick.metrics[name].undefined_when}."
         raise InputError(f"No setting has a result on the validation ratings. {why}")
-    best = table[name].argmax() if yardstick.metrics[name].higher_is_better else table[name].argmin()
+    best = table[name].argmax() if yardstick.metrics[name].column.higher_is_better else table[name].argmin()
     return Tuning(candidates[best].algorithm.default_label(), name, table)
 
 

@@ -9,8 +9,6 @@ from preabridge.data.matrix import Matrix
 from preabridge.privacy.profiles import NO_RISK, category_counts
 from preabridge.support.arrays import Counts, Floats, Mask
 
-GUARANTEED = "guaranteed_hidden"
-
 
 def identical_rows(ratings: Matrix) -> Counts:
     """A number for each user, shared by those with the same items and values. They count up in order of appearance."""

@@ -10,7 +10,7 @@ from preabridge.errors import InputError, fraction, unknown_name
 from preabridge.privacy.profiles import TARGETS
 from preabridge.privacy.selectors import SELECTORS
 from preabridge.privacy.values import FORGED_VALUES
-from preabridge.support.parameters import Parameter, number_in
+from preabridge.support.parameters import Parameter
 
 THESIS_RATES = tuple(step / 10 for step in range(1, 11))
 
@@ -55,15 +55,6 @@ class Keyword(Parameter):
                 "Bind anything else with functools.partial."
             )
         return float(value) if isinstance(self.default, float) and isinstance(value, int) else value
-
-
-def typed(text: str) -> int | float | str:
-    """What a value that was typed would be in a study file."""
-    if text.lower() in ("true", "false"):
-        return text.lower() == "true"
-    if math.isnan(number := number_in(text)):
-        return text
-    return int(text) if text.removeprefix("-").isdecimal() else number
 
 
 RHO, SIGMA = (

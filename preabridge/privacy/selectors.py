@@ -127,4 +127,3 @@ SELECTORS: dict[str, Selector] = {
     "plausible": WeightedDraw(trades_gain=False),
     "discreet": WeightedDraw(trades_gain=True),
 }
-THESIS_SELECTORS = ("random", "least-popular", "most-popular", "least-voted", "most-voted")

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from preabridge.report.styles import Style
 from preabridge.support.arrays import Floats, Mask
+from preabridge.support.columns import Column
 
 OUTLIER_RATIO = 6  # how far past the linear part the values must reach for a logarithmic part to be worth it
 LEAST_SPAN = 0.01  # of an axis, so that rounding noise is not drawn as an effect
@@ -22,7 +23,7 @@ SHADE = "#F1F1F1"
 
 
 @dataclass(frozen=True)
-class Squeeze:
+class LogTails:
     """A scale that is linear from -limit to limit (upwards without end if `below_only`), and logarithmic beyond."""
 
     limit: float
@@ -54,20 +55,20 @@ class Squeeze:
         return sorted(ticks)
 
 
-def loss_scale(losses: ArrayLike, limit: float | None = None) -> Squeeze | None:
+def loss_scale(losses: ArrayLike, limit: float | None = None) -> LogTails | None:
     """For losses in percent. Unless `limit` is given, it is 10, or 1 where most losses are smaller than that."""
     sizes = np.abs(np.asarray(losses, dtype=float))
     sizes = sizes[sizes > 0]
     if not sizes.size:
         return None
     limit = limit or (1 if np.median(sizes) < 1 else 10)
-    return Squeeze(limit) if sizes.max() > OUTLIER_RATIO * limit else None
+    return LogTails(limit) if sizes.max() > OUTLIER_RATIO * limit else None
 
 
-def risk_scale(reductions: ArrayLike) -> Squeeze | None:
+def risk_scale(reductions: ArrayLike) -> LogTails | None:
     """For reductions in percent, which end at 100 but have no floor."""
     values = np.asarray(reductions, dtype=float)
-    return Squeeze(20, below_only=True) if (values < -125).any() and (values > 10).any() else None
+    return LogTails(20, below_only=True) if (values < -125).any() and (values > 10).any() else None
 
 
 def tick_text(value: float, _position: object = None) -> str:
@@ -76,23 +77,23 @@ def tick_text(value: float, _position: object = None) -> str:
     return text.replace("-", "\N{MINUS SIGN}")
 
 
-def set_scale(axes: Axes, which: Literal["x", "y"], squeeze: Squeeze | None = None) -> None:
+def set_scale(axes: Axes, which: Literal["x", "y"], tails: LogTails | None = None) -> None:
     """Fit an axis to what has been drawn, and to zero. Logarithmic parts are shaded."""
     axis, extent = (axes.xaxis, axes.dataLim.intervalx) if which == "x" else (axes.yaxis, axes.dataLim.intervaly)
     drawn = np.append(extent[np.isfinite(extent)], 0)
     ends = np.array([drawn.min(), max(drawn.max(), drawn.min() + LEAST_SPAN)])
-    placed = squeeze.forward(ends) if squeeze else ends
+    placed = tails.forward(ends) if tails else ends
     padded = placed + 0.05 * np.ptp(placed) * np.array([-1, 1])
-    low, high = squeeze.inverse(padded) if squeeze else padded
-    if squeeze:
-        (axes.set_xscale if which == "x" else axes.set_yscale)("function", functions=(squeeze.forward, squeeze.inverse))
+    low, high = tails.inverse(padded) if tails else padded
+    if tails:
+        (axes.set_xscale if which == "x" else axes.set_yscale)("function", functions=(tails.forward, tails.inverse))
         shade = axes.axvspan if which == "x" else axes.axhspan
-        for start, end in [(low, -squeeze.limit), (squeeze.limit, squeeze.limit if squeeze.below_only else high)]:
+        for start, end in [(low, -tails.limit), (tails.limit, tails.limit if tails.below_only else high)]:
             if start < end:
                 shade(start, end, color=SHADE, linewidth=0, zorder=0)
     axes.set(**{f"{which}lim": (low, high)})
-    ticks = squeeze.ticks(low, high, LETTER_GAP * (which == "x")) if squeeze else _even_ticks(low, high, 6)
-    if which == "x" and not squeeze and sum(len(tick_text(tick)) for tick in ticks) > MOST_LETTERS:
+    ticks = tails.ticks(low, high, LETTER_GAP * (which == "x")) if tails else _even_ticks(low, high, 6)
+    if which == "x" and not tails and sum(len(tick_text(tick)) for tick in ticks) > MOST_LETTERS:
         ticks = _even_ticks(low, high, 3)
     axis.set_major_locator(FixedLocator(ticks))
     axis.set_major_formatter(tick_text)
@@ -108,10 +109,10 @@ def make_room(axes: Axes, x: ArrayLike, y: ArrayLike) -> None:
     axes.update_datalim([(np.nanmin(across), np.nanmin(up)), (np.nanmax(across), np.nanmax(up))])
 
 
-def curve(axes: Axes, x: ArrayLike, rows: pd.DataFrame, column: str, style: Style, unit: float = 100) -> None:
+def curve(axes: Axes, x: ArrayLike, rows: pd.DataFrame, column: Column, style: Style) -> None:
     """A column's mean, with its range over repeats as a band, and as a bar at any point that stands alone."""
     across = np.asarray(x, dtype=float)
-    mean, low, high = (rows[column + end].to_numpy() * unit for end in ("", "_min", "_max"))
+    mean, low, high = (rows[column.name + end].to_numpy() * column.factor for end in ("", "_min", "_max"))
     axes.plot(across, mean, **style.line())
     if (high > low).any():
         axes.fill_between(across, low, high, color=style.colour, alpha=style.band_opacity, linewidth=0)
@@ -121,12 +122,13 @@ def curve(axes: Axes, x: ArrayLike, rows: pd.DataFrame, column: str, style: Styl
             axes.vlines(across[alone], low[alone], high[alone], color=style.colour, linewidth=0.6)
 
 
-def crosses(axes: Axes, rows: pd.DataFrame, x: str, y: str, colour: str, y_unit: float = 100) -> None:
-    """The range over repeats of both columns, x in percent, as bars through each point."""
+def crosses(axes: Axes, rows: pd.DataFrame, horizontal: Column, vertical: Column, colour: str) -> None:
+    """The range over repeats of both columns, as bars through each point."""
+    x, y = horizontal.name, vertical.name
     known = rows.dropna(subset=[x, y])
     across = known[[f"{x}_min", y, f"{x}_max", y]].to_numpy()
     upright = known[[x, f"{y}_min", x, f"{y}_max"]].to_numpy()
-    bars = np.concatenate([across, upright]).reshape(-1, 2, 2) * (100, y_unit)
+    bars = np.concatenate([across, upright]).reshape(-1, 2, 2) * (horizontal.factor, vertical.factor)
     bars = bars[(bars[:, 0] != bars[:, 1]).any(axis=1)]
     if len(bars):
         axes.add_collection(LineCollection(list(bars), colors=colour, linewidths=0.5, alpha=0.7, zorder=1.5))

@@ -22,13 +22,13 @@ from matplotlib.transforms import Bbox
 from preabridge.report.axes import tick_text
 from preabridge.report.numbers import Table
 from preabridge.report.styles import COLUMN_WIDTH, MATPLOTLIB_SETTINGS, PAGE_WIDTH, Style
-from preabridge.report.wording import AT_FACE_VALUE
 
-LEFT, RIGHT, BELOW, PLOT_HEIGHT = 0.56, 0.1, 0.44, 1.45
+LEFT, RIGHT, BELOW, PLOT_HEIGHT = 0.68, 0.1, 0.5, 1.45
 LINE_HEIGHT, LETTER_WIDTH = 0.145, 0.062
 KEY_SAMPLE, KEY_ROW, COLOUR_BAR = 0.5, 0.16, 0.5
 MOST_PANELS = 12
 DOTS_PER_INCH, POINTS_PER_INCH = 300, 72
+AT_FACE_VALUE = "Risk takes the published ratings at face value."
 SHADING = "Axes are logarithmic where shaded."
 
 _SETTINGS_LOCK = threading.RLock()
@@ -212,8 +212,8 @@ def add_key(figure: Figure, key: dict[str, Style], top: float) -> None:
 
 def _fill(axes: Axes, panel: Panel, title: str, wide: float, high: float) -> None:
     axes.set_title(title)
-    axes.set_xlabel(panel.x_label)
-    axes.set_ylabel(panel.y_label)
+    axes.set_xlabel(wrapped(panel.x_label, wide + 2 * RIGHT, most_lines=2))
+    axes.set_ylabel(wrapped(panel.y_label, high + 0.3, most_lines=2))
     axes.xaxis.set_label_coords(0.5, -0.2 / high)
     axes.yaxis.set_label_coords(-0.36 / wide, 0.5)
     if panel.empty:

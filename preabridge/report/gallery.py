@@ -20,37 +20,39 @@ PANELS_WORTH_A_PROCESS = 25
 
 
 @dataclass(frozen=True)
-class Plate:
+class DrawnFigure:
     number: int
     name: str
     chart: Chart
     picture: Picture
 
 
-def draw_plates(charts: Sequence[Chart], footer: str, jobs: int) -> list[Plate]:
+def draw_figures(charts: Sequence[Chart], footer: str, jobs: int) -> list[DrawnFigure]:
     """All are drawn before any is written, so that an interrupted drawing leaves the earlier one whole."""
     processes = min(jobs, sum(len(chart.panels) for chart in charts) // PANELS_WORTH_A_PROCESS)
     pictures = in_processes(partial(render, footer=footer), charts, processes)  # matplotlib holds the GIL
-    plates: dict[str, Plate] = {}
+    drawings: dict[str, DrawnFigure] = {}
     for number, (chart, picture) in enumerate(zip(charts, pictures, strict=True), 1):
         name = re.sub(r"[^a-z0-9]+", "-", chart.name.lower())[:LONGEST_NAME].strip("-")
-        name = f"{name}_{number}" if name in plates else name
-        plates[name] = Plate(number, name, chart, picture)
-    return list(plates.values())
+        name = f"{name}_{number}" if name in drawings else name
+        drawings[name] = DrawnFigure(number, name, chart, picture)
+    return list(drawings.values())
 
 
-def write_plates(plates: Sequence[Plate], folder: Path) -> None:
+def write_figures(drawings: Sequence[DrawnFigure], folder: Path) -> None:
     """The captions list what is ours to replace: a user's own files in the folder are left alone."""
     captions = folder / CAPTIONS
     earlier = captions.read_bytes().splitlines() if captions.is_file() else []
-    stale = {line.partition(b",")[0].decode(errors="replace") for line in earlier} - {one.name for one in plates}
+    stale = {line.partition(b",")[0].decode(errors="replace") for line in earlier} - {one.name for one in drawings}
     for path in [*folder.glob("*.png"), *folder.glob("*.svg")]:
         if path.stem in stale:
             path.unlink()
-    listed = [plate for plate in plates if plate.chart.has_png]  # scripts count on both files of a listed figure
-    rows = [(plate.name, plate.chart.title, plate.chart.full_caption) for plate in listed]
+    listed = [
+        drawing for drawing in drawings if drawing.chart.has_png
+    ]  # scripts count on both files of a listed figure
+    rows = [(drawing.name, drawing.chart.title, drawing.chart.full_caption) for drawing in listed]
     write_csv(pd.DataFrame(rows, columns=["figure", "title", "caption"]), captions)
-    for plate in listed:
-        write_whole(folder / f"{plate.name}.png", plate.picture.png)
-    for plate in plates:
-        write_whole(folder / f"{plate.name}.svg", plate.picture.svg)
+    for drawing in listed:
+        write_whole(folder / f"{drawing.name}.png", drawing.picture.png)
+    for drawing in drawings:
+        write_whole(folder / f"{drawing.name}.svg", drawing.picture.svg)

@@ -10,19 +10,17 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from preabridge.report import wording
 from preabridge.report.axes import tick_text
 from preabridge.report.chart import Chart, Panel
-from preabridge.report.curve_sets import by_selector, privacy_curve_sets
 from preabridge.report.numbers import Table
-from preabridge.report.risks import Users
 from preabridge.report.styles import GREY, Palette
+from preabridge.results.curves import CurveSet, privacy_curve_sets
+from preabridge.results.results import Results
+from preabridge.results.users import BINS_PER_DECADE, ROUNDING_EDGES, PerturbingUsers
+from preabridge.results.wording import engines
 from preabridge.support.arrays import Floats
+from preabridge.support.columns import Column
 
-STEPS = {"suppression": ("sigma", "suppress_by"), "forgery": ("rho", "forge_by")}
-ROUNDING_EDGES = np.linspace(0, 0.25, 26)  # rounding moves a quota by a half at most
-LEAST_SHORTFALL = 0.01
-BINS_PER_DECADE = 3
 MOST_RATES = 10
 
 
@@ -32,43 +30,44 @@ class Bins(NamedTuple):
     ticks: dict[float, str]  # by their place among the bins
 
 
-def error_charts(summary: pd.DataFrame, palette: Palette, users: Users) -> Iterator[Chart]:
-    for curves in privacy_curve_sets(summary):
-        path, rate_label = curves.path()
-        drawn = []
-        for step, (rate, selector) in STEPS.items():
-            rows = path[path[rate] > 0].dropna(subset=f"rounding_error_{step}")
-            # A step's errors do not depend on the other step's selector, nor its rounding on either.
-            lines = {line[selector].iloc[0]: line for _, line in reversed(list(by_selector(rows)))}
-            for position, name in enumerate(rows[selector].unique()):
-                line = lines[name].iloc[::-1].iloc[:: math.ceil(len(lines[name]) / MOST_RATES)].iloc[::-1]
-                if position == 0:
-                    rounding = _rounding_bins(_errors(line, f"rounding_error_{step}", users))
-                    drawn.append(_shown(f"{step.title()}: rounding", rounding, line, rate_label, GREY))
-                colour = palette.selector((name, "")).colour
-                title = f"{step.title()}: shortfall{f', {name}' if name else ''}"
-                shortfall = _shortfall_bins(_errors(line, f"shortfall_error_{step}", users))
-                drawn.append(_shown(title, shortfall, line, rate_label, colour))
-        if drawn:
+def error_charts(results: Results, palette: Palette) -> Iterator[Chart]:
+    for curves in privacy_curve_sets(results.rows, results.columns):
+        if drawn := list(_histograms(curves, results.perturbing_users, palette)):
             yield Chart(
                 f"errors {curves.name}",
                 f"Histograms of users' errors under {curves.name}",
                 "One histogram for each rate, over the users who perturb, pooled over repeats; each is scaled to its "
                 "own tallest bar. Rounding error is what whole quotas lose of the tuple, and shortfall error is the "
                 "quota that the selector could not fill. Both are means over categories of a squared count.",
-                wording.engines(summary),
+                engines(results.rows),
                 [panel for panel, _ in drawn],
                 numbers=[table for _, table in drawn],
             )
 
 
-def _errors(line: pd.DataFrame, column: str, users: Users) -> list[Floats]:
-    stored = (users(cell, column) for cell in line["cell"])
-    return [values[~np.isnan(values)] for values in stored]
+def _histograms(curves: CurveSet, users: PerturbingUsers, palette: Palette) -> Iterator[tuple[Panel, Table]]:
+    """A step's errors do not depend on the other step's selector, nor its rounding on either."""
+    for selector in curves.columns.having("selector"):
+        if not (errors := [one for one in curves.errors if one.needs == selector.needs]):
+            continue
+        rounding, shortfall = errors
+        lines: dict[str, pd.DataFrame] = {}
+        for curve in curves.curves:
+            rows = curve.rows[curve.rows[selector.needs] > 0].dropna(subset=rounding.name)
+            if len(rows):
+                every = math.ceil(len(rows) / MOST_RATES)
+                lines.setdefault(rows[selector.name].iloc[0], rows.iloc[(len(rows) - 1) % every :: every])
+        for rows in list(lines.values())[:1]:
+            bins = _rounding_bins(users.rounding_counts(rows["cell"], rounding.name))
+            yield _shown(rounding.heading, bins, rows, curves.axis, GREY)
+        for name, rows in lines.items():
+            bins = _shortfall_bins(*users.shortfall_counts(rows["cell"], shortfall.name))
+            yield _shown(f"{shortfall.heading}, {name}", bins, rows, curves.axis, palette.selector([name]).colour)
 
 
-def _shown(title: str, bins: Bins, line: pd.DataFrame, rate_label: str, colour: str) -> tuple[Panel, Table]:
-    (counts, names, ticks), rates = bins, [tick_text(rate) for rate in line["rate"]]
+def _shown(title: str, bins: Bins, line: pd.DataFrame, axis: Column, colour: str) -> tuple[Panel, Table]:
+    counts, names, ticks = bins
+    rates = [tick_text(rate) for rate in line[axis.name]]
 
     def draw(axes: Axes) -> None:
         heights = 0.85 * counts / np.maximum(counts.max(axis=1, keepdims=True), 1)
@@ -81,8 +80,8 @@ def _shown(title: str, bins: Bins, line: pd.DataFrame, rate_label: str, colour: 
 
     rows = [[name, *(f"{count:,.0f}" for count in own)] for name, own in zip(names, counts.T, strict=True) if own.any()]
     cells = pd.DataFrame(rows, columns=["Error", *(f"At {rate}" for rate in rates)])
-    table = Table(f"{title}: users by error and rate, without empty bins", cells, wording.engines(line), 1)
-    return Panel(title, "Error (category tags, squared)", rate_label, draw), table
+    table = Table(f"{title}: users by error and rate, without empty bins", cells, engines(line), 1)
+    return Panel(title, "Error (category tags, squared)", axis.label, draw), table
 
 
 def _spans(edges: Floats) -> list[str]:
@@ -90,21 +89,12 @@ def _spans(edges: Floats) -> list[str]:
     return [f"{low} to {high}" for low, high in itertools.pairwise(rounded)]
 
 
-def _rounding_bins(errors: list[Floats]) -> Bins:
-    counts = [np.histogram(np.minimum(values, ROUNDING_EDGES[-1]), ROUNDING_EDGES)[0] for values in errors]
-    ticks: dict[float, str] = {place: tick_text(ROUNDING_EDGES[place]) for place in (0, 10, 20)}
-    return Bins(np.array(counts, dtype=float), _spans(ROUNDING_EDGES), ticks)
+def _rounding_bins(counts: Floats) -> Bins:
+    return Bins(counts, _spans(ROUNDING_EDGES), {place: tick_text(ROUNDING_EDGES[place]) for place in (0, 10, 20)})
 
 
-def _shortfall_bins(errors: list[Floats]) -> Bins:
-    """Logarithmic bins, after one for no shortfall and a gap."""
-    largest = max(values.max(initial=1) for values in errors)
-    decades = math.floor(math.log10(largest / LEAST_SHORTFALL)) + 1
-    edges = LEAST_SHORTFALL * np.logspace(0, decades, decades * BINS_PER_DECADE + 1)
-    counts = [
-        [np.sum(values == 0), 0, *np.histogram(np.maximum(values[values > 0], LEAST_SHORTFALL), edges)[0]]
-        for values in errors
-    ]
+def _shortfall_bins(counts: Floats, edges: Floats) -> Bins:
+    decades = len(edges) // BINS_PER_DECADE
     places = range(BINS_PER_DECADE, len(edges) - 1, BINS_PER_DECADE * math.ceil(decades / 5))
     ticks = {0.5: "0"} | {2 + place: tick_text(edges[place]) for place in places}
-    return Bins(np.array(counts, dtype=float), ["0", "", f"up to {edges[1]:.3g}", *_spans(edges[1:])], ticks)
+    return Bins(counts, ["0", "", f"up to {edges[1]:.3g}", *_spans(edges[1:])], ticks)

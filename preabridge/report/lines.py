@@ -5,17 +5,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from preabridge.report import wording
-from preabridge.report.curve_sets import (
-    by_selector,
-    curve_sets,
-    in_thesis,
-    perturbing,
-    selector_name,
-    settings,
-    variant,
-)
 from preabridge.report.styles import Palette, Style
+from preabridge.results.columns import MECHANISM, joined
+from preabridge.results.curves import by_selector, curve_sets, perturbing
+from preabridge.thesis.experiments import in_thesis
 
 MOST_NAMED = 30  # past this, a key would fill the figure, and names only the mechanisms
 
@@ -34,23 +27,24 @@ class Line:
 
 
 def families(rows: pd.DataFrame, palette: Palette) -> Iterator[tuple[str, Style, pd.DataFrame]]:
-    """The rows of each mechanism and rule for forged values, which share a colour and a mark."""
-    rows = perturbing(rows)
-    groups = rows.assign(thesis=in_thesis(rows)).groupby(["mechanism", "forged_values", "thesis"], sort=False)
-    for (mechanism, values, thesis), group in groups:
-        label = f"{mechanism} (thesis)" if thesis else variant(str(mechanism), str(values))
-        yield label, palette.mechanism(str(mechanism), str(values), in_thesis=bool(thesis)), group
+    """The rows of each variant of a mechanism, which share a colour and a mark."""
+    rows, columns = perturbing(rows), palette.columns
+    keys = [rows[name] for name in (MECHANISM, *columns.names("variant"))]
+    for (*_, is_thesis), group in rows.groupby([*keys, in_thesis(rows)], sort=False):
+        variant = columns.variant(group.iloc[0].to_dict())
+        label = f"{variant} (thesis)" if is_thesis else variant
+        yield label, palette.mechanism(variant, in_thesis=bool(is_thesis)), group
 
 
-def lines_of(summary: pd.DataFrame, palette: Palette) -> list[Line]:
-    found = []
-    for label, style, family in families(settings(summary), palette):
-        sets, several_selectors = curve_sets(family), len(list(by_selector(family))) > 1
-        paths = [(curves, *one) for curves in sets for one in by_selector(curves.line()[0])]
-        for step, (curves, pair, rows) in enumerate(paths):
-            held = curves.held if len(sets) > 1 else []
-            name = wording.joined(label, *held, selector_name(pair) if several_selectors else "")
-            found.append(Line(name, style.varied(step), rows[["cell"]]))
+def lines_of(rows: pd.DataFrame, palette: Palette) -> list[Line]:
+    found, columns = [], palette.columns
+    for label, style, family in families(rows.drop_duplicates(columns.setting), palette):
+        sets, several_selectors = list(curve_sets(family, columns)), len(by_selector(family, columns)) > 1
+        paths = [(curves, one) for curves in sets for one in by_selector(curves.line[0], columns)]
+        for step, (curves, one) in enumerate(paths):
+            fixed = curves.fixed if len(sets) > 1 else []
+            name = joined(label, *fixed, one.name if several_selectors else "")
+            found.append(Line(name, style.varied(step), one.rows[["cell"]]))
     return found
 
 

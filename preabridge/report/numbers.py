@@ -1,18 +1,18 @@
 """A table on the page, and the tables that hold figures' numbers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import pandas as pd
 
-from preabridge.privacy.attacks.interface import Gauge
-from preabridge.report import wording
+from preabridge.results.columns import SETTING_NAME
+from preabridge.results.wording import engines
+from preabridge.support.columns import Column
 
 LINE_LETTERS = 118  # across a printed page
 LEAST_LETTERS, MOST_LETTERS, GAP_LETTERS = 7, 28, 2  # of a column, beside what wraps
 
-Written = Callable[[float], str]
+Texts = dict[str, "pd.Series[str]"]  # by heading, and then by cell
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,29 +51,27 @@ def _letters(column: "pd.Series[str]") -> int:
     return min(max(longest, LEAST_LETTERS), MOST_LETTERS) + GAP_LETTERS
 
 
-def spanned(rows: pd.DataFrame, column: str, written: Written = wording.percent) -> "pd.Series[str]":
-    """By cell: the mean and, on a second line, the range over repeats where that differs."""
-    rows = rows.drop_duplicates("cell")
-    texts = []
-    for figures in rows.reindex(columns=[column, f"{column}_min", f"{column}_max"]).to_numpy(float).tolist():
-        mean, low, high = map(written, figures)
-        texts.append(mean if low == high else f"{mean}\n{low.removesuffix('%')} to {high.removesuffix('%')}")
-    return pd.Series(texts, rows["cell"].to_numpy(), dtype=object)
+def spanned(rows: pd.DataFrame, *columns: Column) -> Texts:
+    """Each mean and, on a second line, the range over repeats where that differs."""
+    rows, found = rows.drop_duplicates("cell"), {}
+    for column in columns:
+        texts = []
+        for figures in rows[[column.name, f"{column.name}_min", f"{column.name}_max"]].to_numpy(float).tolist():
+            mean, low, high = map(column.text, figures)
+            texts.append(mean if low == high else f"{mean}\n{low.removesuffix('%')} to {high.removesuffix('%')}")
+        found[column.heading] = pd.Series(texts, rows["cell"].to_numpy(), dtype=object)
+    return found
 
 
-def gauged(rows: pd.DataFrame, gauge: Gauge) -> dict[str, "pd.Series[str]"]:
-    return {gauge.heading: spanned(rows, gauge.column, partial(wording.reading, gauge))}
-
-
-def losses_by_algorithm(rows: pd.DataFrame, loss: str, metric: str) -> dict[str, "pd.Series[str]"]:
+def spanned_by_algorithm(rows: pd.DataFrame, column: Column) -> Texts:
     groups = rows.groupby("algorithm", sort=False)
-    return {f"{metric} loss, {algorithm}": spanned(own, loss, wording.loss) for algorithm, own in groups}
+    return {f"{column.heading}, {algorithm}": spanned(own, column)[column.heading] for algorithm, own in groups}
 
 
-def by_setting(rows: pd.DataFrame, columns: Mapping[str, "pd.Series[str]"]) -> list[Table]:
-    """A row for each setting, with columns that are by cell."""
-    settings = rows.drop_duplicates("cell")
-    cells = {heading: texts.reindex(settings["cell"], fill_value=wording.NOT_RUN) for heading, texts in columns.items()}
+def by_setting(rows: pd.DataFrame, columns: Texts) -> list[Table]:
+    """A row for each setting."""
+    settings = rows.drop_duplicates("cell").set_index("cell")[SETTING_NAME]
+    cells = {heading: texts.reindex(settings.index, fill_value="not run") for heading, texts in columns.items()}
     has_ranges = any("\n" in text for texts in cells.values() for text in texts)
     title = "Means over repeats, each with its lowest and highest repeat" if has_ranges else "By setting"
-    return [Table(title, pd.DataFrame({"Setting": wording.settings(settings), **cells}), wording.engines(rows), 1)]
+    return [Table(title, pd.DataFrame({"Setting": settings, **cells}), engines(rows), 1)]

@@ -10,9 +10,9 @@ from typing import Any
 import pandas as pd
 
 from preabridge.engines.rules import FORMAT_1, Rules
+from preabridge.privacy.mechanisms import MECHANISMS
+from preabridge.results.results import Results
 from preabridge.study.crossing import usual_ranking
-from preabridge.study.plan import OPTION_COLUMNS
-from preabridge.study.results import Results, own_parameters, points_of
 from preabridge.thesis.parts import PARTS, part_of
 
 GROUPLENS = "by GroupLens Research (Harper and Konstan, 2015, doi:10.1145/2827872)"
@@ -20,7 +20,7 @@ UNLISTED = ("algorithms", "sweeps", "times", "other_engines")  # in a stored def
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Rerun:
     command: str
     is_recorded: bool = False  # otherwise it has SOURCE for the data
     study_file: str = ""  # that it needs
@@ -35,33 +35,38 @@ def source_of(results: Results) -> str:
     return f"{data['name']}, whose hash begins {data['hash'][:12]}"
 
 
-def recipe_of(results: Results) -> Recipe:
+def revised_since(results: Results) -> list[str]:
+    """The mechanisms of ours whose stored cells are of another revision than this release computes."""
+    ours = {name: one for name, one in MECHANISMS.items() if name in results.finished_mechanisms}
+    return [name for name, one in ours.items() if results.info["revisions"].get(name, 1) != one.revision]
+
+
+def rerun_of(results: Results) -> Rerun:
     """The command that was typed or, for a study from Python or an earlier release, one that gives the same."""
     info, definition = results.info, results.info["definition"]
     rules, part = Rules(info["rules"]), part_of(info)
     if command := info["command"]:
         implied = part or rules is not FORMAT_1 or "--as-prea" in command
-        return Recipe(command if implied else f"{command} --as-prea", is_recorded=True)
+        return Rerun(command if implied else f"{command} --as-prea", is_recorded=True)
     engine = "" if info["engine"]["name"] == "builtin" else f" --engine {info['engine']['name']}"
     if part:
         name = next(name for name, one in PARTS.items() if one is part)
-        full = " --full" * (len(definition["sweeps"]) != len(part.sweeps))
-        return Recipe(f"preabridge reproduce --data SOURCE --part {name}{full} --seed {definition['seed']}{engine}")
+        full = "" if len(definition["sweeps"]) == len(part.sweeps) else " --full"
+        return Rerun(f"preabridge reproduce --data SOURCE --part {name}{full} --seed {definition['seed']}{engine}")
     keys = {key: value for key, value in definition.items() if key not in UNLISTED}
     rank_on = None if keys["rank_on"] == usual_ranking(rules) else keys["rank_on"]
     common = _lines(keys | {"rank_on": rank_on, "as_prea": rules.as_prea or None})
     text = "\n\n[[sweeps]]\n".join([common, *map(_lines, _sweeps(results))])
-    return Recipe(f"preabridge run study.toml --data SOURCE{engine}", study_file=text + "\n")
+    return Rerun(f"preabridge run study.toml --data SOURCE{engine}", study_file=text + "\n")
 
 
 def _sweeps(results: Results) -> Iterator[dict[str, Any]]:
     """From the settings themselves, since the stored sweeps do not say which mechanism took which values."""
-    points = pd.DataFrame(
-        [one | {"algorithms": json.dumps(one["algorithms"])} for one in points_of(results)], dtype=object
-    )
-    own = own_parameters(results.summary.columns)
+    points = pd.DataFrame(results.points, dtype=object)
+    points["algorithms"] = points["algorithms"].map(json.dumps)
+    own = results.columns.names("parameter")
     given = {name for sweep in results.info["definition"]["sweeps"] for name in sweep}
-    axes = [*(name for name in OPTION_COLUMNS if name in given), *own]
+    axes = [name for name in results.columns.setting if name in given or name in own]
     for (mechanism, algorithms), rows in points.groupby(["mechanism", "algorithms"], sort=False):
         distinct = rows.drop_duplicates(["mechanism", *axes])
         is_crossing = len(distinct) == math.prod(len(distinct[name].unique()) for name in axes)

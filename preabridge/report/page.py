@@ -3,38 +3,28 @@
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import jinja2
 
-from preabridge.report import tables, wording
+from preabridge.report import tables
 from preabridge.report.chart import Chart
 from preabridge.report.comparisons import attack_charts, changed_charts, frontier_charts, overview_charts
-from preabridge.report.findings import findings
-from preabridge.report.gallery import FOLDER, draw_plates, write_plates
+from preabridge.report.gallery import FOLDER, draw_figures, write_figures
 from preabridge.report.histograms import error_charts
 from preabridge.report.losses import list_charts, loss_charts, plane_charts
 from preabridge.report.numbers import Table
-from preabridge.report.origins import recipe_of, source_of
-from preabridge.report.overview import has_overview, overview_numbers
+from preabridge.report.origins import rerun_of, revised_since, source_of
 from preabridge.report.risks import risk_charts, user_charts
 from preabridge.report.styles import Palette
 from preabridge.report.thesis_page import thesis_page
-from preabridge.study.criterion import Criterion
-from preabridge.study.lineup import BENCHMARK
-from preabridge.study.results import (
-    Results,
-    criterion_of,
-    gauges_of,
-    judged_metrics,
-    list_metrics,
-    measuring,
-    perturbed_users,
-)
+from preabridge.results import wording
+from preabridge.results.columns import joined
+from preabridge.results.findings import findings
+from preabridge.results.results import Results
+from preabridge.study.benchmark import BENCHMARK
 from preabridge.support.files import write_whole
 from preabridge.support.wording import counted
-from preabridge.tabular.spreadsheet import write_csv
 
 MOST_FIGURES = 40  # in a section; the thesis's whole grid has 25 in its longest
 READING = (
@@ -61,13 +51,15 @@ def write_report(results: Results, jobs: int = 1) -> Path:
     footer = f"Data: {data['name']}. Rules: {results.info['rules']}. {extent}"
     sections = [(one, [part for chart in one.charts for part in chart.parts()]) for one in _sections(results)]
     own, thesis = [chart for _, charts in sections for chart in charts[:MOST_FIGURES]], thesis_page(results)
-    gallery = draw_plates([*own, *(thesis.charts if thesis else ())], footer, jobs)
+    gallery = draw_figures([*own, *(thesis.charts if thesis else ())], footer, jobs)
     unplaced, drawn = iter(gallery), []
     for section, charts in sections:
-        plates = [next(unplaced) for _ in charts[:MOST_FIGURES]]
+        drawings = [next(unplaced) for _ in charts[:MOST_FIGURES]]
         shown = list(section.tables)
-        if plates or shown:
-            drawn.append(vars(section) | {"plates": plates, "tables": shown, "undrawn": len(charts) - len(plates)})
+        if drawings or shown:
+            drawn.append(
+                vars(section) | {"drawings": drawings, "tables": shown, "undrawn": len(charts) - len(drawings)}
+            )
 
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "templates"),
@@ -79,20 +71,19 @@ def write_report(results: Results, jobs: int = 1) -> Path:
     templates.filters |= {"base64": lambda content: b64encode(content).decode(), "counted": counted}
     page = templates.get_template("report.html").render(
         info=results.info,
-        rules=wording.rules(results),
+        rules=wording.rules(results.info),
         source=source_of(results),
-        recipe=recipe_of(results),
-        findings=findings(results),
+        rerun=rerun_of(results),
+        findings=findings(results, revised_since(results)),
+        terms=[one for one in results.columns.having("rate", "parameter") if one.meaning],
         unfinished=results.missing_cells > 0,
         sections=drawn,
         thesis=thesis,
-        plates={plate.name: plate for plate in gallery},
+        drawings={drawing.name: drawing for drawing in gallery},
         figures_folder=FOLDER,
         most_rows=tables.MOST_ROWS,
     )
-    if len(results.summary) and has_overview(results):
-        write_csv(overview_numbers(results).assign(rules=results.info["rules"]), results.folder / "overview.csv")
-    write_plates(gallery, results.folder / FOLDER)
+    write_figures(gallery, results.folder / FOLDER)
     write_whole(results.folder / "report.html", page.encode())
     return results.folder / "report.html"
 
@@ -105,34 +96,29 @@ def _sections(results: Results) -> Iterator[Section]:
     yield Section("provenance", "Provenance", tables=tables.provenance(results))
 
 
-def _ranking(criteria: list[Criterion]) -> str:
-    gauges = (one.gauge for one in criteria)
-    return next((wording.joined(f'Settings are ranked by "{one.heading}"', one.meaning) + "." for one in gauges), "")
-
-
 def _figure_sections(results: Results) -> Iterator[Section]:
-    summary, rated = results.summary, measuring(results, "rmse")
-    palette = Palette(summary)
-    users = partial(perturbed_users, results.folder.resolve())
-    criteria = [one for name in judged_metrics(results) if (one := criterion_of(results, metric=name))]
-    if has_overview(results):
+    palette, has_overview = Palette(results), results.overview.is_wanted
+    if has_overview:
         yield Section("overview", "Overview", READING, overview_charts(results, palette), tables.overview(results))
         if results.info["kind"] == BENCHMARK:
             return
-    yield Section(
-        "frontier",
-        "Privacy against accuracy",
-        f"{_ranking(criteria)} {READING * (not has_overview(results))}",
-        (chart for one in criteria for chart in frontier_charts(measuring(results, one.metric), palette, one)),
-        tables.trade_offs(results, criteria),
-        leads_with_tables=True,
-    )
+    if results.has_privacy:
+        trades = [results.trade_off(metric=metric.name) for metric in results.metrics]
+        ranking = joined(f'Settings are ranked by "{trades[0].privacy.heading}"', trades[0].privacy.meaning)
+        yield Section(
+            "frontier",
+            "Privacy against accuracy",
+            f"{ranking}." if has_overview else f"{ranking}. {READING}",
+            (chart for trade in trades for chart in frontier_charts(trade, palette)),
+            tables.trade_offs(results, trades),
+            leads_with_tables=True,
+        )
     yield Section(
         "changed",
         "Ratings really changed",
         "Mechanisms count their strength in different units: the thesis's rates count category tags, and the direct "
         "mechanisms' count ratings. The share of ratings changed puts all mechanisms on one axis.",
-        changed_charts(summary, rated, palette),
+        changed_charts(results, palette),
     )
     if results.info["data"]["categories"]:
         yield Section(
@@ -140,22 +126,22 @@ def _figure_sections(results: Results) -> Iterator[Section]:
             "Promised and realised risk",
             "The thesis reports the risk promised by its tuples, which say how much to change in each category. "
             "Whole items are then forged or suppressed, and an observer sees the risk of the ratings that result.",
-            risk_charts(summary, palette),
+            risk_charts(results, palette),
         )
-        yield Section("users", "Individual users", charts=user_charts(summary, palette, users))
+        yield Section("users", "Individual users", charts=user_charts(results, palette))
     yield Section(
         "attacks",
         "Attacks",
         "Of the users whom it judges, an attacker sees only the published ratings. link also knows a few real ones.",
-        attack_charts(summary, palette, gauges_of(results)),
+        attack_charts(results, palette),
     )
-    yield Section("loss", "Loss against rate", charts=loss_charts(rated, palette))
+    yield Section("loss", "Loss against rate", charts=loss_charts(results, palette))
     yield Section(
         "lists",
         "Top-N lists",
-        f"{wording.serving(results)} Loss is the fall in the metric, relative to the unperturbed ratings.",
-        list_charts(summary, list_metrics(results), palette),
+        f"{wording.serving(results.info)} Loss is the fall in the metric, relative to the unperturbed ratings.",
+        list_charts(results, palette),
         tables.lists(results),
     )
-    yield Section("planes", "Loss over both rates", charts=plane_charts(rated))
-    yield Section("errors", "Rounding and shortfall errors", charts=error_charts(summary, palette, users))
+    yield Section("planes", "Loss over both rates", charts=plane_charts(results))
+    yield Section("errors", "Rounding and shortfall errors", charts=error_charts(results, palette))

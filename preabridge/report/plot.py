@@ -5,20 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 import matplotlib
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from preabridge.errors import InputError
 from preabridge.evaluation import statistics
-from preabridge.evaluation.measures import Measure
-from preabridge.report import wording
 from preabridge.report.chart import DOTS_PER_INCH, add_key, key_layout, own_settings, wrapped
 from preabridge.report.lines import Series, key_of, series_of
-from preabridge.report.selection import measure_of
 from preabridge.report.styles import Palette, Style, nth_style
-from preabridge.study.results import Results, by_repeat
+from preabridge.results.results import Results
+from preabridge.results.wording import engines
+from preabridge.support.columns import Column
 
 NARROWEST, WIDEST = 2, 20  # inches
 NARROWEST_PANEL = 1.6
@@ -35,7 +33,7 @@ class PaperFigure(Figure):
 
 
 def plot(results: Results, rows: pd.DataFrame, x: str, y: str, width: float) -> Figure:
-    across, up = measure_of(results, x), measure_of(results, y)
+    across, up = results.selection.column(x), results.selection.column(y)
     if not NARROWEST <= width <= WIDEST:
         raise InputError(f"The width is in inches, from {NARROWEST} to {WIDEST}, not {width}.")
     rows = rows.assign(**_placed(results, rows, across, "x"), **_placed(results, rows, up, "y"))
@@ -43,25 +41,24 @@ def plot(results: Results, rows: pd.DataFrame, x: str, y: str, width: float) -> 
     if defined.empty:
         raise InputError(f"None of these results has both {x} and {y}.")
     rows = rows[rows["algorithm"].isin(defined["algorithm"]) & rows["mechanism"].isin(defined["mechanism"])]
-    panels, key = _panels(
-        rows, Palette(results.summary), any(one.of_lists or one.of_predictions for one in (across, up))
-    )
+    by_algorithm = any(one.role in ("predictions", "lists") for one in (across, up))
+    panels, key = _panels(rows, Palette(results), by_algorithm)
     if len(panels) > MOST_PANELS:
         raise InputError(f"That needs {len(panels)} panels, and a figure holds {MOST_PANELS}. Choose some algorithms.")
-    bars = f" Bars: {statistics.CONFIDENCE:.0%} intervals." * (results.info["definition"]["repeats"] > 1)
-    footer = f"Engine: {wording.engines(rows)}.{bars}{' Unfinished run.' * bool(results.missing_cells)}"
+    footer = f"Engine: {engines(rows)}."
+    if results.info["definition"]["repeats"] > 1:
+        footer += f" Bars: {statistics.CONFIDENCE:.0%} intervals."
+    if results.missing_cells:
+        footer += " Unfinished run."
     with own_settings():
         return _compose(panels, key if len(key) > 1 else {}, across, up, width, footer)
 
 
-def _placed(results: Results, rows: pd.DataFrame, measure: Measure, axis: str) -> dict[str, Any]:
+def _placed(results: Results, rows: pd.DataFrame, column: Column, axis: str) -> dict[str, Any]:
     """Where each row goes along one axis, and how far its interval reaches on either side."""
-    unit = 100 if measure.is_share else 1
-    means = rows[measure.name].astype(float).replace(math.inf, math.nan)
-    reach = np.zeros(len(rows))
-    if measure.name not in wording.setting_columns(rows.columns):
-        reach = np.array([np.ptp(statistics.interval(own)) / 2 for own in by_repeat(results, rows, measure.name)])
-    return {f"_{axis}": means * unit, f"_{axis}_reach": np.nan_to_num(reach) * unit}
+    means = rows[column.name].astype(float).replace(math.inf, math.nan)
+    reach = 0 if column.name in results.columns.setting else results.runs.half_intervals(rows, column)
+    return {f"_{axis}": means * column.factor, f"_{axis}_reach": reach * column.factor}
 
 
 def _panels(
@@ -83,7 +80,7 @@ def _panels(
 
 
 def _compose(
-    panels: dict[str, list[Series]], key: dict[str, Style], across: Measure, up: Measure, width: float, footer: str
+    panels: dict[str, list[Series]], key: dict[str, Style], across: Column, up: Column, width: float, footer: str
 ) -> Figure:
     columns = min(len(panels), max(1, int(width / NARROWEST_PANEL)))
     rows = math.ceil(len(panels) / columns)
@@ -100,10 +97,9 @@ def _compose(
         axes = figure.add_subplot(rows, columns, place + 1, sharex=first, sharey=first)
         axes.set_title(wrapped(title, width / columns - 0.3))
         _draw(axes, series)
-    labels = [one.heading + " (%)" * one.is_share for one in (across, up)]
     for place, axes in enumerate(figure.axes):
-        axes.set_xlabel(wrapped(labels[0], width / columns - 0.3) if place + columns >= len(panels) else "")
-        axes.set_ylabel(wrapped(labels[1], 0.7 * width / columns) if place % columns == 0 else "")
+        axes.set_xlabel(wrapped(across.label, width / columns - 0.3) if place + columns >= len(panels) else "")
+        axes.set_ylabel(wrapped(up.label, 0.7 * width / columns) if place % columns == 0 else "")
         axes.tick_params(labelsize=7, length=2, pad=2, labelleft=place % columns == 0)
     return figure
 
@@ -112,13 +108,5 @@ def _draw(axes: Axes, series: list[Series]) -> None:
     for style, path in series:
         axes.plot(path["_x"], path["_y"], **replace(style, width=0.9).line())
         if path[["_y_reach", "_x_reach"]].any(axis=None):
-            axes.errorbar(
-                path["_x"],
-                path["_y"],
-                path["_y_reach"],
-                path["_x_reach"],
-                fmt="none",
-                color=style.colour,
-                elinewidth=0.5,
-                alpha=0.6,
-            )
+            bars = path["_x"], path["_y"], path["_y_reach"], path["_x_reach"]
+            axes.errorbar(*bars, fmt="none", color=style.colour, elinewidth=0.5, alpha=0.6)

@@ -1,14 +1,15 @@
 """The look of figures. Colours are Okabe and Ito's, safe for colour-blind readers; marks tell series apart in grey."""
 
 import itertools
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import pandas as pd
+from preabridge.results.columns import MECHANISM
+from preabridge.results.curves import Curve
+from preabridge.results.results import JOURNAL_COLUMN, Results
 
-from preabridge.report.curve_sets import variant
-
-COLUMN_WIDTH, PAGE_WIDTH = 3.4, 6.9  # a journal's, in inches
+COLUMN_WIDTH, PAGE_WIDTH = JOURNAL_COLUMN, 6.9  # inches
 BLACK, GREY = "#000000", "#777777"
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
 COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, GREY)
@@ -16,18 +17,7 @@ MARKERS = ("o", "s", "^", "v", "D", "P", "X", "*", "<", ">", "p", "d")
 PATTERNS = ((4, 1.5), (1, 1), (5, 1, 1, 1), (2, 2), (6, 1, 1, 1, 1, 1), (9, 2), (1, 3))
 DASHES: tuple[Any, ...] = ("-", *((0, pattern) for pattern in PATTERNS))
 
-# A name's place fixes its look, so that it is the same in every study.
-SELECTORS = ("random", "least-popular", "least-voted", "most-popular", "most-voted", "plausible")
-MECHANISMS = (
-    "optimal-forgery",
-    "optimal-suppression",
-    "optimal-both",
-    "random-forgery",
-    "random-suppression",
-    "direct-forgery",
-    "direct-suppression",
-    "direct-both",
-)
+COLOUR_MAP = "cividis"  # even in lightness, so it reads in grey
 
 MATPLOTLIB_SETTINGS = {
     "font.size": 8,
@@ -93,32 +83,50 @@ class Style:
         return replace(self, dashes="none")
 
 
+METRIC_STYLES = {"mae": Style(BLACK, "x"), "rmse": Style(GREY, "+", (0, (4, 1.5)))}
+
+
 def nth_style(colour: int, marker: int, dashes: int) -> Style:
     return Style(COLOURS[colour % len(COLOURS)], MARKERS[marker % len(MARKERS)], DASHES[dashes % len(DASHES)])
 
 
 class Palette:
-    """Gives each selector and mechanism of a study one look for all its figures."""
+    """Gives each selector and mechanism of a study one look for all its figures.
 
-    def __init__(self, summary: pd.DataFrame) -> None:
-        self._selectors = list(dict.fromkeys(filter(None, [*SELECTORS, *summary["suppress_by"], *summary["forge_by"]])))
-        used = dict.fromkeys(map(variant, summary["mechanism"], summary["forged_values"]))
-        self._places = {name: place for place, name in enumerate(MECHANISMS) if name in used}
-        # Other forged values, and users' own mechanisms, take the looks that this study leaves free.
+    A name's place among its column's choices fixes its look, so that it is the same in every study.
+    """
+
+    def __init__(self, results: Results) -> None:
+        self.columns = columns = results.columns
+        self._selectors = [
+            name for one in columns.having("selector") for name in (*one.choices, *results.rows[one.name])
+        ]
+        self._selectors = list(dict.fromkeys(self._selectors))
+        settings = results.rows[columns.setting].to_dict("records")
+        used = dict.fromkeys(map(columns.variant, settings))
+        fixed = columns[MECHANISM].choices[: len(COLOURS)]
+        self._places = {name: place for place, name in enumerate(fixed) if name in used}
+        # The rest, such as users' own mechanisms, take the looks that this study leaves free.
         free = (place for place in itertools.count() if place not in self._places.values())
         for name in used:
             if name not in self._places:
                 self._places[name] = next(free)
 
-    def selector(self, pair: tuple[str, str]) -> Style:
-        """In a pair, suppression sets the colour and the mark, and forgery the dashes."""
-        if not any(pair):
+    def selector(self, selectors: Sequence[str]) -> Style:
+        """Of two, the first sets the colour and the mark, and the second the dashes."""
+        if not selectors:
             return Style(GREY, "o")
-        suppress_by, forge_by = pair
-        first = self._selectors.index(suppress_by or forge_by)
-        return nth_style(first, first, self._selectors.index(forge_by or suppress_by))
+        first, last = self._selectors.index(selectors[0]), self._selectors.index(selectors[-1])
+        return nth_style(first, first, last)
 
-    def mechanism(self, mechanism: str, forged_values: str, *, in_thesis: bool) -> Style:
-        place = self._places[variant(mechanism, forged_values)]
+    def selector_key(self, curves: Iterable[Curve]) -> dict[str, Style]:
+        """Single selectors, then pairs. One selector in both steps looks as it does alone, and is listed once."""
+        names: dict[Style, str] = {}
+        for curve in sorted(curves, key=lambda one: len(one.selectors)):
+            names.setdefault(self.selector(curve.selectors), curve.name)
+        return {name: style for style, name in names.items() if name}
+
+    def mechanism(self, variant: str, *, in_thesis: bool) -> Style:
+        place = self._places[variant]
         style = nth_style(place, place, place // len(COLOURS))
         return replace(style, hollow=in_thesis, width=0.7, band_opacity=0.08)

@@ -18,9 +18,10 @@ from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models.interface import Recommender
 from preabridge.privacy.attacks import run_attack
 from preabridge.privacy.attacks.interface import Attack
-from preabridge.privacy.identical import GUARANTEED, guaranteed_hidden
+from preabridge.privacy.identical import guaranteed_hidden
 from preabridge.privacy.perturb import Perturbation, apply
 from preabridge.privacy.setting import Setting
+from preabridge.study.columns import GUARANTEE
 from preabridge.study.store import CellRecord, pack_users
 from preabridge.support.seeds import repeat_seed
 from preabridge.user_code.modules import UsedModules, noting_modules
@@ -32,7 +33,7 @@ _splitting = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Kept:
+class Computed:
     """What earlier runs computed of a cell."""
 
     measures: Mapping[str, Any] = field(default_factory=dict)
@@ -51,7 +52,7 @@ class Cell:
     repeat: int
     key: str
     algorithms: tuple[str, ...]
-    kept: Kept = field(default=Kept(), compare=False, repr=False)
+    computed: Computed = field(default=Computed(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -90,16 +91,16 @@ class CellRunner:
             with noting_modules(self.settings[cell.key].mechanism, used):
                 hidden = self.perturb(cell)
             guaranteed = guaranteed_hidden(hidden.original, hidden.split.train_matrix, hidden.by_user["perturbed"])
-            measures = hidden.summary | {GUARANTEED: guaranteed}
-            kept = cell.kept if cell.kept.agrees_with(measures) else Kept()
-            measures |= kept.measures
-            for attack in (one for one in self.attacks if one.label not in kept.attacks):
+            measures = hidden.summary | {GUARANTEE.name: guaranteed}
+            computed = cell.computed if cell.computed.agrees_with(measures) else Computed()
+            measures |= computed.measures
+            for attack in (one for one in self.attacks if one.label not in computed.attacks):
                 with noting_modules(attack, used):
                     measures |= run_attack(attack, hidden, seed)
         except Exception as error:
             return self.failure(cell, error)
         scores = {
-            label: kept.scores.get(label) or self._score(hidden.split, label, seed, stop, used)
+            label: computed.scores.get(label) or self._score(hidden.split, label, seed, stop, used)
             for label in cell.algorithms
         }
         return CellRecord(cell.repeat, cell.key, measures, scores, pack_users(hidden.by_user), used)

@@ -7,8 +7,8 @@ from preabridge.engines.rules import Rules
 from preabridge.errors import InputError
 from preabridge.privacy.options import OPTIONS, RANK_ON
 from preabridge.privacy.setting import USUAL_RANKING
-from preabridge.study.sweep import DEFAULTS, Sweep, as_list, varied_in
-from preabridge.support.parameters import Values
+from preabridge.study.sweep import DEFAULTS, Sweep, varied_in
+from preabridge.support.parameters import Values, as_list
 from preabridge.support.wording import joined_by_and
 
 

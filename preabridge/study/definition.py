@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from preabridge.data.dataset import THESIS_TRAIN_RATIO, Dataset
@@ -16,11 +16,9 @@ from preabridge.evaluation.yardstick import Yardstick
 from preabridge.privacy.attacks.interface import Attack
 from preabridge.privacy.profiles import check_size
 from preabridge.study.cells import CellRunner
+from preabridge.study.declared import TAKEN_NAMES, declared_columns
 from preabridge.study.plan import Plan
-from preabridge.study.results import DETAILS, MEASURED
 from preabridge.thesis.experiments import is_movielens_100k
-
-TAKEN_NAMES = {*MEASURED, *DETAILS, "repeat", "repeats", "mechanism", "algorithm", "algorithms", "engine", "mended"}
 
 
 @dataclass(frozen=True)
@@ -128,7 +126,9 @@ class Definition:
                 "is_movielens_100k": is_movielens_100k(data),
             },
         }
-        return {"identity": identity, "info": info, "points": plan.points, "user_ids": data.user_ids.tolist()}
+        columns = [asdict(one) for one in declared_columns(plan, self.yardstick.metrics, self.attacks)]
+        facts = {"identity": identity, "info": info, "columns": columns}
+        return facts | {"points": plan.points, "user_ids": data.user_ids.tolist()}
 
     def _unusual(self, data: Dataset) -> dict[str, Any]:
         """Each is None where the study does the usual thing, which is what a store that does not name it did."""

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
+from preabridge.study.contents import StoreContents
 from preabridge.study.migration import SHORT_DIGEST
-from preabridge.study.survey import Survey
 from preabridge.user_code.modules import edited
 
 Facts = Mapping[str, Any]
@@ -20,19 +20,19 @@ HASHED = ("data", "times", "engine", "attributes")
 MOST_LISTED = 6
 
 
-class Held:
+class StoredStudy:
     """A stored study beside the `wanted` one."""
 
-    def __init__(self, survey: Survey, wanted: Facts) -> None:
-        self.survey, self.wanted = survey, wanted
-        self.identity: dict[str, Any] = survey.facts["identity"]
+    def __init__(self, contents: StoreContents, wanted: Facts) -> None:
+        self.contents, self.wanted = contents, wanted
+        self.identity: dict[str, Any] = contents.facts["identity"]
 
     @cached_property
     def lacking(self) -> set[str]:
         """The keys of the wanted cells of which something is left to compute."""
         old, new = self.identity, self.wanted["identity"]
         measures_all = old["attacks"] == new["attacks"] and old.get("metrics") == new["metrics"]
-        done = {place: cell.results for place, cell in self.survey.cells.items() if measures_all}
+        done = {place: cell.results for place, cell in self.contents.cells.items() if measures_all}
         repeats = range(1, new["repeats"] + 1)
         pairs = pairs_in(self.wanted["points"])
         return {key for key, label in pairs if any(label not in done.get((repeat, key), ()) for repeat in repeats)}
@@ -40,13 +40,13 @@ class Held:
     @cached_property
     def outdated(self) -> dict[str, int]:
         """The mechanisms whose results here are of another revision than this release computes, with that revision."""
-        keys = {key for (_, key), cell in self.survey.cells.items() if cell.results}
-        return {name: stored for name, stored in self._revised.items() if any(is_of(key, [name]) for key in keys)}
+        keys = {key for (_, key), cell in self.contents.cells.items() if cell.results}
+        return {name: revision for name, revision in self._revised.items() if any(is_of(key, [name]) for key in keys)}
 
     @cached_property
     def _revised(self) -> dict[str, int]:
         now = self.wanted["identity"]["revisions"]
-        return {name: stored for name in now if (stored := self.identity["revisions"].get(name, 1)) != now[name]}
+        return {name: revision for name in now if (revision := self.identity["revisions"].get(name, 1)) != now[name]}
 
     @cached_property
     def differences(self) -> list[str]:
@@ -69,7 +69,9 @@ class Held:
         old, new = self.identity, self.wanted["identity"]
         unchanged = {label for label, _ in _algorithms(old).items() & _algorithms(new).items()}
         asked = {(key, label) for key, label in pairs_in(self.wanted["points"]) if label in unchanged}
-        results = [(repeat, key, label) for (repeat, key), cell in self.survey.cells.items() for label in cell.results]
+        results = [
+            (repeat, key, label) for (repeat, key), cell in self.contents.cells.items() for label in cell.results
+        ]
         measures_all = old["attacks"].items() <= new["attacks"].items()
         measures_all &= set(old.get("metrics") or ()) <= set(new["metrics"] or ())
         return not self._conflicts and all(
@@ -91,15 +93,15 @@ class Held:
 
     def _pairings(self) -> list[str]:
         """Where the same algorithms are run in other sweeps."""
-        old, new = pairs_in(self.survey.facts.get("points", ())), pairs_in(self.wanted["points"])
+        old, new = pairs_in(self.contents.facts.get("points", ())), pairs_in(self.wanted["points"])
         shared = {key for key, _ in old} & {key for key, _ in new}
         labels = sorted({label for key, label in old ^ new if key in shared})
         return [f"{label} is run at other points" for label in labels]
 
     def _settings(self) -> list[str]:
-        if not {"points", "info"} <= self.survey.facts.keys():  # lost to damage
+        if not {"points", "info"} <= self.contents.facts.keys():  # lost to damage
             return ["not the same"] * (self.identity["settings"] != self.wanted["identity"]["settings"])
-        both = self.survey.facts, self.wanted
+        both = self.contents.facts, self.wanted
         old, new = ({_setting(point, self._revised) for point in facts["points"]} for facts in both)
         if old == new:
             return []

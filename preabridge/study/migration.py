@@ -2,18 +2,20 @@
 
 Format 2 adds the study's rules, which algorithms are mended, and each mechanism's revision (1 where none is named). It
 knows a user's code by one digest. Format 1 named it by another, which docstrings moved, and kept ours in `own_code`.
+It also holds its columns. Nothing here asks today's algorithms, mechanisms or attacks, so an old store outlives them.
 """
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from importlib.resources import files
 from typing import Any
 
-from preabridge.engines.algorithms import ALGORITHMS
-from preabridge.engines.rules import FORMAT_1
 from preabridge.support.parameters import split_text
 
 SHORT_DIGEST = 12  # as in a cell's key
+PREAS_IN_FORMAT_1 = "const avg useravg itemavg random userbased itembased slopeone regsvd nmf pmf bpmf nlpmf npca rank"
+PREAS_IN_FORMAT_1 += " sgllorma spllorma"
 
 
 def is_format_1(facts: Mapping[str, Any]) -> bool:
@@ -24,7 +26,7 @@ def migrated(facts: Mapping[str, Any]) -> dict[str, Any]:
     """Any but the identity may have been lost to damage."""
     upgraded: dict[str, Any] = json.loads(redigested(json.dumps(facts), facts["identity"]))
     identity = upgraded["identity"]
-    identity |= {"rules": FORMAT_1.value, "revisions": {}}
+    identity |= {"rules": "format-1", "revisions": {}}
     if identity.pop("own_code", None) is None and _names_own_code(upgraded):
         identity["unknown_code"] = True
     if "info" in upgraded:
@@ -47,5 +49,20 @@ def _names_own_code(facts: Mapping[str, Any]) -> bool:
 
 
 def _mended(identity: str) -> bool | None:
-    name = identity.partition(":")[0]
-    return ALGORITHMS[name](name, split_text(identity)[1], FORMAT_1).mended if name in ALGORITHMS else None
+    if identity.partition(":")[0] not in PREAS_IN_FORMAT_1.split():
+        return None
+    return split_text(identity)[1].get("mended") == "true"
+
+
+def columns_before_stored(definition: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Those of a study whose store holds none, from what preabridge 0.1 could measure.
+
+    The file has them by metric or attack, with {argument} for the rest of a label such as ndcg@10 or infer:gender.
+    """
+    known = json.loads(files(__package__).joinpath("format_1_columns.json").read_text(encoding="utf-8"))
+    labels = ["every study", *definition.get("metrics", ()), *definition["attacks"]]
+    for start, columns in known.items():
+        for label in labels:
+            if label == start or (start.endswith((":", "=", "@")) and label.startswith(start)):
+                argument = json.dumps(label.removeprefix(start))[1:-1]
+                yield from json.loads(json.dumps(columns).replace("{argument}", argument))

@@ -4,28 +4,30 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from preabridge.privacy.attacks.interface import Attack
-from preabridge.privacy.attacks.own import PREFIX
-from preabridge.privacy.identical import GUARANTEED
-from preabridge.study.cells import Cell, Kept
-from preabridge.study.differences import Held, is_of
+from preabridge.study.cells import Cell, Computed
+from preabridge.study.columns import GUARANTEE
+from preabridge.study.differences import StoredStudy, is_of
 from preabridge.study.store import CellRecord, Store
+from preabridge.support.columns import OWN_ATTACK
 
 
-def take_over(store: Store, donors: Sequence[Held], cells: Sequence[Cell], attacks: Sequence[Attack]) -> list[Cell]:
-    """Copies in the cells that a donor has whole. Gives the others that the store lacks, with what is kept of each."""
+def take_over(
+    store: Store, sources: Sequence[StoredStudy], cells: Sequence[Cell], attacks: Sequence[Attack]
+) -> list[Cell]:
+    """Copies in the cells that a source has whole. Gives the others that the store lacks, with what is kept of each."""
     finished = store.finished()
     waiting = [cell for cell in cells if (cell.repeat, cell.key) not in finished]
-    for donor in donors:
+    for source in sources:
         whole, rest = [], []
         for cell in waiting:
-            kept = _kept(donor, cell, attacks)
+            computed = _computed(source, cell, attacks)
             # The earliest stores measured less of a perturbation, so their cells are perturbed again, if they can be.
-            is_measured = GUARANTEED in kept.measures and len(kept.attacks) == len(attacks)
-            if (is_measured or is_of(cell.key, donor.outdated)) and kept.scores.keys() == set(cell.algorithms):
+            is_measured = GUARANTEE.name in computed.measures and len(computed.attacks) == len(attacks)
+            if (is_measured or is_of(cell.key, source.outdated)) and computed.scores.keys() == set(cell.algorithms):
                 whole.append(cell)
             else:
-                rest.append(replace(cell, kept=_joined(cell.kept, kept)))
-        records = donor.survey.whole_cells([(cell.repeat, cell.key) for cell in whole])
+                rest.append(replace(cell, computed=_joined(cell.computed, computed)))
+        records = source.contents.whole_cells([(cell.repeat, cell.key) for cell in whole])
         store.add_all(in_order(replace(record, scores=record.results), attacks) for record in records)
         waiting = rest
     return waiting
@@ -42,24 +44,24 @@ def in_order(record: CellRecord, attacks: Sequence[Attack]) -> CellRecord:
 
 
 def _fills(attack: Attack, column: str) -> bool:
-    declared = any(column in (gauge.column, gauge.auc) for gauge in attack.gauges)
-    return declared or column.startswith(f"{PREFIX}{attack.label}_")
+    declared = [part.name for one in attack.columns for part in (one, one.auc) if part]
+    return column in declared or column.startswith(f"{OWN_ATTACK}{attack.label}_")
 
 
-def _kept(donor: Held, cell: Cell, attacks: Sequence[Attack]) -> Kept:
-    record = donor.survey.cells.get((cell.repeat, cell.key))
+def _computed(source: StoredStudy, cell: Cell, attacks: Sequence[Attack]) -> Computed:
+    record = source.contents.cells.get((cell.repeat, cell.key))
     if record is None or not record.results:
-        return Kept()
-    ran = (attack for attack in attacks if attack.label in donor.identity["attacks"])
-    done = frozenset(one.label for one in ran if all(gauge.column in record.measures for gauge in one.gauges))
+        return Computed()
+    ran = (attack for attack in attacks if attack.label in source.identity["attacks"])
+    done = frozenset(one.label for one in ran if all(column.name in record.measures for column in one.columns))
     # No model is stored, so a further metric needs each fit again.
-    has_metrics = donor.identity.get("metrics") == donor.wanted["identity"]["metrics"]
-    return Kept(record.measures, done, record.results if has_metrics else {})
+    has_metrics = source.identity.get("metrics") == source.wanted["identity"]["metrics"]
+    return Computed(record.measures, done, record.results if has_metrics else {})
 
 
-def _joined(first: Kept, second: Kept) -> Kept:
+def _joined(first: Computed, second: Computed) -> Computed:
     """Drafts come after the study, and are the more recent where the two disagree."""
     if not first.agrees_with(second.measures):
         return second
     measures, scores = {**first.measures, **second.measures}, {**first.scores, **second.scores}
-    return Kept(measures, first.attacks | second.attacks, scores)
+    return Computed(measures, first.attacks | second.attacks, scores)

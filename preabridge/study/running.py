@@ -17,7 +17,6 @@ from preabridge.study.definition import Definition
 from preabridge.study.differences import is_of
 from preabridge.study.extension import store_to_fill
 from preabridge.study.folder import claim
-from preabridge.study.results import Results
 from preabridge.study.reuse import in_order, take_over
 from preabridge.study.store import CellRecord, Store
 from preabridge.study.verify import Verification
@@ -41,7 +40,7 @@ def finished_study(
     progress: bool,
     extend: bool,
 ) -> Iterator[None]:
-    """The block runs once every cell is stored and the tables are written, while the folder is still locked."""
+    """The block runs once every cell is stored, while the folder is still locked."""
     if scheduler is not None and jobs is not None:
         raise InputError("--jobs is for this machine's cores. On a cluster, each worker's --nthreads decides.")
     cells, threads, installed = definition.plan.cells(), job_count(jobs), versions.installed()
@@ -53,31 +52,30 @@ def finished_study(
 
             compute = partial(cluster.on_cluster, stack.enter_context(cluster.connected(scheduler)), runner)
         facts = {**definition.facts(runner), "versions": [installed]}
-        held = stack.enter_context(claim(folder, facts, extend))
-        _check(versions.SpotCheck(held, runner, installed), threads, bar)
-        with store_to_fill(held, facts) as (store, donors):
-            for draft in donors[1:]:
+        stored = stack.enter_context(claim(folder, facts, extend))
+        _check(versions.SpotCheck(stored, runner, installed), threads, bar)
+        with store_to_fill(stored, facts) as (store, sources):
+            for draft in sources[1:]:
                 _check(versions.SpotCheck(draft, runner, installed), threads, bar)
-            if waiting := take_over(store, donors, cells, definition.attacks):
+            if waiting := take_over(store, sources, cells, definition.attacks):
                 versions.record(store, installed)
                 store.set_facts({"command": COMMAND.get()})
                 asked = {(cell.repeat, cell.key): cell for cell in waiting}
-                keep = partial(_keep, store, asked, definition.attacks, bool(held.differences))
+                keep = partial(_keep, store, asked, definition.attacks, bool(stored.differences))
                 _consume(compute(waiting), keep, bar("cells", len(cells), len(cells) - len(waiting)))
-        repeatable = [cell for cell in cells if not is_of(cell.key, held.outdated)]
+        repeatable = [cell for cell in cells if not is_of(cell.key, stored.outdated)]
         if verification is not None:
             tasks = verification.drawn_from(repeatable)
             _verify(verification, tasks, folder, threads, bar("runs of the original", len(tasks)))
-        Results(folder).write_tables()
+        yield
         if definition.keep_files:
-            for mechanism in held.outdated:
+            for mechanism in stored.outdated:
                 warnings.warn(f"No files are written for {mechanism}, as it has been revised.", stacklevel=1)
             written = in_threads(lambda cell, _: _write_files(runner, cell, folder), repeatable, threads)
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", re.escape(NOT_FOR_PUBLISHING))  # it would come with every cell
                 _consume(written, lambda _: None, bar("cells' files", len(repeatable)))
             warnings.warn(f"{folder / 'cells'} holds real ratings, so it is not for publishing.", stacklevel=1)
-        yield
 
 
 def _check(check: versions.SpotCheck, threads: int, bar: Callable[[str, int], Bar]) -> None:
@@ -89,7 +87,7 @@ def _check(check: versions.SpotCheck, threads: int, bar: Callable[[str, int], Ba
 def _keep(
     store: Store, asked: Mapping[tuple[int, str], Cell], attacks: Sequence[Attack], extends: bool, record: CellRecord
 ) -> None:
-    if not asked[record.repeat, record.key].kept.agrees_with(record.measures):
+    if not asked[record.repeat, record.key].computed.agrees_with(record.measures):
         cause = (
             f"The mechanism of the cell {record.key!r} did not publish the ratings that it did before. An upgrade can "
             "cause that, and so can a mechanism of your own that draws from anything but view.random."

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from preabridge.errors import InputError, MissingFileError, unknown_name, whole_number
-from preabridge.study.sweep import as_list
+from preabridge.support.parameters import as_list
 
 FORMAT_VERSION = 1
 PATH_KEYS = ("categories", "test", "split_file", "user_attributes", "prea", "classpath")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,7 @@ from preabridge.models.interface import Recommender
 from preabridge.models.named import NamedRecommender
 from preabridge.privacy.options import FORGE_BY, OPTIONS, PERCENTAGE, RHO, SIGMA, SUPPRESS_BY, VALUE_RULE, Strength
 from preabridge.privacy.setting import Setting
-from preabridge.support.parameters import Parameter, Values, split_text
+from preabridge.support.parameters import Parameter, Values, as_list, split_text
 
 DEFAULTS = {"mechanisms": ["optimal-suppression", "optimal-forgery"], "algorithms": ["userbased"]}
 CROSSED = (SUPPRESS_BY, FORGE_BY, VALUE_RULE, PERCENTAGE, RHO, SIGMA)  # the last varies fastest
@@ -29,11 +29,6 @@ MOST_ALGORITHMS = 1000
 
 Axes = dict[str, list[Any]]  # the values that each parameter takes
 Grid = tuple[Setting, Axes]  # a mechanism with the study's shared options, and what varies from there
-
-
-def as_list(given: object) -> list[Any]:
-    """One value or several."""
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
 
 
 def combinations(axes: Axes) -> Iterator[dict[str, Any]]:

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
 from preabridge.engines.choice import Engine
 from preabridge.engines.rules import AS_PREA
 from preabridge.errors import EngineError, InputError
@@ -16,7 +14,6 @@ from preabridge.models.named import NamedRecommender
 from preabridge.study.cells import Cell, CellRunner
 from preabridge.study.store import StoredCells
 from preabridge.support.seeds import stream
-from preabridge.support.wording import counted, joined_by_and
 
 TOLERANCE, TOLERANCE_UNDER_TIES = 1e-4, 0.005
 
@@ -83,25 +80,3 @@ def _compared(metric: Metric, ours: float, original: float) -> dict[str, Any]:
     difference, tolerance = difference_of(ours, original), tolerance_of(metric)
     figures = {"ours": ours, "original": original, "difference": difference, "tolerance": tolerance}
     return {**figures, "passed": difference <= tolerance}
-
-
-def verdict(rows: pd.DataFrame) -> str:
-    """The largest difference in words or, where any is past its tolerance, the largest of those."""
-    failed = rows[~rows["passed"]]
-    worst = (rows if failed.empty else failed).sort_values("difference", kind="stable").iloc[-1]
-    cells = counted(len(rows[["repeat", "cell"]].drop_duplicates()), "cell")
-    return (
-        f"Verification {'passed' if failed.empty else 'FAILED'} on {cells} scored again by the original PREA. "
-        f"Largest difference: {worst['difference']:.2g}, against a tolerance of {worst['tolerance']:g} "
-        f"({worst['metric']} of {worst['algorithm']}; repeat {worst['repeat']}, {worst['cell']}). {scope(rows)}"
-    ).strip()
-
-
-def scope(rows: pd.DataFrame) -> str:
-    """What the comparison leaves out, where it was not of the stored numbers."""
-    if not (again := list(rows.loc[~rows["as_stored"], "algorithm"].unique())):
-        return ""
-    return (
-        f"PREA has no mended numbers, so for {joined_by_and(again)} both engines computed those cells unmended. That "
-        "checks the built-in engine on this study's ratings. It does not verify the mended numbers in the results."
-    )

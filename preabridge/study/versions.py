@@ -14,8 +14,8 @@ from preabridge import __version__
 from preabridge.engines import jvm
 from preabridge.errors import InputError
 from preabridge.study.cells import Cell, CellRunner
-from preabridge.study.differences import Held
-from preabridge.study.results import MEASURED
+from preabridge.study.declared import MEASURED
+from preabridge.study.differences import StoredStudy
 from preabridge.study.store import CellRecord, Store
 from preabridge.study.verify import TOLERANCE, difference_of, tolerance_of
 from preabridge.user_code.identity import OwnCode
@@ -53,32 +53,32 @@ class SpotCheck:
     A user's own code is left out, as it need not give the same twice. The algorithms score the first cell alone.
     """
 
-    def __init__(self, held: Held, runner: CellRunner, versions: Versions) -> None:
-        self._held, self._versions = held, versions
-        stored = held.identity["attacks"]
-        attacks = [one for one in runner.attacks if one.label in stored and not OwnCode.within(one)]
+    def __init__(self, stored: StoredStudy, runner: CellRunner, versions: Versions) -> None:
+        self._stored, self._versions = stored, versions
+        earlier = stored.identity["attacks"]
+        attacks = [one for one in runner.attacks if one.label in earlier and not OwnCode.within(one)]
         self._runner = replace(runner, attacks=attacks)
-        is_due = versions not in held.survey.facts["versions"] and held.lacking
+        is_due = versions not in stored.contents.facts["versions"] and stored.lacking
         self.tasks = list(self._sample()) if is_due else []
 
     def _sample(self) -> Iterator[Cell]:
-        runner, baseline = self._runner, self._held.wanted["info"]["baseline"]
-        kinds = set(map(_kind, {baseline, *self._held.lacking}))
+        runner, baseline = self._runner, self._stored.wanted["info"]["baseline"]
+        kinds = set(map(_kind, {baseline, *self._stored.lacking}))
         labels = [label for label, one in runner.recommenders.items() if not OwnCode.within(one)]
-        for cell in sorted(self._held.survey.cells.values(), key=lambda one: (one.key != baseline, one.repeat)):
+        for cell in sorted(self._stored.contents.cells.values(), key=lambda one: (one.key != baseline, one.repeat)):
             if cell.results and _kind(cell.key) in kinds and not OwnCode.within(runner.settings[cell.key].mechanism):
                 yield Cell(cell.repeat, cell.key, tuple(label for label in labels if label in cell.results))
                 kinds.remove(_kind(cell.key))
                 labels = []
 
     def require_same(self, task: Cell, stop: threading.Event) -> None:
-        survey = self._held.survey
-        stored, again = survey.cells[task.repeat, task.key], self._runner.compute(task, stop)
-        for name, then, now, tolerance in self._figures(stored, again):
+        contents = self._stored.contents
+        earlier, again = contents.cells[task.repeat, task.key], self._runner.compute(task, stop)
+        for name, then, now, tolerance in self._figures(earlier, again):
             if difference_of(then, now) > tolerance:
                 raise InputError(
-                    f"{survey.path.parent} began with other versions of "
-                    f"{_changes(survey.facts['versions'][-1], self._versions)}, and these give other numbers: {name} "
+                    f"{contents.path.parent} began with other versions of "
+                    f"{_changes(contents.facts['versions'][-1], self._versions)}, and these give other numbers: {name} "
                     f"in the cell {task.key!r} was {then:.6g}, and is now {now:.6g}. A study never mixes the two. "
                     "Finish it with the versions that began it, or choose another --out."
                 )

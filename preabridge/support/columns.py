@@ -78,7 +78,7 @@ class Column:
         else:
             unit = SHARE if ending in ("rate", "hidden") else ""
             column = cls(name, heading, "", unit, ending == "hidden", finding=f"The figure {heading}")
-        return replace(column, role="attack", is_headline=True)
+        return replace(column, source="your own attack", role="attack", is_headline=True)
 
     @property
     def auc(self) -> Column | None:

@@ -45,6 +45,20 @@ def number_in(given: object) -> float:
         return math.nan
 
 
+def typed(text: str) -> int | float | str:
+    """What a value that was typed would be in a study file."""
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    if math.isnan(number := number_in(text)):
+        return text
+    return int(text) if text.removeprefix("-").isdecimal() else number
+
+
+def as_list(given: object) -> list[Any]:
+    """One value or several."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
+
+
 def split_text(text: str) -> tuple[str, dict[str, str]]:
     """The name and the values in text such as `userbased:k=20,similarity=cosine`."""
     name, _, pairs = text.partition(":")

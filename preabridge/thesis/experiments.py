@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
+
 from preabridge.data.dataset import Dataset
 from preabridge.data.readers import yahoo
 from preabridge.data.scale import Scale
-from preabridge.privacy.mechanisms.quotas import THESIS_MECHANISMS
 
 OSTA, RSTA, OFTA, RFTA = "optimal-suppression", "random-suppression", "optimal-forgery", "random-forgery"
 OFSTA = "optimal-both"
@@ -31,7 +32,7 @@ PUBLISHED_ON_YAHOO: list[dict[str, Any]] = [
 ]
 WHOLE_GRID: list[dict[str, Any]] = [
     {
-        "mechanisms": THESIS_MECHANISMS,
+        "mechanisms": [RSTA, RFTA, OSTA, OFTA, OFSTA],
         "algorithms": ["userbased", "itembased", "regsvd", "nmf", "pmf"],
         **SELECTORS,
     }
@@ -45,6 +46,18 @@ def suppresses(mechanism: str) -> bool:
 
 def selectors_of(mechanism: str) -> list[str]:
     return SUPPRESSION_SELECTORS if suppresses(mechanism) else FORGERY_SELECTORS
+
+
+def in_thesis(rows: pd.DataFrame) -> "pd.Series[bool]":
+    """Which rows of a summary are of the thesis's settings."""
+    selectors = ["", *SUPPRESSION_SELECTORS, *FORGERY_SELECTORS]
+    return (
+        rows["mechanism"].isin(list(ALIASES))
+        & rows["suppress_by"].isin(selectors)
+        & rows["forge_by"].isin(selectors)
+        & rows["forged_values"].isin(["", "uniform"])
+        & (rows["target"] == "population")
+    )
 
 
 def is_movielens_100k(data: Dataset) -> bool:

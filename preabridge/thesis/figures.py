@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from preabridge.thesis.experiments import OFSTA, OFTA, OSTA, RFTA, RSTA, selectors_of
+from preabridge.thesis.experiments import OFSTA, OFTA, OSTA, RFTA, RSTA, selectors_of, suppresses
 
 Kind = Literal["mae", "rmse", "both metrics", "rounding", "shortfall", "risk reduction", "risk increase", "surface"]
 Shows = tuple[Kind, str]  # with a selector, or "" for all three
@@ -24,6 +24,10 @@ class Figure:
     mechanism: str
     kind: Kind
     selector: str
+
+    @property
+    def rate(self) -> str:
+        return "sigma" if suppresses(self.mechanism) else "rho"
 
     @property
     def selectors(self) -> list[str]:

@@ -22,7 +22,7 @@ def noise(test):
 
 @each_metric
 def test_it_prefers_good_predictions_in_the_direction_that_it_declares(small, test, noise, place, name):
-    sign = 1 if METRICS[name].higher_is_better else -1
+    sign = 1 if METRICS[name].column.higher_is_better else -1
     (good, good_by_user), (bad, bad_by_user) = (
         measure(test, test.values + size * noise, small.scale) for size in (0.1, 3)
     )
@@ -41,5 +41,8 @@ def test_a_users_value_is_their_own_and_an_untested_user_has_none(small, test, n
 
 
 def test_headings_and_getters_are_distinct():
-    for names in ([one.heading for one in METRICS.values()], [one.getter for one in METRICS.values() if one.getter]):
+    for names in (
+        [one.column.heading for one in METRICS.values()],
+        [one.getter for one in METRICS.values() if one.getter],
+    ):
         assert len(set(names)) == len(names)

@@ -7,7 +7,7 @@ import numpy as np
 from preabridge.privacy.mechanisms import MECHANISMS
 from preabridge.privacy.mechanisms.interface import ERRORS
 from preabridge.report.chart import compose, own_settings
-from preabridge.report.paper import Results
+from preabridge.results.results import Results
 from preabridge.study.store import CellRecord, Store, pack_users
 
 USERS = 101

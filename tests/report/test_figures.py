@@ -1,19 +1,16 @@
-from functools import partial
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preabridge.report.axes import Squeeze, loss_scale
+from preabridge.report.axes import LogTails, loss_scale
 from preabridge.report.chart import Chart, Panel, compose, own_settings
 from preabridge.report.comparisons import attack_charts, changed_charts, frontier_charts
-from preabridge.report.curve_sets import in_thesis
 from preabridge.report.histograms import error_charts
 from preabridge.report.losses import loss_charts, plane_charts
 from preabridge.report.risks import risk_charts, user_charts
 from preabridge.report.styles import Palette
-from preabridge.study.results import criterion_of, gauges_of, perturbed_users
+from preabridge.thesis.experiments import in_thesis
 from tests.report.stores import panels_of, point, stored, trade_off
 
 
@@ -22,12 +19,12 @@ def results(tmp_path_factory):
     return trade_off(tmp_path_factory.mktemp("study"))
 
 
-def first(charts_of, results, *more):
-    return panels_of(next(charts_of(results.summary, Palette(results.summary), *more)))
+def first(charts_of, results):
+    return panels_of(next(charts_of(results, Palette(results))))
 
 
-def frontier(results, **choice):
-    return first(frontier_charts, results, criterion_of(results, **choice))
+def frontier(results):
+    return panels_of(next(frontier_charts(results.trade_off(), Palette(results))))
 
 
 def drawn(axes):
@@ -56,7 +53,7 @@ def test_only_the_thesis_settings_are_hollow(tmp_path):
 
 
 def test_mechanisms_are_compared_by_ratings_changed(results):
-    chart = next(changed_charts(results.summary, results.summary, Palette(results.summary)))
+    chart = next(changed_charts(results, Palette(results)))
     assert drawn(panels_of(chart)[0])[0] == [[0, 0], [15, 40], [30, 70], [45, 60]]
 
 
@@ -69,11 +66,11 @@ def test_promised_stands_beside_realised(results):
 def test_a_mechanism_without_tuples_promises_nothing_and_has_no_errors(tmp_path):
     results = stored(tmp_path, [point({"a": 0.0}, realised=0.5, rho=rho, mechanism="mine") for rho in (0, 0.1)])
     assert drawn(first(risk_charts, results)[0]) == [[[0, 0], [0.1, 50]]]
-    assert not list(error_charts(results.summary, Palette(results.summary), partial(perturbed_users, results.folder)))
+    assert not list(error_charts(results, Palette(results)))
 
 
 def test_the_spread_over_users_has_their_percentiles(results):
-    whiskers, boxes = first(user_charts, results, partial(perturbed_users, results.folder))[0].collections
+    whiskers, boxes = first(user_charts, results)[0].collections
     assert whiskers.get_segments()[1] == pytest.approx(np.array([[0.1, 22], [0.1, 58]]))
     assert boxes.get_segments()[1] == pytest.approx(np.array([[0.1, 30], [0.1, 50]]))
 
@@ -91,18 +88,18 @@ def test_a_plane_has_rho_across_and_sigma_up(tmp_path, sigmas):
     rhos, both = (0, 0.1, 0.2), {"mechanism": "optimal-both", "suppress_by": "random"}
     grid = [point({"a": rho / 10 + sigma}, rho=rho, sigma=sigma, **both) for rho in rhos for sigma in sigmas]
     results = stored(tmp_path, grid)
-    rmse = panels_of(next(plane_charts(results.summary)))[1]
+    rmse = panels_of(next(plane_charts(results)))[1]
     assert (rmse.get_xlabel(), rmse.get_ylabel()) == ("Forgery rate (rho)", "Suppression rate (sigma)")
     assert np.allclose(rmse.images[0].get_array(), [[10 * rho + 100 * sigma for rho in rhos] for sigma in sigmas])
     line = first(loss_charts, results)[1]
-    label, losses = ("Rate (rho = sigma)", [0, 11, 22]) if sigmas == rhos else ("Rate rho, at sigma 0.5", [50, 51, 52])
-    assert (line.get_xlabel(), [y for _, y in drawn(line)[0]]) == (label, losses)
+    label, losses = (
+        ("Rate (rho = sigma)", [0, 11, 22]) if sigmas == rhos else ("Forgery rate (rho), at sigma 0.5", [50, 51, 52])
+    )
+    assert (line.get_xlabel().replace("\n", " "), [y for _, y in drawn(line)[0]]) == (label, losses)
 
 
 def test_histograms_put_errors_under_their_tick(results):
-    for axes, error in zip(
-        first(error_charts, results, partial(perturbed_users, results.folder)), ["rounding", "shortfall"], strict=True
-    ):
+    for axes, error in zip(first(error_charts, results), ["rounding", "shortfall"], strict=True):
         outlines = axes.collections[0].get_paths()
         assert [label.get_text() for label in axes.get_yticklabels()] == ["0.1", "0.2", "0.3"]
         left, right = sorted({x for x, y in outlines[0].vertices if y > 0})
@@ -116,13 +113,13 @@ def test_histograms_put_errors_under_their_tick(results):
 def test_attacks_are_drawn_as_distances(tmp_path):
     measures = {"infer_age_group_clean_auc": 0.2, "infer_age_group_clean_distance": 0.3}
     results = stored(tmp_path, [point({"a": 0.0}, rho=0.2, measures=measures)], attacks=["infer:age_group"])
-    (axes,) = first(attack_charts, results, gauges_of(results))
+    (axes,) = first(attack_charts, results)
     assert "inferring age_group (trained on clean data)" in axes.get_title("left").replace("\n", " ")
     assert drawn(axes) == [[[30, 0.3]]]
 
 
 def test_selectors_and_pairs_differ_without_colour(results):
-    palette, names = Palette(results.summary), ["random", "least-popular", "most-popular", "least-voted", "most-voted"]
+    palette, names = Palette(results), ["random", "least-popular", "most-popular", "least-voted", "most-voted"]
     styles = [palette.selector((one, two)) for one in names for two in names]
     assert len({(style.marker, style.dashes) for style in styles}) == len(styles)
 
@@ -130,17 +127,22 @@ def test_selectors_and_pairs_differ_without_colour(results):
 def test_variants_and_own_mechanisms_take_looks_that_are_free(tmp_path):
     variants = [("mine", "uniform"), ("optimal-forgery", "predicted"), ("optimal-forgery", "uniform")]
     points = [point({"a": 0.0}, rho=0.1, mechanism=name, forged_values=values) for name, values in variants]
-    palette = Palette(stored(tmp_path, points).summary)
-    styles = [palette.mechanism(*variant, in_thesis=False) for variant in variants]
+    palette = Palette(stored(tmp_path, points))
+    styles = [
+        palette.mechanism(name, in_thesis=False)
+        for name in ("mine", "optimal-forgery, predicted values", "optimal-forgery")
+    ]
     assert len({style.colour for style in styles}) == len({style.marker for style in styles}) == 3
 
 
 def test_long_text_stays_inside_the_figure_and_off_the_panels(results):
     long = "userbased:k=20,similarity=cosine under a mechanism with a very long name " * 3
-    key = {f"{number} {long}": Palette(results.summary).selector(("random", "")) for number in range(5)}
+    key = {f"{number} {long}": Palette(results).selector(["random"]) for number in range(5)}
     for count in (1, 3):
         with own_settings():
-            figure = compose(Chart("", long, "", "builtin", [Panel(long, "x", "y", lambda _: None)] * count, key), long)
+            figure = compose(
+                Chart("", long, "", "builtin", [Panel(long, long, long, lambda _: None)] * count, key), long
+            )
             figure.draw_without_rendering()
             boxes = [part.get_tightbbox() for part in (*figure.texts, *figure.legends, *figure.axes)]
         assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)
@@ -155,11 +157,11 @@ def test_many_panels_are_shared_among_figures():
 
 def test_an_axis_is_linear_without_outliers():
     assert loss_scale([0, 2, 7, 33, np.nan]) is None
-    assert loss_scale([0, 1, 3, 5, 283]) == Squeeze(10)
+    assert loss_scale([0, 1, 3, 5, 283]) == LogTails(10)
 
 
 @given(st.lists(st.floats(-1e6, 1e6), min_size=1), st.booleans())
-def test_a_squeezed_scale_keeps_order_and_inverts(values, below_only):
-    squeeze, ordered = Squeeze(2, below_only), np.sort(values)
-    assert (np.diff(squeeze.forward(ordered)) >= 0).all()
-    assert squeeze.inverse(squeeze.forward(ordered)) == pytest.approx(ordered)
+def test_a_scale_with_logarithmic_tails_keeps_order_and_inverts(values, below_only):
+    scale, ordered = LogTails(2, below_only), np.sort(values)
+    assert (np.diff(scale.forward(ordered)) >= 0).all()
+    assert scale.inverse(scale.forward(ordered)) == pytest.approx(ordered)

@@ -7,12 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preabridge.report.best import verdict_for_all
-from preabridge.report.findings import findings
-from preabridge.study.criterion import FACE_VALUE, Criterion
+from preabridge.evaluation.metrics import METRICS
+from preabridge.results.best import verdict_for_all
+from preabridge.results.columns import IS_PERTURBED
+from preabridge.results.findings import findings
+from preabridge.results.trade_off import TradeOff
+from preabridge.study.columns import FACE_VALUE
 from tests.report.stores import point, stored, trade_off
-
-BY_RISK = Criterion(FACE_VALUE, "rmse", 0)
 
 
 def said(results):
@@ -67,7 +68,7 @@ def test_one_setting_for_all_needs_a_result_from_each(tmp_path):
 
 def test_algorithms_that_share_no_setting_are_told_so(tmp_path):
     apart = [point({"a": 0.0}, realised=0.5, rho=0.1), point({"b": 0.0}, realised=0.5, rho=0.2)]
-    assert "none was run with them all" in verdict_for_all(stored(tmp_path, apart), BY_RISK, 0.01)[0]
+    assert "none was run with them all" in verdict_for_all(stored(tmp_path, apart).trade_off(), 0.01)[0]
 
 
 def test_each_percentage_of_users_has_its_own_best(tmp_path):
@@ -85,9 +86,10 @@ def test_the_frontier_is_what_nothing_beats(pairs):
     rows = pd.DataFrame(pairs, columns=["rmse_loss", "realised_risk_reduction"]).assign(changed_share=0.1, cell="")
     useful = {(loss, risk) for loss, risk in pairs if risk > 0 and not math.isnan(loss)}
     unbeaten = [one for one in useful if not any(two[0] <= one[0] and two[1] >= one[1] for two in useful - {one})]
-    assert list(BY_RISK.frontier(rows).iloc[:, :2].itertuples(index=False, name=None)) == sorted(unbeaten)
+    trade = TradeOff(rows.assign(**{IS_PERTURBED: True}), FACE_VALUE, METRICS["rmse"].column)
+    assert list(trade.frontier(rows).iloc[:, :2].itertuples(index=False, name=None)) == sorted(unbeaten)
 
 
 def test_findings_and_the_command_load_no_matplotlib():
-    script = "import sys, preabridge.report.findings, preabridge.cli.report; print('matplotlib' in sys.modules)"
+    script = "import sys, preabridge.results.findings, preabridge.cli.report; print('matplotlib' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"

@@ -2,7 +2,6 @@
 
 import itertools
 import re
-from functools import partial
 
 import pandas as pd
 import pytest
@@ -13,11 +12,10 @@ from preabridge.report import chart, gallery, page
 from preabridge.report.histograms import error_charts
 from preabridge.report.lines import key_of
 from preabridge.report.losses import loss_charts, plane_charts
-from preabridge.report.origins import recipe_of
+from preabridge.report.origins import rerun_of
 from preabridge.report.risks import user_charts
 from preabridge.report.styles import Palette
 from preabridge.report.tables import trade_offs
-from preabridge.study.results import criterion_of, perturbed_users
 from tests.report.stores import SUPPRESSION, USERS, attacked, point, stored, trade_off
 
 
@@ -30,7 +28,8 @@ def text_of(monkeypatch):
 def test_terms_are_explained_before_they_are_used(tmp_path, text_of):
     text = text_of(trade_off(tmp_path)).lower()
     for term in ("rho", "sigma", "selector", "realised risk"):
-        assert re.search(rf"\b{term}\b", text).start() == text.index(f"<dt>{term}</dt>") + len("<dt>")
+        start, end = re.search(rf"<dt>[^<]*\b{term}\b[^<]*</dt>", text).span()
+        assert start < re.search(rf"\b{term}\b", text).start() < end
     assert all(part in text for part in ("gil mayo", "made up, whose hash begins abc123", "summary.csv", "fractions"))
 
 
@@ -43,9 +42,9 @@ def test_every_figure_has_its_numbers(tmp_path, text_of):
 
 
 def test_a_curves_table_has_each_mean_and_its_range(tmp_path):
-    summary = trade_off(tmp_path, repeats=3, wobble=0.01).summary
+    results = trade_off(tmp_path, repeats=3, wobble=0.01)
     (table,) = next(
-        one for one in loss_charts(summary, Palette(summary)) if "a under optimal-supp" in one.title
+        one for one in loss_charts(results, Palette(results)) if "a under optimal-supp" in one.title
     ).numbers
     row = table.cells.set_index("Setting").loc["optimal-suppression (sigma 0.5, suppress by random)"]
     assert row.tolist() == ["+6.00%\n+4.00 to +8.00", "+3.00%\n+2.00 to +4.00", "60.0%"]
@@ -54,15 +53,15 @@ def test_a_curves_table_has_each_mean_and_its_range(tmp_path):
 def test_a_planes_table_has_rho_across_and_sigma_down(tmp_path):
     both = {"mechanism": "optimal-both", "suppress_by": "random"}
     grid = [point({"a": rho / 10 + sigma}, rho=rho, sigma=sigma, **both) for rho in (0, 0.1) for sigma in (0, 0.5)]
-    _, rmse = next(plane_charts(stored(tmp_path, grid).summary)).numbers
+    _, rmse = next(plane_charts(stored(tmp_path, grid))).numbers
     assert rmse.cells.to_numpy().tolist() == [["0", "+0.00%", "+1.00%"], ["0.5", "+50.00%", "+51.00%"]]
 
 
 def test_the_tables_over_users_have_their_percentiles_and_counts(tmp_path):
-    summary, users = trade_off(tmp_path).summary, partial(perturbed_users, tmp_path)
-    (spread,) = next(user_charts(summary, Palette(summary), users)).numbers
+    results = trade_off(tmp_path)
+    (spread,) = next(user_charts(results, Palette(results))).numbers
     assert spread.cells.iloc[1, 1:].tolist() == ["22.0%", "30.0%", "40.0%", "50.0%", "58.0%"]
-    rounding, shortfall = next(error_charts(summary, Palette(summary), users)).numbers
+    rounding, shortfall = next(error_charts(results, Palette(results))).numbers
     assert rounding.cells.to_numpy().tolist() == [["0.05 to 0.06", *[str(USERS)] * 3]]
     assert shortfall.cells["Error"].tolist() == ["0.0464 to 0.1"]
 
@@ -74,7 +73,7 @@ def test_the_best_settings_leave_out_no_algorithm_and_say_what_was_not_run(tmp_p
         point({"a": 0.2, "c": 0.2}, realised=0.5, sigma=0.5, **SUPPRESSION),
     ]
     results = stored(tmp_path, points)
-    best = next(trade_offs(results, [criterion_of(results)]))
+    best = next(trade_offs(results, [results.trade_off()]))
     assert best.cells["Algorithm"].tolist() == ["a", "b", "c"]
     assert best.cells["Setting"].tolist()[1:] == ["none qualifies"] * 2
     assert best.notes == ["Not run: b with optimal-suppression.", "Not run: c with optimal-forgery."]
@@ -83,9 +82,12 @@ def test_the_best_settings_leave_out_no_algorithm_and_say_what_was_not_run(tmp_p
 def test_lines_that_differ_look_different_even_in_grey(tmp_path):
     mechanisms = ["optimal-forgery", "direct-forgery"]
     choices = itertools.product(mechanisms, SELECTORS)
-    summary = stored(tmp_path, [point({"a": 0.0}, rho=0.1, mechanism=m, forge_by=s) for m, s in choices]).summary
-    palette = Palette(summary)
-    for styles in (key_of(summary, palette).values(), map(palette.selector, itertools.product(SELECTORS, SELECTORS))):
+    results = stored(tmp_path, [point({"a": 0.0}, rho=0.1, mechanism=m, forge_by=s) for m, s in choices])
+    palette = Palette(results)
+    for styles in (
+        key_of(results.rows, palette).values(),
+        map(palette.selector, itertools.product(SELECTORS, SELECTORS)),
+    ):
         looks = [(style.marker, style.hollow, style.dashes) for style in styles]
         assert len(set(looks)) == len(looks) >= 14
 
@@ -103,7 +105,7 @@ def test_a_study_from_python_gets_a_study_file_that_gives_the_same_numbers(small
     ]
     options = {"algorithms": "itemavg", "repeats": 1, "seed": 7, "train_ratio": 0.7, "blind": True, "attacks": "link"}
     first = pb.Study(small, sweeps=sweeps, **options).run(tmp_path / "first", report=False, progress=False)
-    (tmp_path / "study.toml").write_text(recipe_of(first).study_file, encoding="utf-8")
+    (tmp_path / "study.toml").write_text(rerun_of(first).study_file, encoding="utf-8")
     again = pb.Study.from_file(tmp_path / "study.toml", data=small).run(
         tmp_path / "again", report=False, progress=False
     )

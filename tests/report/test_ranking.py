@@ -5,8 +5,7 @@ import math
 import pytest
 
 from preabridge.errors import InputError
-from preabridge.report.findings import findings
-from preabridge.report.overview import overview_table
+from preabridge.results.findings import findings
 from tests.report.stores import SUPPRESSION, attacked, point, stored, trade_off
 
 
@@ -91,7 +90,7 @@ def test_what_was_not_measured_cannot_rank(tmp_path, choice, said):
 
 
 def test_the_overview_has_a_row_for_each_setting_with_the_algorithms_mean_loss(tmp_path):
-    table = overview_table(attacked(tmp_path))
+    table = attacked(tmp_path).overview.text()
     assert table["Setting"][0] == "unperturbed"
     assert table["Hidden under attack"].tolist() == ["1.0%", "7.0%", "30.0%", "60.0%"]
     assert table["RMSE loss"].tolist() == ["+0.00%", "+0.15%", "+0.70%", "+10.00%"]
@@ -101,5 +100,5 @@ def test_a_mean_loss_needs_every_algorithm(tmp_path):
     partly = point({"a": 0.1, "b": None}, sigma=0.5, measures={"recover_hidden": 0.5}, **SUPPRESSION)
     unjudged = point({"a": 0.0, "b": 0.0}, rho=0.1, measures={"recover_hidden": math.nan})
     results = stored(tmp_path, [point({"a": 0.0, "b": 0.0}), partly, unjudged], attacks=["recover"])
-    assert overview_table(results)["RMSE loss"][1] == "n/a"
+    assert results.overview.text()["RMSE loss"][1] == "n/a"
     assert results.best(0.01).empty

@@ -8,7 +8,7 @@ import pytest
 import preabridge as pb
 from preabridge.privacy.attacks import ATTACKS
 from preabridge.privacy.mechanisms import MECHANISMS
-from preabridge.study.lineup import Lineup
+from preabridge.study.benchmark import BenchmarkPlan
 
 
 def flattened(view, pull, top=5):
@@ -24,7 +24,7 @@ def keys(lineup):
 
 
 def test_data_with_categories_and_gender_gets_every_mechanism_at_a_few_strengths_and_every_attack(people):
-    lineup = Lineup.of(people, [], {}, None)
+    lineup = BenchmarkPlan.of(people, [], {}, None)
     counts = pd.Series([key.split()[0] for key in set(keys(lineup))]).value_counts()
     assert set(counts.index) == set(MECHANISMS)
     assert counts.between(2, 4).all()
@@ -36,16 +36,16 @@ def test_data_with_categories_and_gender_gets_every_mechanism_at_a_few_strengths
 def test_the_attribute_is_the_one_asked_for_or_else_the_first_with_two_groups(small):
     data = replace(small, user_attributes=pd.DataFrame({"job": [*"abc"] * 20, "age": range(60), "sex": [*"FM"] * 30}))
     for asked, chosen in ((None, "age"), ("sex", "sex")):
-        lineup = Lineup.of(data, [], {}, asked)
+        lineup = BenchmarkPlan.of(data, [], {}, asked)
         assert lineup.attacks[-1].label == f"infer:{chosen}"
         assert {named.values.get("attribute") for named in lineup.settings} == {None, chosen}
     with pytest.raises(pb.InputError, match="two groups"):
-        Lineup.of(data, [], {}, "job")
+        BenchmarkPlan.of(data, [], {}, "job")
 
 
 def test_vary_reaches_only_what_is_added_and_a_rate_needs_no_values(people):
-    ours = keys(Lineup.of(people, [], {}, None))
-    added = keys(Lineup.of(people, [flattened, thinned, "pool:size=10"], {"pull": [0.5], "top": [3, 4]}, None))
+    ours = keys(BenchmarkPlan.of(people, [], {}, None))
+    added = keys(BenchmarkPlan.of(people, [flattened, thinned, "pool:size=10"], {"pull": [0.5], "top": [3, 4]}, None))
     assert added[: len(ours)] == ours  # perblur has a top too
     assert [key.partition(" ")[2] for key in added[len(ours) :]] == [
         *("pull=0.5 top=3", "pull=0.5 top=4", "sigma=0.1", "sigma=0.3", "sigma=0.5"),

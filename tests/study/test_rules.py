@@ -9,8 +9,8 @@ import pytest
 
 import preabridge as pb
 from preabridge.privacy.mechanisms import MECHANISMS
-from preabridge.report.findings import findings
-from preabridge.report.origins import recipe_of
+from preabridge.report.origins import rerun_of, revised_since
+from preabridge.results.findings import findings
 from preabridge.study import versions
 from tests.study.studies import assert_same_numbers, snapshot
 
@@ -67,7 +67,7 @@ def test_a_folder_keeps_its_rules(small, tmp_path, as_prea, way):
 def test_the_reports_study_file_repeats_the_study(small, tmp_path, as_prea):
     study = {"mechanisms": ["OSTA", "laplace:epsilon=4"], "suppress_by": "least-voted", "as_prea": as_prea}
     first = run(small, tmp_path / "first", **study)
-    (tmp_path / "study.toml").write_text(recipe_of(first).study_file)
+    (tmp_path / "study.toml").write_text(rerun_of(first).study_file)
     again = pb.Study.from_file(tmp_path / "study.toml", data=small).run(tmp_path, report=False, progress=False)
     assert dict(again.table[["cell", "rmse"]].to_numpy()) == dict(first.table[["cell", "rmse"]].to_numpy())
     assert again.info["rules"] == first.info["rules"]
@@ -97,7 +97,7 @@ class TestRevisions:
         assert_same_numbers(run(small, tmp_path, self.BOTH, repeats=2), stored)
         grown = run(small, tmp_path, self.BOTH, repeats=2, sigma=[0.2, 0.5], extend=True)
         assert grown.info["revisions"] == stored.info["revisions"]
-        assert "laplace are of another revision" in findings(grown)[0]
+        assert "laplace are of another revision" in findings(grown, revised_since(grown))[0]
 
     @pytest.mark.parametrize(
         "gain", [{"repeats": 3}, {"algorithms": ["itemavg", "avg"]}, {"attacks": "link"}, {"metrics": "ndcg@5"}]

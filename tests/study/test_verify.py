@@ -8,7 +8,7 @@ from preabridge import api
 from preabridge.engines.choice import BuiltinEngine
 from preabridge.engines.interface import Predictions, Undefined
 from preabridge.evaluation.metrics import METRICS
-from preabridge.study.verify import verdict
+from preabridge.results.verification import verdict
 from tests.study.studies import run
 
 

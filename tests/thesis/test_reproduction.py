@@ -84,7 +84,9 @@ def test_a_loss_of_hundreds_stays_on_a_linear_scale(elsewhere, exhibits):
     for line, selector in zip(axes.lines, ["random", "least-popular", "least-voted"], strict=True):
         rows = rows_of(elsewhere, "regsvd", "random-suppression", selector)
         np.testing.assert_allclose(line.get_xydata(), rows[["sigma", "rmse_loss"]] * [1, 100])
-        assert exhibits[72].table.cells[selector].tolist() == [f"{100 * loss:z.2f}" for loss in rows["rmse_loss"]]
+        assert exhibits[72].chart.numbers[0].cells[selector].tolist() == [
+            f"{100 * loss:z.2f}" for loss in rows["rmse_loss"]
+        ]
     assert axes.get_ylim()[1] > 100
 
 
@@ -100,7 +102,9 @@ def test_risk_is_drawn_against_both_losses_with_the_thesiss_sign(elsewhere, exhi
 def test_histograms_count_every_user_of_every_repeat(elsewhere, exhibits):
     cell = rows_of(elsewhere, "userbased", "optimal-suppression", "least-voted").set_index("sigma")["cell"][0.3]
     errors = elsewhere.users(cell)["shortfall_error_suppression"]
-    shown = exhibits[44].table.cells.set_index(["Selector", "sigma"]).loc[("least-voted", "0.3")].astype(float)
+    shown = (
+        exhibits[44].chart.numbers[0].cells.set_index(["Selector", "sigma"]).loc[("least-voted", "0.3")].astype(float)
+    )
     assert shown.pop("Mean error") == pytest.approx(errors.mean(), abs=1e-4)
     edges = [float(name.split()[0]) - 1e-9 for name in shown.index]
     expected = 100 * np.histogram(errors, [*edges, np.inf])[0] / 75
@@ -112,7 +116,7 @@ def test_histograms_count_every_user_of_every_repeat(elsewhere, exhibits):
 
 def test_the_surface_has_a_row_for_each_rho(elsewhere, exhibits):
     (loss,) = elsewhere.summary.query("rho == 0.2 and sigma == 0.7")["mae_loss"]
-    assert exhibits[62].table.cells.set_index("rho")["sigma 0.7"]["0.2"] == f"{100 * loss:z.2f}"
+    assert exhibits[62].chart.numbers[0].cells.set_index("rho")["sigma 0.7"]["0.2"] == f"{100 * loss:z.2f}"
     picture = chart.render(exhibits[62].chart, "")
     assert {"rho", "sigma", "MAE loss (%)"} <= set(ElementTree.fromstring(picture.svg).itertext())
 

@@ -1,12 +1,14 @@
 """The table of attacks. Of the users whom it judges, an attacker sees only the published ratings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from preabridge.errors import InputError, unknown_name
 from preabridge.privacy.attacks import detect, infer, link, recover
-from preabridge.privacy.attacks.interface import Attack, Gauge
-from preabridge.privacy.attacks.own import OwnAttack, own_gauges
+from preabridge.privacy.attacks.interface import Attack
+from preabridge.privacy.attacks.own import OwnAttack
 from preabridge.privacy.perturb import Perturbation
+from preabridge.support.columns import Column
 from preabridge.support.seeds import stream
 
 # Settings are ranked by the first of these that a study ran.
@@ -40,7 +42,7 @@ def attacks_in(given: Iterable[object]) -> list[Attack]:
     attacks = list(dict.fromkeys(map(attack_in, given)))
     owners: dict[str, Attack] = {}
     for attack in attacks:
-        for name in (attack.label, *(gauge.column for gauge in attack.gauges)):
+        for name in (attack.label, *(column.name for column in attack.columns)):
             if (other := owners.setdefault(name, attack)) is not attack:
                 raise InputError(f"The attacks {other.label} and {attack.label} would share their columns. Keep one.")
     return attacks
@@ -51,19 +53,8 @@ def run_attack(given: object, perturbation: Perturbation, seed: int) -> dict[str
     return attack.run(perturbation, stream(seed, f"attack {attack.label}"))
 
 
-def stored_gauges(labels: Iterable[str], columns: Sequence[str]) -> list[Gauge]:
-    """How to show the columns that a study's attacks filled. No code of the user's is imported."""
-    declared = (gauge for attack in _built_in(labels) for gauge in attack.gauges)
-    return [*(one for one in declared if one.column in columns), *own_gauges(columns)]
-
-
-def stored_verdicts(labels: Iterable[str], columns: Sequence[str]) -> list[Gauge]:
-    """Likewise, the figures that rank settings. Each of a user's own counts as one."""
-    filled = (attack for attack in _built_in(labels) if any(one.column in columns for one in attack.gauges))
-    return [*(attack.verdict for attack in filled), *own_gauges(columns)]
-
-
-def _built_in(labels: Iterable[str]) -> list[Attack]:
-    """In the table's order."""
-    labels = list(labels)
-    return [attack_in(label) for name in ATTACKS for label in labels if label.partition(":")[0] == name]
+def declared_by(attacks: Sequence[Attack]) -> Iterator[Column]:
+    """In the table's order. A user's own attack declares none."""
+    for attack in (one for kind in ATTACKS.values() for one in attacks if type(one) is kind):
+        columns = {one.name: one for one in (*attack.columns, replace(attack.headline, is_headline=True))}
+        yield from (replace(one, source=attack.label, role="attack") for one in columns.values())

@@ -7,24 +7,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preabridge.data.dataset import Split
-from preabridge.privacy.attacks.interface import Attack, Gauge
+from preabridge.privacy.attacks.interface import Attack
 from preabridge.privacy.identical import first_alike
 from preabridge.privacy.perturb import Perturbation
 from preabridge.privacy.profiles import profiles_of, risk_of
 from preabridge.support.arrays import Floats, Mask
+from preabridge.support.columns import SHARE, Column
 from preabridge.support.threads import one_openmp_thread
 
 FOLDS = 4
 MOST_EXAMPLES = 200_000
 
-AUC = replace(Gauge.of_auc("detect", "detecting forgeries"), heading="Leak of forgeries")
-RISK_LEFT = Gauge(
+AUC = Column.of_auc("detect", "Leak of forgeries", "detecting forgeries")
+RISK_LEFT = Column(
     "detect_risk_reduction",
     "Risk reduction after detection",
-    "Once the likeliest forgeries are dropped",
-    "Realised risk reduction (%)",
-    higher_is_safer=True,
-    is_share=True,
+    "the fall in realised risk once the likeliest forgeries are dropped",
+    SHARE,
+    higher_is_better=True,
+    title="Once the likeliest forgeries are dropped",
 )
 
 
@@ -32,14 +33,14 @@ class Detect(Attack):
     """The attacker knows which of other users' ratings are forged, and how many forgeries there are in all."""
 
     usage = "detect"
-    gauges = (AUC, RISK_LEFT)
-    verdict = replace(
+    columns = (AUC, RISK_LEFT)
+    headline = replace(
         RISK_LEFT,
-        column="detect_least_reduction",
+        name="detect_least_reduction",
         title="Attacker dropping likely forgeries",
         phrase="{change} risk after detection",
         meaning="the face value wherever that is less, or there are no forgeries to learn from",
-        worst_of=(RISK_LEFT.column, "realised_risk_reduction"),
+        worst_of=(RISK_LEFT.name, "realised_risk_reduction"),
     )
 
     def run(self, perturbation: Perturbation, random: np.random.Generator) -> dict[str, float]:
@@ -50,15 +51,15 @@ class Detect(Attack):
         with one_openmp_thread():
             suspicion = suspicions(split, is_forged, random)
         if suspicion is None:
-            return AUC.from_auc(math.nan) | {RISK_LEFT.column: math.nan}
+            return AUC.from_auc(math.nan) | {RISK_LEFT.name: math.nan}
         figures = AUC.from_auc(float(roc_auc_score(is_forged, suspicion)))
         if split.data.categories is None:
-            return figures | {RISK_LEFT.column: math.nan}
+            return figures | {RISK_LEFT.name: math.nan}
         kept = np.ones(len(published), np.bool_)
         kept[np.argsort(-suspicion, kind="stable")[: is_forged.sum()]] = False
         target = profiles_of(perturbation.original, perturbation.setting.values["target"]).target
         risks = risk_of(published.where(kept), split.data.categories, target)
-        return figures | {RISK_LEFT.column: perturbation.reduction_to(risks)}
+        return figures | {RISK_LEFT.name: perturbation.reduction_to(risks)}
 
 
 def suspicions(split: Split, is_forged: Mask, random: np.random.Generator) -> Floats | None:

@@ -11,10 +11,11 @@ import pandas as pd
 from preabridge.data.dataset import Dataset, Split
 from preabridge.data.published import PublishedSplit
 from preabridge.errors import InputError, unknown_name
-from preabridge.privacy.attacks.interface import Attack, Gauge
+from preabridge.privacy.attacks.interface import Attack
 from preabridge.privacy.identical import first_alike
 from preabridge.privacy.perturb import Perturbation, apply
 from preabridge.support.arrays import Counts
+from preabridge.support.columns import Column
 from preabridge.support.threads import one_blas_thread, one_openmp_thread
 
 INVERSE_PENALTY = 3.0
@@ -37,22 +38,24 @@ class Infer(Attack):
     reads_attributes = True
 
     @property
-    def gauges(self) -> list[Gauge]:
+    def columns(self) -> list[Column]:
+        name = self.argument
         return [
-            replace(
-                Gauge.of_auc(f"infer_{self.argument}_{data}", f"inferring {self.argument} (trained on {data} data)"),
-                heading=f"Leak of {self.argument}, trained on {data}",
+            Column.of_auc(
+                f"infer_{name}_{data}",
+                f"Leak of {name}, trained on {data}",
+                f"inferring {name} (trained on {data} data)",
             )
             for data in ("clean", "perturbed")
         ]
 
     @property
-    def verdict(self) -> Gauge:
+    def headline(self) -> Column:
         return replace(
-            Gauge.of_auc(f"infer_{self.argument}", f"inferring {self.argument}"),
-            heading=f"Leak of {self.argument}",
+            Column.of_auc(f"infer_{self.argument}", f"Leak of {self.argument}", f"inferring {self.argument}"),
             meaning="the distance of an AUC from chance (0.5), for the better of infer's two attackers",
-            worst_of=tuple(gauge.column for gauge in self.gauges),
+            worst_of=tuple(column.name for column in self.columns),
+            attribute=self.argument,
         )
 
     def check(self, data: Dataset) -> None:
@@ -77,10 +80,10 @@ class Infer(Attack):
             trials.append(copies)
         figures: dict[str, float] = {}
         with one_openmp_thread(), one_blas_thread():
-            for gauge, knows_clean in zip(self.gauges, (True, False), strict=True):
+            for column, knows_clean in zip(self.columns, (True, False), strict=True):
                 found = (list(_aucs([clean] * FOLDS if knows_clean else one, one, classes, fold)) for one in trials)
                 means = (math.fsum(aucs) / len(aucs) if aucs else unlearnt for aucs in found)
-                figures |= gauge.from_auc(max(means, key=lambda auc: abs(auc - 0.5)))
+                figures |= column.from_auc(max(means, key=lambda auc: abs(auc - 0.5)))
         return figures
 
 

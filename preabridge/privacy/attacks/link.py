@@ -8,9 +8,10 @@ import numpy as np
 
 from preabridge.data.matrix import Matrix
 from preabridge.errors import InputError
-from preabridge.privacy.attacks.interface import Attack, Gauge
+from preabridge.privacy.attacks.interface import Attack
 from preabridge.privacy.perturb import Perturbation
 from preabridge.support.arrays import Floats, Indices
+from preabridge.support.columns import SHARE, Column
 from preabridge.support.parameters import Parameter, checked_values, split_text
 
 KNOWN = Parameter("known", int, 8, 1)
@@ -35,20 +36,19 @@ class Link(Attack):
         return int(checked_values("link", [KNOWN], split_text(f"link:{self.argument}")[1])["known"])
 
     @property
-    def gauges(self) -> list[Gauge]:
+    def columns(self) -> list[Column]:
         found = f"found from {self.known} of their ratings"
-        gauge = Gauge(
+        linked = Column(
             "link_rate",
             "Users linked",
-            f"Attacker who knows {self.known} of a user's ratings",
-            "Users linked (%)",
-            higher_is_safer=False,
-            is_share=True,
+            f"the share whose published row is {found}",
+            SHARE,
+            higher_is_better=False,
+            title=f"Attacker who knows {self.known} of a user's ratings",
             finding=f"The share of users whose row is {found}",
             phrase=f"{{value}} of users {found}",
-            meaning=f"the share whose published row is {found}",
         )
-        return [gauge]
+        return [linked]
 
     def run(self, perturbation: Perturbation, random: np.random.Generator) -> dict[str, float]:
         real, scale = perturbation.original.train_matrix, perturbation.split.data.scale

@@ -6,7 +6,7 @@ import functools
 import inspect
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
@@ -15,14 +15,14 @@ import numpy as np
 import pandas as pd
 
 from preabridge.errors import EngineError, InputError
-from preabridge.privacy.attacks.interface import Attack, Gauge
+from preabridge.privacy.attacks.interface import Attack
 from preabridge.privacy.identical import first_alike
 from preabridge.privacy.perturb import Perturbation
 from preabridge.privacy.profiles import category_counts, normalise
+from preabridge.support.columns import OWN_ATTACK, Column
 from preabridge.user_code.identity import OwnCode
 from preabridge.user_code.importing import blamed_on, import_named
 
-PREFIX = "attack_"  # so that no column of theirs can replace one of ours
 RESERVED_ENDINGS = ("min", "max", "distance")
 FOLDS = 5
 
@@ -71,7 +71,7 @@ class OwnAttack(Attack):
     function: OwnCode = field(compare=False, repr=False)
 
     reads_attributes = True
-    gauges = ()  # they follow from the names of what it returns
+    columns = ()  # they follow from the names of what it returns
 
     @classmethod
     def of(cls, given: object, advice: str) -> OwnAttack:
@@ -103,12 +103,12 @@ class OwnAttack(Attack):
             returned = self.function.value(published, truth)
         figures: dict[str, float] = {}
         for key, value in returned.items() if isinstance(returned, Mapping) and returned else [("success", returned)]:
-            column = f"{PREFIX}{self.label}_{_as_word(key)}"
+            column = f"{OWN_ATTACK}{self.label}_{_as_word(key)}"
             number = self._checked(key, value, column.rpartition("_")[2])
             if column in figures:
                 raise InputError(f"The attack {self.label} returned two numbers for the column {column}.")
-            gauge = _gauge_of(column)
-            figures |= gauge.from_auc(number) if gauge.auc else {column: number}
+            declared = Column.of_own_attack(column)
+            figures |= declared.from_auc(number) if declared.auc else {column: number}
         return figures
 
     def _checked(self, key: object, value: object, ending: str) -> float:
@@ -120,21 +120,6 @@ class OwnAttack(Attack):
         if ending in ("auc", "rate", "hidden") and (float(value) < 0 or float(value) > 1):
             raise InputError(f"The attack {self.label} returned {value} for {key!r}, which must be from 0 to 1.")
         return float(value)
-
-
-def own_gauges(columns: Iterable[str]) -> Iterator[Gauge]:
-    """From their names alone, so that a stored study needs nothing else."""
-    return (_gauge_of(name) for name in columns if name.startswith(PREFIX) and not name.endswith("_distance"))
-
-
-def _gauge_of(column: str) -> Gauge:
-    stem, _, ending = column.rpartition("_")
-    name = column.removeprefix(PREFIX)
-    if ending == "auc":
-        return Gauge.of_auc(stem, f"using {stem.removeprefix(PREFIX)}")
-    is_share = ending in ("rate", "hidden")
-    label = ending.capitalize() + " (%)" * is_share
-    return Gauge(column, name, name, label, ending == "hidden", is_share, f"The figure {name}")
 
 
 def _as_word(name: object) -> str:

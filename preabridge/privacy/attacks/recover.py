@@ -6,21 +6,21 @@ import numpy as np
 
 from preabridge.data.dataset import Dataset
 from preabridge.errors import InputError
-from preabridge.privacy.attacks.interface import Attack, Gauge
+from preabridge.privacy.attacks.interface import Attack
 from preabridge.privacy.identical import guaranteed_hidden
 from preabridge.privacy.perturb import Perturbation
 from preabridge.privacy.profiles import NO_RISK
+from preabridge.support.columns import SHARE, Column
 from preabridge.support.threads import one_openmp_thread
 
-HIDDEN = Gauge(
+HIDDEN = Column(
     "recover_hidden",
     "Hidden under attack",
-    "Attacker recovering profiles",
-    "Profile still hidden (%)",
-    higher_is_safer=True,
-    is_share=True,
+    "the share of what profiles tell that the attack recover fails to get back",
+    SHARE,
+    higher_is_better=True,
+    title="Attacker recovering profiles",
     phrase="{value} of the profile hidden under attack",
-    meaning="the share of what profiles tell that the attack recover fails to get back",
 )
 
 
@@ -28,7 +28,7 @@ class Recover(Attack):
     """The attacker learns from other users' published and real ratings, and so adapts to any mechanism."""
 
     usage = "recover"
-    gauges = (HIDDEN,)
+    columns = (HIDDEN,)
 
     def check(self, data: Dataset) -> None:
         if data.categories is None:
@@ -44,9 +44,9 @@ class Recover(Attack):
         real, published = perturbation.original, perturbation.split.train_matrix
         floor = guaranteed_hidden(real, published, perturbation.by_user["perturbed"])
         if math.isnan(floor):
-            return {HIDDEN.column: math.nan}
+            return {HIDDEN.name: math.nan}
         rows = Rows.of(real, published, perturbation.by_user["perturbed"], random)
         with one_openmp_thread():
             missed = rows.divergence_from(guessed_profiles(rows, random))
         told = rows.divergence_from(rows.population)
-        return {HIDDEN.column: 1.0 if missed >= told or told < NO_RISK else floor + (1 - floor) * missed / told}
+        return {HIDDEN.name: 1.0 if missed >= told or told < NO_RISK else floor + (1 - floor) * missed / told}

@@ -6,8 +6,7 @@ from preabridge.errors import InputError, unknown_name
 from preabridge.privacy.mechanisms import blur, direct, pool, private, quotas, stereotypes
 from preabridge.privacy.mechanisms.interface import Mechanism
 from preabridge.privacy.mechanisms.own import OwnMechanism
-from preabridge.privacy.options import typed
-from preabridge.support.parameters import Values, split_text
+from preabridge.support.parameters import Values, split_text, typed
 
 MECHANISMS: dict[str, Mechanism] = {
     mechanism.name: mechanism

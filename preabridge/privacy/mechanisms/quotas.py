@@ -102,4 +102,3 @@ ABBREVIATIONS = {
     "OFTA": OPTIMAL_FORGERY,
     "OFSTA": OPTIMAL_BOTH,
 }
-THESIS_MECHANISMS = [mechanism.name for mechanism in ABBREVIATIONS.values()]

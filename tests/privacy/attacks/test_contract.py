@@ -6,7 +6,7 @@ import pytest
 from preabridge.data.dataset import Split
 from preabridge.privacy.attacks import ATTACKS, attack_in, run_attack
 from preabridge.privacy.perturb import perturb
-from preabridge.study.results import DETAILS, MEASURED, SETTING
+from preabridge.study.declared import SETTING, TAKEN_NAMES
 
 each_attack = pytest.mark.parametrize("text", [kind.usage.replace("COLUMN", "group") for kind in ATTACKS.values()])
 
@@ -20,12 +20,14 @@ def test_it_fills_exactly_the_columns_that_it_declares(small, text):
     attack = attack_in(text)
     attack.check(small)
     figures = run_attack(text, forged(small.split()), 0)
-    assert list(figures) == [name for gauge in attack.gauges for name in (gauge.auc, gauge.column) if name]
-    assert not set(figures) & {*MEASURED, *SETTING, *DETAILS}
+    assert list(figures) == [one.name for column in attack.columns for one in (column.auc, column) if one]
+    assert not set(figures) & {*TAKEN_NAMES, *(column.name for column in SETTING)}
     assert np.isfinite(list(figures.values())).all()
-    for gauge in attack.gauges:
-        if gauge.auc:
-            assert (figures[gauge.column], gauge.higher_is_safer) == (abs(figures[gauge.auc] - 0.5), False)
+    for column in attack.columns:
+        assert column.meaning
+        assert column.higher_is_better is not None
+        if column.auc:
+            assert (figures[column.name], column.higher_is_better) == (abs(figures[column.auc.name] - 0.5), False)
 
 
 @each_attack

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import preabridge as pb
-from preabridge.privacy.attacks import attack_in, attacks_in, run_attack, stored_gauges
+from preabridge.privacy.attacks import attack_in, attacks_in, run_attack
+from preabridge.results.columns import Columns
 from tests.privacy.cases import in_groups
 
 EXAMPLE = f"{Path(__file__).parents[3] / 'examples' / 'own_attack.py'}:favourite"
@@ -47,7 +48,7 @@ def test_the_names_of_its_columns_say_how_to_show_them(pooled):
     figures = run_attack(partial(giving, value={"Age AUC": 0.1, "hidden": 0.5, "rate": 0.2, "bits": 7}), pooled, 0)
     assert figures["attack_giving_age_distance"] == 0.4
     shown = [
-        (one.column, one.higher_is_safer, one.is_share) for one in stored_gauges(["gone.py:giving"], list(figures))
+        (one.name, one.higher_is_better, one.unit == "%") for one in Columns.of_study([], [], list(figures)).of_attacks
     ]
     assert shown == [
         ("attack_giving_age_distance", False, False),

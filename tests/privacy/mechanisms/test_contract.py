@@ -13,7 +13,7 @@ from preabridge.privacy.mechanisms.interface import Changes
 from preabridge.privacy.options import Strength
 from preabridge.privacy.perturb import apply
 from preabridge.privacy.setting import Setting
-from preabridge.study.results import DETAILS, MEASURED
+from preabridge.study.declared import TAKEN_NAMES
 from tests.privacy.cases import assert_same, pairs, thesis_example
 
 
@@ -47,7 +47,7 @@ def test_it_declares_a_strength_and_its_parameters_check_their_values(at_rest):
     parameters = at_rest.mechanism.parameters
     assert any(isinstance(one, Strength) for one in parameters)
     for one in parameters:
-        assert one.name not in (*MEASURED, *DETAILS, "repeat", "mechanism", "algorithm", "engine")
+        assert one.name not in TAKEN_NAMES
         usual = [one.default, *getattr(one, "grid", ())]
         assert [one.parse(value, "it") for value in usual] == usual
         with pytest.raises(InputError):

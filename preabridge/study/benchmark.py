@@ -23,13 +23,13 @@ ALGORITHMS = ("userbased", "itembased", "regsvd", "ease", "ease:regulariser=1000
 
 
 @dataclass(frozen=True)
-class Lineup:
+class BenchmarkPlan:
     settings: list[Setting]
     attacks: list[Attack]
     omissions: list[str]  # what the data cannot support, and why
 
     @classmethod
-    def of(cls, data: Dataset, added: Sequence[object], vary: Axes, attribute: str | None) -> Lineup:
+    def of(cls, data: Dataset, added: Sequence[object], vary: Axes, attribute: str | None) -> BenchmarkPlan:
         """What the user added is never left out, so the study refuses it if the data cannot support it."""
         attribute = _attribute(data, attribute)
         settings, attacks = [], []

@@ -29,7 +29,7 @@ LEAST_ROW_BYTES = 200
 
 
 @dataclass(frozen=True)
-class Survey:
+class StoreContents:
     path: Path
     facts: dict[str, Any]
     cells: StoredCells  # the sound ones, without their users
@@ -38,7 +38,7 @@ class Survey:
     is_migrated: bool  # so that the file itself is still in format 1
 
     @classmethod
-    def of(cls, path: Path) -> Survey:
+    def of(cls, path: Path) -> StoreContents:
         facts, cells, places, is_damaged = {}, {}, {}, not _passes_check(path)
         with _tolerant(path) as connection:
             patience = path.stat().st_size // LEAST_ROW_BYTES if is_damaged else 0

@@ -1,0 +1,74 @@
+"""How figures and a study's design are put in words, alike in findings, tables and captions."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from preabridge.data.splitters import USUAL_SPLITTER, splitter_in
+from preabridge.results.columns import SETTING_NAME
+from preabridge.study.columns import FACE_VALUE
+from preabridge.support.columns import Column
+from preabridge.support.wording import counted
+
+RULES = {
+    "mended": "mended: PREA's bugs are taken out of its algorithms and metrics",
+    "as-prea": "as-prea: PREA's own numbers, with its bugs",
+    "format-1": "format-1: the numbers of preabridge 0.1, which keep PREA's bugs",
+}
+
+Info = Mapping[str, Any]
+
+
+def as_text(rows: pd.DataFrame, columns: Iterable[Column], *, by_algorithm: bool = True) -> pd.DataFrame:
+    """Rows of the summary under their headings, after the algorithm and the setting."""
+    labels = {"Algorithm": rows["algorithm"]} if by_algorithm else {}
+    figures = {one.heading: rows[one.name].map(one.text) for one in columns}
+    return pd.DataFrame(labels | {"Setting": rows[SETTING_NAME]} | figures, dtype=object).reset_index(drop=True)
+
+
+def engines(rows: pd.DataFrame) -> str:
+    return ", ".join(rows["engine"].dropna().unique())
+
+
+def phrase(privacy: Column, row: "pd.Series[Any]") -> str:
+    """A row's figure of privacy, within a sentence."""
+    value, words = row[privacy.name], privacy.phrase or f"{privacy.heading} of {{value}}"
+    return words.replace("{value}", privacy.text(value)).replace("{change}", change_in_risk(value))
+
+
+def change_in_risk(reduction: float) -> str:
+    return f"{FACE_VALUE.text(abs(reduction))} {'less' if reduction >= 0 else 'more'}"
+
+
+def helps(privacy: Column) -> str:
+    if privacy == FACE_VALUE:
+        return "lowers the realised risk"
+    return f'betters the unperturbed ratings in "{privacy.heading}"'
+
+
+def serving(info: Info) -> str:
+    if info["definition"].get("serve") == "local":
+        return "Each user's device makes their list from their real ratings, and offers none of those items."
+    return "The server makes each list from the published ratings, and offers neither those items nor the real ones."
+
+
+def split(info: Info) -> str:
+    splitter, values = splitter_in(info["definition"].get("split_by", USUAL_SPLITTER))
+    ratio = info["definition"]["train_ratio"]
+    return "given with the data" if ratio is None else splitter.describe(ratio, values)
+
+
+def rules(info: Info) -> str:
+    """With the algorithms that were told otherwise."""
+    is_mended = info["rules"] == "mended"
+    others = [label for label, mended in info["mended"].items() if mended is (not is_mended)]
+    exceptions = f"; {'not ' if is_mended else ''}mended: {', '.join(others)}" if others else ""
+    return RULES[info["rules"]] + exceptions
+
+
+def design(info: Info) -> str:
+    definition = info["definition"]
+    blind = "; blind" if definition.get("blind") else ""
+    runs = f"{counted(definition['repeats'], 'repeat')}; seed {definition['seed']}"
+    return f"{info['data']['name']}; split: {split(info)}{blind}; {runs}; rules: {info['rules']}"

@@ -1,0 +1,40 @@
+"""The columns that every study has, whatever it runs. The others are declared where they are measured, and stored."""
+
+from preabridge.support.columns import SHARE, Column
+
+FACE_VALUE = Column(
+    "realised_risk_reduction",
+    "Risk reduction at face value",
+    "the fall in realised risk, for an observer who takes the published ratings as they stand",
+    SHARE,
+    higher_is_better=True,
+    phrase="{change} realised risk at face value",
+    title="Privacy at face value",
+)
+GUARANTEE = Column(
+    "guaranteed_hidden",
+    "Guaranteed hidden",
+    "the share of what profiles tell that no attacker can get from the published ratings",
+    SHARE,
+    higher_is_better=True,
+    phrase="{value} of the profile hidden from any attacker",
+)
+PROMISED = Column(
+    "risk_reduction", "Promised risk reduction at face value", "the fall in risk that is planned", SHARE, True
+)
+WORSE_OFF = Column(
+    "users_worse_off", "Users worse off at face value", "the share of those who perturb whose risk rose", SHARE, False
+)
+CHANGED = Column(
+    "changed_share", "Ratings changed", "the ratings forged, suppressed or altered, against the real ones", SHARE
+)
+PRIVACY = (PROMISED, FACE_VALUE, WORSE_OFF, CHANGED, GUARANTEE)
+COUNTS = (
+    Column("original_ratings", "Real training ratings"),
+    Column("train_ratings", "Published ratings"),
+    Column("suppressed", "Ratings suppressed"),
+    Column("forged", "Ratings forged"),
+    Column("users_emptied", "Users left with no rating"),
+)
+SCORE_COUNTS = ("fallbacks", "cold_predictions", "rounds")
+DETAILS = (*SCORE_COUNTS, "seconds", "status", "reason", "notes", "cell")

@@ -1,0 +1,75 @@
+"""Gathering the columns that a study's mechanisms, metrics and attacks declare, for its store."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from preabridge.evaluation.metrics import METRICS, Metric
+from preabridge.privacy.attacks import declared_by
+from preabridge.privacy.attacks.interface import Attack
+from preabridge.privacy.mechanisms import MECHANISMS
+from preabridge.privacy.options import FORGE_BY, OPTIONS, PERCENTAGE, RHO, SIGMA, SUPPRESS_BY, TARGET, VALUE_RULE
+from preabridge.privacy.selectors import SELECTORS
+from preabridge.study.columns import COUNTS, DETAILS, PRIVACY
+from preabridge.study.plan import Plan
+from preabridge.support.columns import SHARE, Column
+from preabridge.support.parameters import Parameter
+
+
+def _of_parameter(parameter: Parameter) -> Column:
+    return Column(parameter.name, parameter.heading or parameter.name, parameter.meaning, role="parameter")
+
+
+def _of_selector(name: str, verb: str, rate: Parameter) -> Column:
+    heading, meaning = f"{verb.title()} by", f"the rule that picks the items to {verb}"
+    phrase = f"{verb} by {{value}}"
+    return Column(name, heading, meaning, role="selector", phrase=phrase, needs=rate.name, choices=tuple(SELECTORS))
+
+
+SETTING = (
+    Column("mechanism", "Mechanism", role="condition", choices=tuple(MECHANISMS)),
+    _of_selector(SUPPRESS_BY.name, "suppress", SIGMA),
+    _of_selector(FORGE_BY.name, "forge", RHO),
+    Column(
+        VALUE_RULE.name,
+        "Forged values",
+        role="variant",
+        phrase="{value} values",
+        needs=RHO.name,
+        default=str(VALUE_RULE.default),
+    ),
+    Column(TARGET.name, "Target profile", role="condition"),
+    Column(PERCENTAGE.name, "Users who perturb", unit=SHARE, role="condition"),
+    *(replace(_of_parameter(rate), role="rate") for rate in (RHO, SIGMA)),
+)
+ERRORS = tuple(
+    Column(f"{kind}_error_{step}", f"{step.title()}: {kind}", needs=rate.name)
+    for kind in ("rounding", "shortfall")
+    for step, rate in (("suppression", SIGMA), ("forgery", RHO))
+)
+MEASURED = {one.name for one in (*PRIVACY, *COUNTS, *ERRORS)}
+TAKEN_NAMES = {*MEASURED, *METRICS, *(metric.column.loss.name for metric in METRICS.values() if metric.has_loss)}
+TAKEN_NAMES |= {*DETAILS, "repeat", "repeats", "mechanism", "algorithm", "algorithms", "engine", "mended"}
+
+
+def declared_columns(plan: Plan, metrics: Mapping[str, Metric], attacks: Sequence[Attack]) -> list[Column]:
+    """Metrics of lists come in the order of their names, so that the same study always has the same tables."""
+    of_lists = sorted(metrics.keys() - METRICS.keys())
+    measured = [metrics[name] for name in (*METRICS, *of_lists)]
+    losses = [metric.column.loss for metric in measured if metric.has_loss]
+    return [*_setting(plan), *(metric.column for metric in measured), *losses, *ERRORS, *declared_by(attacks)]
+
+
+def _setting(plan: Plan) -> Iterator[Column]:
+    """Where mechanisms have parameters of one name, those share a column, and keep only words on which all agree."""
+    columns = {one.name: one for one in SETTING}
+    options = {one.name for one in OPTIONS}
+    mechanisms = {start.mechanism.name: start.mechanism for sweep in plan.sweeps for start, _ in sweep.grids}
+    takers: dict[str, list[str]] = {}
+    for mechanism in mechanisms.values():
+        for parameter in mechanism.parameters:
+            takers.setdefault(parameter.name, []).append(mechanism.name)
+            own = _of_parameter(parameter)
+            if parameter.name not in options and columns.setdefault(own.name, own) != own:
+                columns[own.name] = replace(own, heading=own.name, meaning="")
+    for name, column in columns.items():
+        yield replace(column, source=", ".join(takers.get(name, ())))
