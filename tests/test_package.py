@@ -68,7 +68,7 @@ def anchors(page):
 
 def broken_links(page):
     broken = []
-    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
+    for link in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"]+)', prose(page)):
         name, _, anchor = link.partition("#")
         target = page.parent / name if name else page
         if not target.exists() or (anchor and anchor not in anchors(target)):
