@@ -25,11 +25,8 @@ def real_contents(what: Dataset | Split, times: bool) -> dict[str, bytes]:
     """An experiment's lists leave out what a user really rated, and a device makes them from it."""
     if not isinstance(what, PublishedSplit):
         return {}
-    names, sources = training_names(len(what.steps)), [step.real for step in what.steps]
-    return {
-        name: _ratings_csv(real.train, real.train_times if times else None)
-        for name, real in zip(names, sources, strict=True)
-    }
+    steps = zip(training_names(len(what.steps)), what.steps, strict=True)
+    return {name: _ratings_csv(step.real.train, step.real.train_times if times else None) for name, step in steps}
 
 
 def parts_of(what: Dataset | Split) -> tuple[Dataset, dict[str, Matrix]]:
@@ -41,9 +38,9 @@ def parts_of(what: Dataset | Split) -> tuple[Dataset, dict[str, Matrix]]:
 def _csv_contents(what: Dataset | Split, times: bool) -> dict[str, bytes]:
     data, parts = parts_of(what)
     columns = _times(what) if times else [None] * len(parts)
-    contents = {
-        name: _ratings_csv(data.frame(parts[name]), column) for name, column in zip(parts, columns, strict=True)
-    }
+    contents = {}
+    for name, column in zip(parts, columns, strict=True):
+        contents[name] = _ratings_csv(data.frame(parts[name]), column)
     if data.categories is not None:
         contents["categories.csv"] = csv_text(_categories_table(data, data.categories)).encode()
     return contents

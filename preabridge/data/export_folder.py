@@ -11,7 +11,7 @@ from preabridge.support.files import clear_dead_drafts, drafted_name, spare_inpu
 from preabridge.tabular.columns import first_few
 from preabridge.tabular.file import File
 
-SYSTEMS_OWN = {".DS_Store", "Thumbs.db", "desktop.ini"}
+SYSTEM_FILES = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 def record_in(folder: Path) -> Record | None:
@@ -31,7 +31,8 @@ def put_export(folder: Path, contents: Mapping[str, bytes], record: Record, inpu
             raise InputError(f"Another export is writing to {folder}. Wait for it to end, or use another folder.")
         for name in filter(EXPORTED.fullmatch, {drafted_name(path.name) or "" for path in folder.iterdir()}):
             clear_dead_drafts(folder / name)
-        digests, earlier = {name: digest_of(content) for name, content in contents.items()}, record_in(folder)
+        digests = {name: digest_of(content) for name, content in contents.items()}
+        earlier = record_in(folder)
         ours = _made_here(folder, earlier, digests)
         # Converting an export in its own folder adds to it.
         is_source = any((folder / name).resolve() in inputs for name in ours.keys() - contents.keys())
@@ -53,7 +54,7 @@ def put_export(folder: Path, contents: Mapping[str, bytes], record: Record, inpu
 def _refuse_others(
     folder: Path, ours: set[str], wanted: Collection[str], record: Record, earlier: Record | None
 ) -> None:
-    others = sorted({path.name for path in folder.iterdir()} - ours - SYSTEMS_OWN)
+    others = sorted({path.name for path in folder.iterdir()} - ours - SYSTEM_FILES)
     # An edited file of a perturbed folder would stay behind with nothing to say what it holds.
     edited = earlier.files if earlier and earlier.kind != PLAIN else {}
     if clashing := [name for name in others if name.lower() in map(str.lower, (*wanted, *edited))]:

@@ -1,7 +1,7 @@
 """Reads an export back with what its record adds: the scale, and whether the ratings are perturbed."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 
@@ -57,10 +57,10 @@ def reloaded(data: Dataset, options: Options) -> Dataset:
     if not isinstance(data, PublishedData):
         return assembled(read_dataset(data, options.missing), options)
     if data.experiment is None:
-        facts = {name: getattr(data, name) for name in ("recipes", "why_not_to_publish", "why_not_to_split")}
         again = assembled(read_dataset(data, options.missing), options)
-        is_same_scale = options.scale is None and options.missing is None
-        return PublishedData.of(_in_steps_of(again, data.scale.step) if is_same_scale else again, **facts)
+        if options.scale is None and options.missing is None:
+            again = _in_steps_of(again, data.scale.step)
+        return replace(data, **{one.name: getattr(again, one.name) for one in fields(again)})
     _refuse_options(options, data.name)
     steps = data.experiment.steps
     published = [read_dataset(step.training_data(), None).ratings[0] for step in steps]

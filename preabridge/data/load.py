@@ -1,6 +1,6 @@
 """`load`: from a name, a path or a Python object to a Dataset.
 
-It finds the source, recognises its layout, reads the ratings and then the tables beside them, and assembles these.
+`_read` is the whole way: recognise the layout, read its ratings, and assemble them with the tables beside them.
 """
 
 from __future__ import annotations

@@ -45,7 +45,7 @@ def reading(file: File, kind: str, extra: str | None = None) -> Iterator[None]:
     """These libraries answer a damaged file with errors of every type."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError:
         raise
     except ImportError:
         raise InputError(f"{file} is {kind}. To read it, run: pip install 'preabridge[{extra}]'") from None

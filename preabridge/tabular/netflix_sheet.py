@@ -35,7 +35,8 @@ class NetflixSheet(Sheet):
 
     def columns(self, positions: Sequence[int], header: bool) -> list[Column]:
         own = self._rows.columns(range(len(self._rows.top)), header=False)
-        return [[*own, self._item_column(own[0].places)][at] for at in positions]
+        own.append(self._item_column(own[0].places))
+        return [own[at] for at in positions]
 
     def read(self, ids: Sequence[int], number: int, time: int | None, header: bool) -> Cells:
         item = len(self._rows.top)

@@ -20,7 +20,7 @@ from preabridge.tabular.file import lines_in
 from preabridge.tabular.places import Places
 from preabridge.tabular.rows import RowShape, unreadable_row
 from preabridge.tabular.sheet import Cells, Sheet, check_rows
-from preabridge.tabular.times import NoTimes, Times, joined, times_in, times_in_bytes
+from preabridge.tabular.times import NoTimes, Times, joined_times, times_in, times_in_bytes
 
 MOST_COLUMNS = 20_000
 SAMPLE_LINES = 200
@@ -103,7 +103,7 @@ class TextSheet(Sheet):
             [joined_column(blocks[at], places) for at in ids],
             values,
             joined_column(blocks[number], places.at(places.labels[len(values) :])),
-            None if time is None else joined(times or [times_in([], places)]),
+            None if time is None else joined_times(times or [times_in([], places)]),
         )
 
     def _as_text(self, positions: Sequence[int]) -> dict[int, list[Kind]]:
@@ -173,6 +173,7 @@ def _title_rows(rows: list[list[str]], is_header: HeaderTest | None) -> int:
         is_comment = bool(re.match(r"#(\s|$)", cells[0])) and len(cells) != len(rows[-1])
         if width >= usual and not is_comment:
             break
-        lone += lone == short and (is_comment or width == 1)
+        if lone == short and (is_comment or width == 1):
+            lone += 1
         short += 1
     return lone if any(map(is_number, rows[short])) else short

@@ -90,7 +90,7 @@ def times_in_bytes(cells: NDArray[np.bytes_], places: Places) -> Times | NoTimes
     return times_in(list(map(bytes.decode, cells.tolist())), places)
 
 
-def joined(parts: Sequence[Times | NoTimes]) -> Times | NoTimes:
+def joined_times(parts: Sequence[Times | NoTimes]) -> Times | NoTimes:
     """The times of several blocks or files, one after the other."""
     filled: list[Times] = []
     for part in parts:
@@ -101,8 +101,8 @@ def joined(parts: Sequence[Times | NoTimes]) -> Times | NoTimes:
             return NoTimes(f"{part.start}: {_mixed(part.kind, filled[0].start, filled[0].kind)}")
     if len(filled) < 2:
         return (filled or parts)[0]
-    values, rest = np.concatenate([one.values for one in filled]), np.concatenate([one.rounded_off for one in filled])
-    return replace(filled[0], values=values, rounded_off=rest)
+    values = np.concatenate([one.values for one in filled])
+    return replace(filled[0], values=values, rounded_off=np.concatenate([one.rounded_off for one in filled]))
 
 
 def _of_text(texts: list[str], places: Places) -> Times:

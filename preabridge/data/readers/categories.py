@@ -46,31 +46,34 @@ def open_categories(table: Table) -> Sheet:
 
 def categories_in(sheet: Sheet, rated: Collection[str]) -> tuple[ItemCategories, Titles]:
     """`rated` holds the items of the ratings, against which a table without a header or ids is read."""
-    everything = range(len(sheet.top))
     if not sheet.top:
         raise InputError(f"{sheet.name} is empty.")
+    everything = range(len(sheet.top))
     columns, header = sheet.columns(everything, header=False), sheet.has_header
     if header is None:
         body = [column.where(np.arange(len(column)) > 0) for column in columns]
-        if header := _is_header(sheet.top, body, rated):
-            columns = body
+        header = _is_header(sheet.top, body, rated)
+        columns = body if header else columns
     names = sheet.top if header else [""] * len(columns)
+
     flagged = [position for position in everything if _holds_flags(columns[position])]
     key = find_column(sheet.name, names, "item", ITEM_ID)
     if key is None or (key in flagged and len(set(columns[key].texts)) < len(columns[key])):
-        if flagged[:1] == [0] and len(flagged) == len(columns):
+        if len(flagged) == len(columns):  # no column holds ids
             return from_flags(_row_numbers(columns, rated, isinstance(sheet, FrameSheet)), names, columns), {}
         key = 0
         if len(flagged) == len(columns) - 1 > 1:
             _refuse_broken_flags(columns[key], least=3)
     items = checked_ids(columns[key], "item")
+
     others = [position for position in everything if position != key and any(columns[position].texts)]
     flagged = [position for position in others if position in flagged]
     stems = [plain_name(name).rstrip("0123456789") for name in names]  # genre1 and genre2 are both genre
     named = named_columns([stems[at] if at in others else "" for at in everything], CATEGORY)
     texts = [position for position in others if position not in flagged]
     titles = _titles_among(items, [names[at] for at in texts], [columns[at] for at in texts])
-    if flagged and (set(named) <= set(flagged)) and (len(flagged) > 1 or (header and not named)):
+    is_matrix = len(flagged) > 1 or (flagged and header and not named)
+    if is_matrix and set(named) <= set(flagged):
         for position in texts:
             _refuse_broken_flags(columns[position])
         return from_flags(items.cells(), [names[at] for at in flagged], [columns[at] for at in flagged]), titles
@@ -193,7 +196,7 @@ def _split(column: Column, separator: str | None) -> list[list[str]]:
     else:
         if separator == SPACE:  # RecBole's rule, which its own files break where names have several words
             separator = next((mark for mark in ("|", ", ") if any(mark in text for text in texts)), SPACE)
-        separator = separator or _joiner(column)
+        separator = separator or _separator(column)
         cells = [[] if text in NO_CATEGORY else text.split(separator) for text in texts]
     names = ([name.strip().rstrip(";, ") for name in cell] for cell in cells)
     return [[name for name in cell if name not in NO_CATEGORY] for cell in names]
@@ -209,16 +212,16 @@ def _spellings(source: str, uses: Counter[str]) -> dict[str, str]:
     return spelling
 
 
-def _joiner(column: Column) -> str:
+def _separator(column: Column) -> str:
     """A bar, unless there is none and the pieces between commas or semicolons turn up in several cells."""
     texts = {text.rstrip(";, ") for text in column.texts}
-    for mark in () if any("|" in text for text in texts) else ";,":
+    if any("|" in text for text in texts):
+        return "|"
+    for mark in ";,":
         pieces = Counter(piece for text in texts for piece in {*map(str.strip, text.split(mark))} if piece)
         if max(pieces.values(), default=0) > 1:
-            warnings.warn(
-                f"{column.places.source}: took {mark!r} to separate categories. Join them with | to say so.",
-                stacklevel=2,
-            )
+            guess = f"{column.places.source}: took {mark!r} to separate categories. Join them with | to say so."
+            warnings.warn(guess, stacklevel=2)
             return mark
     return "|"
 

@@ -12,7 +12,7 @@ from preabridge.data.readers.raw import Ratings, Raw
 from preabridge.errors import InputError
 from preabridge.support.arrays import Counts, Floats, Mask
 from preabridge.tabular.columns import shown
-from preabridge.tabular.times import NoTimes, Times, joined
+from preabridge.tabular.times import NoTimes, Times, joined_times
 
 DUPLICATES = "last", "mean"
 KEEP_ONE = "Keep one with --duplicates last, or their mean with --duplicates mean."
@@ -72,7 +72,7 @@ def _times(parts: list[Ratings]) -> Times | NoTimes | None:
     filled = [part for part in parts if len(part.values)]
     if all(part.times is None for part in filled):
         return None
-    return joined([part.times or NoTimes(f"{part.places.source} has no column of times.") for part in filled])
+    return joined_times([part.times or NoTimes(f"{part.places.source} has no column of times.") for part in filled])
 
 
 def _means(values: Floats, starts: Counts, ends: Counts) -> Floats:

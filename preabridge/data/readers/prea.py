@@ -33,7 +33,7 @@ _ZERO = re.compile(r"0+(\.0*)?")
 LEAST_DATE = 1000
 
 
-class _Cells(NamedTuple):
+class _ArffCells(NamedTuple):
     """Every cell but the ids, with its row from 0 and its column from 1."""
 
     rows: Indices
@@ -64,7 +64,8 @@ def ratings_by_user(sheet: ArffSheet, missing: Missing | None) -> Ratings:
     """The ratings, whose users' texts are the ids of all rows, and whose items' texts are those of all columns."""
     cells = _read_cells(sheet)
     item_count = _item_count(sheet, cells)
-    users, items = _user_ids(sheet, cells), [str(number) for number in range(1, item_count + 1)]
+    users = _user_ids(sheet, cells)
+    items = [str(number) for number in range(1, item_count + 1)]
     if sheet.relation == RELATION:
         users = [unquote(user) for user in users]
         items = [unquote(label.removeprefix(RATING_PREFIX)) for label in sheet.top[1 : item_count + 1]]
@@ -77,7 +78,7 @@ def ratings_by_user(sheet: ArffSheet, missing: Missing | None) -> Ratings:
     return Ratings(*users_and_items, rating_values(values, missing), _dates(cells, rated, item_count))
 
 
-def _dates(cells: _Cells, rated: Mask, item_count: int) -> Times | NoTimes | None:
+def _dates(cells: _ArffCells, rated: Mask, item_count: int) -> Times | NoTimes | None:
     """Each rating's date is `item_count` columns to its right. Many files fill those columns with placeholders."""
     dated = (cells.columns > item_count) & ~cells.values.holds(_is_placeholder)
     dates = cells.values.where(dated)
@@ -93,7 +94,7 @@ def _is_placeholder(text: str) -> bool:
     return is_number(text) and not number_in(text) >= LEAST_DATE
 
 
-def _read_cells(sheet: ArffSheet) -> _Cells:
+def _read_cells(sheet: ArffSheet) -> _ArffCells:
     known = defaultdict[str, int](count().__next__)
     rows, columns, codes = array("i"), array("i"), array("i")
     ids, lines, dense, marks_unrated = [], [], [], False
@@ -111,10 +112,10 @@ def _read_cells(sheet: ArffSheet) -> _Cells:
         marks_unrated = marks_unrated or any(text is None and 0 < column <= half for column, text in row.cells)
     users = Column.of(ids, sheet.origin.at(np.array(lines, np.int64)))
     values = Column(list(known), np.asarray(codes), sheet.origin.at(users.places.labels[np.asarray(rows)]))
-    return _Cells(np.asarray(rows), np.asarray(columns), values, users, np.array(dense, np.bool_), marks_unrated)
+    return _ArffCells(np.asarray(rows), np.asarray(columns), values, users, np.array(dense, np.bool_), marks_unrated)
 
 
-def _item_count(sheet: ArffSheet, cells: _Cells) -> int:
+def _item_count(sheet: ArffSheet, cells: _ArffCells) -> int:
     """PREA expects as many date columns as rating columns. Files made elsewhere often have none."""
     names = sheet.top[1:]
     half, is_even = len(names) // 2, len(names) % 2 == 0
@@ -136,7 +137,7 @@ def _item_count(sheet: ArffSheet, cells: _Cells) -> int:
     return len(names)
 
 
-def _user_ids(sheet: ArffSheet, cells: _Cells) -> list[str]:
+def _user_ids(sheet: ArffSheet, cells: _ArffCells) -> list[str]:
     """The id of each row; "" for one that has neither an id nor a rating, and so is nobody."""
     ids, stated = np.array(cells.ids.cells(), object), cells.ids.holds(bool)
     if sheet.relation != RELATION:
