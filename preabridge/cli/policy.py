@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperCommand
 
 from preabridge import policy
-from preabridge.cli.console import note, print_table
+from preabridge.cli.console import inert, note, print_table
 from preabridge.cli.options import option, passed_to
 from preabridge.errors import InputError
 from preabridge.policy.tables import DEMO
@@ -156,7 +156,7 @@ def suggest(
             if remark:
                 print(printable(f"{attribute}: {remark}."))
     elif not out:
-        print("\n".join(map(printable, csv_text(rows).split("\n"))), end="")
+        print(inert(csv_text(rows)), end="")
 
 
 @app.command("show", cls=SeveralNames)
