@@ -6,7 +6,7 @@ import pandas as pd
 
 from preabridge.report.numbers import Table
 from preabridge.results import wording
-from preabridge.results.best import best_table, frontier_table, not_run, passed_over
+from preabridge.results.best import best_table, not_run, passed_over, settings_table
 from preabridge.results.columns import SETTING_NAME
 from preabridge.results.findings import SMALL_LOSS
 from preabridge.results.overview import TITLE
@@ -28,9 +28,9 @@ def trade_offs(results: Results, trades: Sequence[TradeOff]) -> Iterator[Table]:
         title = f"Each algorithm's best setting within a {SMALL_LOSS:.0%} loss of {trade.metric.heading}"
         cells = best_table(results, trade.best_for_each(SMALL_LOSS), trade)
         yield Table(title, cells, wording.engines(results.rows), 2, notes=[*not_run(trade), *passed_over(trade)])
-        cells, engines = frontier_table(results, trade)
-        if len(cells):
-            yield Table(f"The settings on the frontier of {trade.metric.heading}", cells, engines, 2)
+        if len(rows := trade.frontiers()):
+            title = f"The settings on the frontier of {trade.metric.heading}"
+            yield Table(title, settings_table(results, rows, trade), wording.engines(rows), 2)
 
 
 def lists(results: Results) -> Iterator[Table]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from preabridge.results import wording
-from preabridge.results.columns import IS_PERTURBED, MECHANISM, PERCENTAGE, SETTING_NAME
+from preabridge.results.columns import IS_PERTURBED, MECHANISM, SETTING_NAME
 from preabridge.results.results import Results
 from preabridge.results.trade_off import TradeOff
 from preabridge.study.columns import CHANGED, FACE_VALUE, WORSE_OFF
@@ -32,13 +32,6 @@ def best_table(results: Results, best: pd.DataFrame, trade: TradeOff) -> pd.Data
         if name not in set(best["algorithm"])
     ]
     return pd.concat([settings_table(results, best, trade), pd.DataFrame(lacking)]).fillna("")
-
-
-def frontier_table(results: Results, trade: TradeOff) -> tuple[pd.DataFrame, str]:
-    """With its engines."""
-    groups = trade.rows.groupby([PERCENTAGE, "algorithm"], sort=False)
-    rows = pd.concat([trade.rows[:0], *(trade.frontier(group) for _, group in groups)])
-    return settings_table(results, rows, trade), wording.engines(rows)
 
 
 def not_run(trade: TradeOff) -> list[str]:

@@ -73,6 +73,11 @@ class TradeOff:
         gains = self.gain(ranked)
         return ranked[gains > gains.cummax().shift(fill_value=0)]
 
+    def frontiers(self) -> pd.DataFrame:
+        """Of every algorithm, at each percentage of users."""
+        groups = self.rows.groupby([PERCENTAGE, "algorithm"], sort=False)
+        return pd.concat([self.rows[:0], *(self.frontier(group) for _, group in groups)])
+
     def best_for_each(self, max_loss: float) -> pd.DataFrame:
         """As `Results.best`."""
         ranked = self.most_private_first(self._within(max_loss))

@@ -23,7 +23,8 @@ class PerturbingUsers:
 
     def figures(self, cell: str, name: str) -> Floats:
         with Store.open(self.folder) as store:
-            return np.concatenate([users[name][users["perturbed"]] for users in store.users(cell).values()])
+            repeats = store.users(cell, name, "perturbed")
+        return np.concatenate([users[name][users["perturbed"]] for users in repeats.values()])
 
     def risk_reductions(self, cells: Iterable[str]) -> pd.DataFrame:
         """A row for each cell, and a column for each percentile."""

@@ -39,7 +39,8 @@ class StoreContents:
 
     @classmethod
     def of(cls, path: Path) -> StoreContents:
-        facts, cells, places, is_damaged = {}, {}, {}, not _passes_check(path)
+        facts, cells, places = {}, {}, {}
+        is_damaged = not _passes_check(path)
         with _tolerant(path) as connection:
             patience = path.stat().st_size // LEAST_ROW_BYTES if is_damaged else 0
             for _, name, text in _rows(connection, "facts", patience):
@@ -53,7 +54,8 @@ class StoreContents:
                     cells[repeat, key], places[repeat, key] = replace(cell, key=key), row
                 else:
                     is_damaged = True
-        is_damaged, is_old = is_damaged or not facts.keys() >= set(FACTS), is_format_1(facts)
+        is_damaged |= not facts.keys() >= set(FACTS)
+        is_old = is_format_1(facts)
         return cls(path, migrated(facts) if is_old else facts, cells, places, is_damaged, is_old)
 
     def whole_cells(self, wanted: list[tuple[int, str]]) -> Iterator[CellRecord]:

@@ -84,21 +84,19 @@ class Definition:
         unusual = self._unusual(data)
         points = sorted(json.dumps(point | {"algorithms": sorted(point["algorithms"])}) for point in plan.points)
         mechanisms = [setting.mechanism for setting in plan.settings.values()]
-        identity = (
-            shared
-            | unusual
-            | {
-                "kind": self.kind,
-                "data": data.fingerprint,
-                "engine": engine,
-                "algorithms": {label: recommender.identity for label, recommender in plan.recommenders.items()},
-                "attacks": {attack.label: _attack_hash(data, attack) for attack in self.attacks},
-                "attributes": _attributes_read(plan, data),
-                "settings": _hash("".join(points)),
-                "rules": self.yardstick.rules.value,
-                "revisions": {mechanism.identity: mechanism.revision for mechanism in mechanisms},
-            }
-        )
+        identity = {
+            **shared,
+            **unusual,
+            "kind": self.kind,
+            "data": data.fingerprint,
+            "engine": engine,
+            "algorithms": {label: recommender.identity for label, recommender in plan.recommenders.items()},
+            "attacks": {attack.label: _attack_hash(data, attack) for attack in self.attacks},
+            "attributes": _attribute_hash(data) if any(one.reads_attributes for one in mechanisms) else None,
+            "settings": _hash("".join(points)),
+            "rules": self.yardstick.rules.value,
+            "revisions": {mechanism.identity: mechanism.revision for mechanism in mechanisms},
+        }
         definition = shared | {
             **{name: value for name, value in unusual.items() if value is not None},
             **{name: plan.sweeps[0].grids[-1][0].values[name] for name in ("target", "rank_on")},
@@ -144,11 +142,6 @@ class Definition:
             "serve": None if self.yardstick.serve == SERVER else self.yardstick.serve,
             "other_engines": others or None,
         }
-
-
-def _attributes_read(plan: Plan, data: Dataset) -> str | None:
-    is_read = any(setting.mechanism.reads_attributes for setting in plan.settings.values())
-    return _attribute_hash(data) if is_read else None
 
 
 def _attack_hash(data: Dataset, attack: Attack) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -57,7 +57,7 @@ class StoredStudy:
         listed = {
             "algorithms": _changes(_algorithms(old), _algorithms(new)) or self._pairings(),
             "settings": self._settings(),
-            "repeats": [f"{old['repeats']} there, {new['repeats']} here"] * (old["repeats"] != new["repeats"]),
+            "repeats": _contrast(old["repeats"], new["repeats"]),
             "metrics": _gains(old.get("metrics") or (), new["metrics"] or ()),
             "attacks": _changes(old["attacks"], new["attacks"]),
         }
@@ -85,7 +85,7 @@ class StoredStudy:
         if old.get("attributes") is None or new["attributes"] is None:  # no mechanism of one of them reads any
             free.add("attributes")
         found = [
-            name if name in HASHED else f"{name} ({_shown(old.get(name))} there, {_shown(new[name])} here)"
+            name if name in HASHED else f"{name} ({_contrast(old.get(name), new[name])[0]})"
             for name in new
             if name not in free and old.get(name) != new[name]
         ]
@@ -100,7 +100,7 @@ class StoredStudy:
 
     def _settings(self) -> list[str]:
         if not {"points", "info"} <= self.contents.facts.keys():  # lost to damage
-            return ["not the same"] * (self.identity["settings"] != self.wanted["identity"]["settings"])
+            return [] if self.identity["settings"] == self.wanted["identity"]["settings"] else ["not the same"]
         both = self.contents.facts, self.wanted
         old, new = ({_setting(point, self._revised) for point in facts["points"]} for facts in both)
         if old == new:
@@ -112,8 +112,9 @@ class StoredStudy:
             values = ([point[name] for point in points if point.get(name, "") != ""] for points in shared)
             parts += [f"{name} {part}" for part in _gains(*values)]
         ranked = [facts["info"]["definition"]["rank_on"] for facts in both]
-        parts += [f"rank_on {ranked[0]} there, {ranked[1]} here"] * (ranked[0] != ranked[1])
-        return parts or _gains(*(sorted(dict(one)["cell"] for one in settings) for settings in (old, new))) or ["names"]
+        parts += [f"rank_on {part}" for part in _contrast(*ranked)]
+        old_keys, new_keys = (sorted(dict(one)["cell"] for one in settings) for settings in (old, new))
+        return parts or _gains(old_keys, new_keys) or ["names"]
 
 
 def pairs_in(points: Iterable[Facts]) -> set[tuple[str, str]]:
@@ -152,16 +153,14 @@ def _changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
 
 
 def _gains(old: Collection[Any], new: Collection[Any]) -> list[str]:
-    sides = {"adds": _beyond(new, set(old)), "leaves out": _beyond(old, set(new))}
-    return [f"{verb} {', '.join(names)}" for verb, found in sides.items() if (names := list(found))]
+    parts = []
+    for verb, values, others in (("adds", new, set(old)), ("leaves out", old, set(new))):
+        if extra := [str(value) for value in dict.fromkeys(values) if value not in others]:
+            more = f", and {len(extra) - MOST_LISTED:,} more" if len(extra) > MOST_LISTED else ""
+            parts.append(f"{verb} {', '.join(extra[:MOST_LISTED])}{more}")
+    return parts
 
 
-def _beyond(values: Iterable[Any], others: set[Any]) -> Iterator[str]:
-    extra = [value for value in dict.fromkeys(values) if value not in others]
-    yield from map(str, extra[:MOST_LISTED])
-    if len(extra) > MOST_LISTED:
-        yield f"and {len(extra) - MOST_LISTED:,} more"
-
-
-def _shown(value: object) -> str:
-    return "the default" if value is None else str(value)
+def _contrast(old: object, new: object) -> list[str]:
+    there, here = ("the default" if value is None else value for value in (old, new))
+    return [] if old == new else [f"{there} there, {here} here"]

@@ -109,25 +109,6 @@ def connected(path: Path, shown: Path | None = None) -> Iterator[sqlite3.Connect
         yield connection
 
 
-class _Users(Mapping[str, NDArray[Any]]):
-    """A column is unpacked, and its checksum compared, when it is read."""
-
-    def __init__(self, packed: bytes, path: Path) -> None:
-        self._path = path
-        with _explained(path):
-            self._columns: Mapping[str, NDArray[Any]] = np.load(io.BytesIO(packed))
-
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        with _explained(self._path):
-            return self._columns[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._columns)
-
-    def __len__(self) -> int:
-        return len(self._columns)
-
-
 class Store:
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
         self._connection, self._path = connection, path
@@ -204,7 +185,9 @@ class Store:
         with _explained(self._path):
             return {(repeat, key): CellRecord(repeat, key, *map(json.loads, texts)) for repeat, key, *texts in rows}
 
-    def users(self, key: str) -> dict[int, Mapping[str, NDArray[Any]]]:
-        """Each user's risks and errors in the cells with this key, by repeat."""
+    def users(self, key: str, *names: str) -> dict[int, dict[str, NDArray[Any]]]:
+        """Each user's risks and errors in the cells with this key, by repeat. With names, only those are unpacked."""
         query = "SELECT repeat, users FROM cells WHERE key = ? AND length(users) > 0 ORDER BY repeat"
-        return {repeat: _Users(users, self._path) for repeat, users in self._connection.execute(query, (key,))}
+        with _explained(self._path):
+            packed = {repeat: np.load(io.BytesIO(users)) for repeat, users in self._connection.execute(query, (key,))}
+            return {repeat: {name: users[name] for name in names or users} for repeat, users in packed.items()}

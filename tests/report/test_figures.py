@@ -165,3 +165,10 @@ def test_a_scale_with_logarithmic_tails_keeps_order_and_inverts(values, below_on
     scale, ordered = LogTails(2, below_only), np.sort(values)
     assert (np.diff(scale.forward(ordered)) >= 0).all()
     assert scale.inverse(scale.forward(ordered)) == pytest.approx(ordered)
+
+
+def test_a_run_that_stopped_before_a_mechanism_did_anything_is_drawn(tmp_path):
+    at_rest = point({"a": 0.0}, mechanism="laplace", forge_by="", forged_values="", epsilon=float("inf"))
+    results = stored(tmp_path, [at_rest, point({"a": 0.01}, realised=0.5, rho=0.1)])
+    laplace, _ = first(user_charts, results)
+    assert laplace.get_xlabel() == "Ratings changed (%)"

@@ -156,6 +156,9 @@ def test_a_folder_in_format_2_opens_whole_and_is_still_its_study(tmp_path):
     last = stored.table.iloc[-1]
     assert stored.users(last["cell"]).query("repeat == 2")["forged"].sum() == last["forged"] > 0
     pd.testing.assert_frame_equal(pb.Study(observe.data(), **SECOND).run(tmp_path, **QUIETLY).table, stored.table)
+    resumed = pb.Results(tmp_path)  # the sample holds no columns, and the run has stored them
+    assert (stored.columns["epsilon"].source, resumed.columns["epsilon"].source) == ("", "laplace")
+    assert (list(stored.columns), stored.columns["link_rate"].heading) == (list(resumed.columns), "Users linked")
     with pytest.raises(pb.InputError, match="differs in: rules"):
         pb.Study(observe.data(), **SECOND, as_prea=True).run(tmp_path, **QUIETLY)
 
