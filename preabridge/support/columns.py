@@ -10,7 +10,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
 
 SHARE = "%"  # stored as a fraction, and shown as a percentage
-FROM_CHANCE = "|AUC \N{MINUS SIGN} 0.5|"
+FROM_CHANCE = "|AUC\N{MINUS SIGN}0.5|"  # without spaces, so that a label never breaks within it
 MISSING = "n/a"
 OWN_ATTACK = "attack_"  # starts the columns of a user's attack, so that none of them can replace one of ours
 
