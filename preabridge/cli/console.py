@@ -19,6 +19,11 @@ def note(text: str) -> None:
     print(inert(text), file=sys.stderr)
 
 
+def print_result(text: str) -> None:
+    """Exactly, into a file or a pipe. On a terminal, codes that would steer it are spelt out."""
+    print(inert(text) if sys.stdout.isatty() else text, end="")
+
+
 def inert(text: str) -> str:
     """The text with its lines and tabs, and with any other code that would steer a terminal spelt out."""
     return re.sub(r"[^\n\t]+", lambda run: printable(run[0]), text)

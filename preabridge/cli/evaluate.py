@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 import typer
 
-from preabridge.cli.console import printing_to_stderr
+from preabridge.cli.algorithms import Algorithms
+from preabridge.cli.console import print_result, printing_to_stderr
 from preabridge.cli.options import (
     FITTING,
     MEASURING,
     READING,
-    Algorithms,
     Classpath,
     Source,
     SplitBy,
@@ -85,6 +85,6 @@ def evaluate(
             if not hasattr(error, "table"):
                 raise
             table, failure = error.table, error  # only the predictions were lost
-    print(format_comparison(table, chosen_format), end="")
+    print_result(format_comparison(table, chosen_format))
     if failure:
         raise failure

@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+from preabridge.cli.algorithms import ALGORITHM_HELP
 from preabridge.cli.console import note
-from preabridge.cli.options import ALGORITHM_HELP, FITTING, READING, Classpath, Source, among, files_read, passed_to
+from preabridge.cli.options import FITTING, READING, Classpath, Source, among, files_read, passed_to
 from preabridge.data.load import load
 from preabridge.engines.rules import rules_for
 from preabridge.models import fitting

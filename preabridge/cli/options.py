@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import typer
 
 from preabridge.data.splitters import SPLITTERS
-from preabridge.engines.algorithms import ALGORITHMS
 from preabridge.support.parameters import described
 
 Command = Callable[..., None]
@@ -53,9 +52,6 @@ def _reading(kind: Any, flag: str, text: str, metavar: str | None = None) -> Any
 
 Source = Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCE_HELP, show_default=False)]
 Seed = Annotated[int, typer.Option("--seed", help="The same seed gives the same numbers.")]
-ALGORITHM_HELP = f"One of {', '.join(ALGORITHMS)}. Parameters go by name, as in userbased:k=20,similarity=cosine."
-OWN_HELP = "Your own model is module:Class, or java:lab.Mine with --classpath."
-Algorithms = Annotated[list[str] | None, typer.Option("--algorithm", help=f"May repeat. {ALGORITHM_HELP} {OWN_HELP}")]
 SplitBy = Annotated[str, typer.Option("--split-by", help=f"How to choose the test ratings: {described(SPLITTERS)}.")]
 RelevantFrom = option(
     float | None, "--relevant-from", "The least relevant test rating. Default: the scale's top quarter."

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import pandas as pd
 import typer
 
+from preabridge.cli.console import print_result
 from preabridge.cli.options import passed_to
 from preabridge.cli.querying import OPENING, Clamp, ModelFile
 from preabridge.data.readers.pairs import read_pairs
@@ -28,4 +29,4 @@ def predict(
     """Predict ratings with a saved model. The CSV goes to standard output, in the order of PAIRS."""
     users, items = read_pairs(pairs, encoding)
     values = load_model(model, **given).predict(users, items, clamp=clamp, fallback=fallback)
-    print(csv_text(pd.DataFrame({"user": users, "item": items, "prediction": values})), end="")
+    print_result(csv_text(pd.DataFrame({"user": users, "item": items, "prediction": values})))

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from preabridge.cli.console import print_result
 from preabridge.cli.options import passed_to
 from preabridge.cli.querying import OPENING, Clamp, ModelFile
 from preabridge.models.fitting import load_model
@@ -24,4 +25,4 @@ def recommend(
 ) -> None:
     """List each user's best items with a saved model. The CSV goes to standard output."""
     lists = load_model(model, **given).recommend(users or None, length, clamp=clamp, fallback=fallback)
-    print(csv_text(lists), end="")
+    print_result(csv_text(lists))

@@ -7,11 +7,11 @@ import typer
 
 from preabridge.api import ARGUMENTS, Study
 from preabridge.cli import studies
+from preabridge.cli.algorithms import Algorithms
 from preabridge.cli.options import (
     FITTING,
     READING,
     SOURCE_HELP,
-    Algorithms,
     Classpath,
     RelevantFrom,
     SplitBy,

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
-from preabridge.cli.console import note, print_table
+from preabridge.cli.algorithms import ALGORITHM_HELP
+from preabridge.cli.console import note, print_result, print_table
 from preabridge.cli.options import (
-    ALGORITHM_HELP,
     FITTING,
     READING,
     RelevantFrom,
@@ -55,7 +55,7 @@ def tune(
     tuned = tuning.tune(load(source, **among(given, READING)), algorithm, grid, **among(given, TUNING))
     verdict = f"Best by {tuned.metric} on the validation ratings: {tuned.best}"
     if form == "csv":
-        print(csv_text(tuned.table), end="")
+        print_result(csv_text(tuned.table))
         note(verdict)
         return
     figures = tuned.table[tuned.metric].map("{:.4f}".format).replace("nan", "undefined")

@@ -1,3 +1,5 @@
+import sys
+
 """The commands fit, predict, recommend and tune, and the metrics of evaluate."""
 
 import io
@@ -105,3 +107,11 @@ def test_evaluate_takes_metrics(cli, ratings):
     (row,) = json.loads(done.out)
     expected = pb.evaluate(pb.load(ratings), "regsvd", metrics=["recall@5", "rmse"], relevant_from=3).metrics
     assert dict(list(row.items())[2:4]) == expected
+
+
+def test_escape_codes_in_ids_reach_a_file_but_no_terminal(cli, tmp_path, monkeypatch):
+    frame = pd.DataFrame({"user": ["a", "a", "b"], "item": ["x", "\x1b[2J", "x"], "rating": [1, 5, 3]})
+    model = pb.fit(pb.load(frame), "popular").save(tmp_path / "model")
+    assert "\x1b[2J" in cli("recommend", model).out
+    monkeypatch.setattr(type(sys.stdout), "isatty", lambda _: True)
+    assert "\\x1b[2J" in cli("recommend", model).out
