@@ -61,7 +61,7 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
 
 def fraction(name: str, value: object) -> float:
     """`value` as a float, if it is a number from 0 to 1."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+    if isinstance(value, bool) or not isinstance(value, Real) or value < 0 or not value <= 1:
         raise InputError(f"{name} must be a fraction from 0 to 1, such as 0.3, not {value!r}.")
     return abs(float(value))  # -0.0 would make another key than 0.0
 

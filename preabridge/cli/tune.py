@@ -16,8 +16,9 @@ from preabridge.cli.options import (
     option,
     passed_to,
 )
+from preabridge.cli.perturbing import varied
 from preabridge.data.load import load
-from preabridge.errors import InputError, unknown_name
+from preabridge.errors import unknown_name
 from preabridge.evaluation import tuning
 from preabridge.tabular.spreadsheet import csv_text
 
@@ -41,7 +42,7 @@ TUNING = {
 def tune(
     source: Source,
     algorithm: Annotated[str, typer.Option("--algorithm", help=ALGORITHM_HELP)],
-    varied: Annotated[list[str], typer.Option("--vary", metavar="KEY=1,2,4", help="May repeat: values are crossed.")],
+    texts: Annotated[list[str], typer.Option("--vary", metavar="KEY=1,2,4", help="May repeat: values are crossed.")],
     form: Annotated[str, typer.Option("--format", metavar="|".join(FORMATS))] = "table",
     **given: Any,
 ) -> None:
@@ -51,7 +52,7 @@ def tune(
     """
     if form not in FORMATS:
         raise unknown_name("format", form, FORMATS)
-    grid = _grid(varied)
+    grid = varied(texts)
     tuned = tuning.tune(load(source, **among(given, READING)), algorithm, grid, **among(given, TUNING))
     verdict = f"Best by {tuned.metric} on the validation ratings: {tuned.best}"
     if form == "csv":
@@ -65,13 +66,3 @@ def tune(
     for label, reason in tuned.table.loc[tuned.table["reason"] != "", ["algorithm", "reason"]].to_numpy():
         note(f"{label}: {reason}")
     print(f"\n{verdict}")
-
-
-def _grid(varied: list[str]) -> dict[str, list[str]]:
-    grid: dict[str, list[str]] = {}
-    for text in varied:
-        key, equals, values = text.partition("=")
-        if not equals or "=" in values:
-            raise InputError(f"Each --vary takes one parameter and its values, as in factors=5,10,20, not {text!r}.")
-        grid.setdefault(key.strip(), []).extend(filter(None, map(str.strip, values.split(","))))
-    return grid

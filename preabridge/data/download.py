@@ -15,6 +15,7 @@ from pathlib import Path
 import pooch
 
 from preabridge.errors import InputError, MissingFileError, unknown_name
+from preabridge.support.paths import expanded
 
 CACHE_SETTING = "PREABRIDGE_CACHE"
 GROUPLENS = "https://files.grouplens.org/datasets/movielens/"
@@ -84,7 +85,7 @@ class _Failed(Exception):
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get(CACHE_SETTING) or pooch.os_cache("preabridge")).expanduser()
+    return expanded(os.environ.get(CACHE_SETTING) or pooch.os_cache("preabridge"))
 
 
 def cached(name: str) -> Path | None:
@@ -171,7 +172,7 @@ def _store(name: str, origin: str, wheel: Archive | None) -> Path:
         elif "://" in origin:
             _download(origin, received)
         else:
-            _copy_local(Path(origin).expanduser(), received)
+            _copy_local(expanded(origin), received)
         archive = next((archive for archive in archives if not archive.mismatch(received)), None)
         if archive is None:
             raise _Failed(archives[0].mismatch(received))

@@ -28,6 +28,7 @@ from preabridge.data.readers.yahoo import GENRES
 from preabridge.data.record import EXPORTED
 from preabridge.data.synthetic import synthetic
 from preabridge.errors import InputError, MissingFileError, true_or_false, unknown_name, whole_number
+from preabridge.support.paths import expanded
 from preabridge.tabular.file import File, archive_above
 from preabridge.tabular.table import Table, TableSource
 
@@ -148,7 +149,7 @@ def _find(source: str | os.PathLike[str]) -> Path | Dataset:
     """A path that exists wins over a data set's name, but not over "demo": results are often put there."""
     if source == DEMO:
         return synthetic()
-    path, name = Path(os.path.expanduser(source)), os.fspath(source)  # noqa: PTH111
+    path, name = expanded(source), os.fspath(source)
     if name and (os.path.exists(path) or archive_above(path)):  # noqa: PTH110 (Path's raises on too long a name)
         return path
     from preabridge.data import download

@@ -4,23 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from preabridge.data.matrix import Matrix
 from preabridge.engines.interface import Block, Factors, Model, Predictions, Stop, user_blocks
 from preabridge.support.arrays import Floats, Indices
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
-
-def as_table(ratings: Matrix) -> csr_array[np.float64]:
-    """Users x items."""
-    from scipy.sparse import csr_array
-
-    return csr_array((ratings.values, ratings.items, ratings.starts), ratings.shape)
 
 
 @dataclass(frozen=True)
@@ -86,7 +75,8 @@ class ItemWeights(Model):
         return {"item_weights": self.weights}
 
     def _scores(self, users: Indices) -> Floats:
-        return np.asarray(as_table(self.ratings.rows(users)) @ self.weights)
+        rated = self.ratings.rows(users)
+        return np.asarray(rated.sparse(rated.values) @ self.weights)
 
 
 def restored(train: Matrix, arrays: Mapping[str, Floats]) -> Model:

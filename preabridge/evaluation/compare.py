@@ -25,6 +25,7 @@ from preabridge.evaluation.yardstick import MetricNames, Yardstick
 from preabridge.models.choice import recommenders
 from preabridge.models.interface import Recommender, warn_of_cautions
 from preabridge.support.files import written_whole
+from preabridge.support.paths import expanded
 from preabridge.support.progress import progress_bar
 from preabridge.tabular.spreadsheet import csv_text
 
@@ -211,7 +212,7 @@ def _predictions_file(given: str | os.PathLike[str] | None) -> Iterator[Callable
     if given is None:
         yield lambda trial, result: None
         return
-    path = Path(given).expanduser().resolve()
+    path = expanded(given).resolve()
     if not path.parent.is_dir():
         raise MissingFileError(f"The predictions cannot be written: there is no folder {Path(given).parent}.")
     if path.exists() and not path.is_file():

@@ -25,6 +25,7 @@ from preabridge.models.interface import Recommender
 from preabridge.models.ranking import ListMaker, require_finite
 from preabridge.models.storage import Origin, write_model
 from preabridge.support.arrays import Floats, Indices
+from preabridge.support.paths import expanded
 from preabridge.support.wording import joined_by_and
 
 
@@ -221,7 +222,7 @@ class FittedModel:
             >>> pb.fit(pb.load("demo"), "regsvd").save("demo.model").name
             'demo.model'
         """
-        file = Path(path).expanduser()
+        file = expanded(path)
         with as_input_error(self.algorithm):
             return write_model(file, self._model, self._recommender, self._split, self._origin, self._biases)
 

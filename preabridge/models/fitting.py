@@ -24,6 +24,7 @@ from preabridge.models.named import NamedRecommender
 from preabridge.models.ranking import require_finite
 from preabridge.models.scaled import Scaling
 from preabridge.models.storage import DAMAGE, Origin, Saved, damaged, read_model
+from preabridge.support.paths import expanded
 from preabridge.support.seeds import model_seed
 
 Place = str | os.PathLike[str]
@@ -101,7 +102,7 @@ def load_model(path: Place, *, prea: Place | None = None, classpath: Places | No
         >>> pb.load_model(path).algorithm
         'userbased:k=20'
     """
-    file = Path(path).expanduser()
+    file = expanded(path)
     saved = read_model(file)
     recommender = _recommender(saved, file, classpath)
     if saved.learnt and isinstance(recommender, NamedRecommender):

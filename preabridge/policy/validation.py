@@ -1,13 +1,13 @@
 """Accuracy by stratified cross-validation."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from preabridge.errors import InputError, whole_number
 from preabridge.policy.coding import BLANK, CodedColumn
+from preabridge.policy.experience import Experienced
 from preabridge.policy.grow import grow
 from preabridge.policy.settings import PURITY, checked_settings, is_cautious
 from preabridge.policy.text import Names
@@ -27,12 +27,19 @@ def evaluate(
     folds: int = 10,
     seed: int = 0,
     cautious: bool | None = None,
+    ignore: Names = None,
+    keep: Names = None,
+    categorical: Names = None,
+    order: Names = None,
+    experienced: Experienced = None,
+    long: Names = None,
+    demographics: TableSource | None = None,
     criterion: str = "gain-ratio",
     prune: bool = True,
     min_branch: int | None = None,
     purity: float = PURITY,
     max_depth: int | None = None,
-    **reading: Any,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Measure by stratified cross-validation how often the advisor suggests a user's own policy.
 
@@ -47,13 +54,19 @@ def evaluate(
         seed: The same seed gives the same folds.
         cautious: Which suggestions `accuracy` and `too_open` score, as in `Advisor.suggest`. None means the cautious
             ones if there is an `order`.
+        ignore: Columns that are not demographics.
+        keep: Columns that are demographics, though they look like ids or policies.
+        categorical: Columns whose numbers are only labels.
+        order: Every policy, the most private first, to settle ties and to tell what is more open.
+        experienced: A rule such as "days>=30", a list of rules or a mask. Only these rows are learnt from and scored.
+        long: For a table with a row for each user and attribute, its user, attribute and policy columns.
+        demographics: For a long table, a second table with the users' ids and demographics.
         criterion: "gain-ratio", or "gain" for plain information gain.
         prune: Whether to remove the branches that only fit noise.
         min_branch: The fewest users on a branch. None means 5.
         purity: A node is not split once this fraction of its users agree.
         max_depth: The most tests from the root to a leaf. None means 100.
-        **reading: How to read the table: `ignore`, `keep`, `categorical`, `order`, `experienced`, `long`,
-            `demographics` and `encoding`. Only the rows that `experienced` chooses are learnt from and scored.
+        encoding: The file's encoding, if it is not UTF-8.
 
     Returns:
         A row for each attribute. `accuracy` is the fraction of held-out users whose policy was suggested, and
@@ -75,7 +88,19 @@ def evaluate(
     """
     settings = checked_settings(criterion, prune, min_branch, purity, max_depth)
     folds, seed = whole_number("The number of folds", folds, 2), whole_number("seed", seed, 0)
-    training = training_set(table, policies, settings.min_branch, **reading)
+    training = training_set(
+        table,
+        policies,
+        settings.min_branch,
+        ignore=ignore,
+        keep=keep,
+        categorical=categorical,
+        order=order,
+        experienced=experienced,
+        long=long,
+        demographics=demographics,
+        encoding=encoding,
+    )
     cautious = is_cautious(cautious, training.order)
     dealt = [stratified_folds(target, folds, seed) for target in training.attributes]
     users = list(zip(*(column.by_user() for column in training.features), strict=True))

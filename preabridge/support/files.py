@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from preabridge.errors import InputError, PreabridgeError
+from preabridge.support.paths import expanded
 
 _DRAFT = re.compile(r"\.(?P<name>.+)\.[0-9a-f]+\.partial(?=$|-)", re.S)
 _placing = threading.Lock()  # so that files written together by one thread are not mixed with another's
@@ -116,7 +117,7 @@ def write_whole(path: Path, content: bytes) -> None:
 
 def spare_inputs(writer: str, output: Path | None, inputs: Iterable[str | Path | None]) -> None:
     """Refuse an output that is one of the inputs, under any name. `writer` starts the message, as "--out" does."""
-    if output is not None and (target := output.expanduser()).exists():
-        for given in (Path(path).expanduser() for path in inputs if path is not None):
+    if output is not None and (target := expanded(output)).exists():
+        for given in (expanded(path) for path in inputs if path is not None):
             if given.exists() and given.samefile(target):
                 raise InputError(f"{writer} would overwrite {given}, which is an input. Choose another place.")

@@ -14,6 +14,7 @@ from pathlib import Path, PurePath
 from typing import IO, Self, cast
 
 from preabridge.errors import InputError, MissingFileError
+from preabridge.support.paths import expanded
 from preabridge.tabular.places import Places
 
 MOST_BYTES = 4 * 2**30
@@ -37,7 +38,7 @@ class File:
     def at(cls, path: object, encoding: str | None = None) -> Self:
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"Expected a file's path or a DataFrame, not a {type(path).__name__}.")
-        found = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on an unknown ~name)
+        found = expanded(path)
         archive = archive_above(found)
         if archive and (member := found.relative_to(archive).as_posix()) in members_of(archive):
             return cls(archive, member, encoding)

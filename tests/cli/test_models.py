@@ -1,9 +1,8 @@
-import sys
-
 """The commands fit, predict, recommend and tune, and the metrics of evaluate."""
 
 import io
 import json
+import sys
 
 import pandas as pd
 import pytest

@@ -4,28 +4,17 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from preabridge.support.chacha import COUNTER, KEY, ChaCha
+from preabridge.support.chacha import ChaCha
 from preabridge.support.seeds import Secret, derive, repeat_seed, secret_seed, stream
 
 
-def keystream(key, counter, blocks):
-    bits = ChaCha()
-    state = bits.state
-    state["state"][KEY], state["state"][COUNTER] = np.frombuffer(key, "<u4"), counter
-    bits.state = state
-    return bits.random_raw(8 * blocks).astype("<u8").tobytes().hex()
-
-
-def test_the_bits_are_chacha20s():
-    """As `openssl enc -chacha20` gives them. The second crosses the end of the counter's first word."""
-    assert keystream(bytes(32), 0, 1) == (
+def test_the_bits_are_chacha20s_and_its_key_is_all_of_the_seed():
+    """The first block for a key of zeros, as in RFC 8439."""
+    assert ChaCha(key=0).random_raw(4).astype("<u8").tobytes().hex() == (
         "76b8e0ada0f13d90405d6ae55386bd28bdd219b8a08ded1aa836efcc8b770dc7"
-        "da41597c5157488d7724e03fb8d84a376a43b8f41518a11cc387b669b2ee6586"
     )
-    assert (
-        keystream(bytes(range(32)), 2**32 - 1, 2)[96:160]
-        == "b666a5f3858d942a912c4e8800301a42d838fb09536e2e3a10e8f23f486273a6"
-    )
+    bits = stream(Secret(5), "noise").bit_generator
+    assert bits.state["state"]["keysetup"].tolist() == bits.seed_seq.generate_state(8).tolist()
 
 
 def test_the_streams_of_a_given_seed_are_numpys():

@@ -184,10 +184,8 @@ class _NpcaModel(Model):
         return Predictions(on_scale, int(unfounded.sum()), tuple(_notes(self.problem)))
 
     def _table(self, users: Indices) -> Floats:
-        from scipy.sparse import csr_array
-
         own = self.weights.rows(users)
-        shifts = csr_array((own.values, own.items, own.starts), own.shape) @ self.normal.covariance
+        shifts = own.sparse(own.values) @ self.normal.covariance
         return np.round(self.normal.mean + np.asarray(shifts, np.float64), DECIMALS)
 
 

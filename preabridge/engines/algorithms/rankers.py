@@ -10,7 +10,7 @@ from preabridge.engines.algorithms.base import MOST_FACTORS, Algorithm, Factoris
 from preabridge.engines.algorithms.dense import require_memory, row_blocks
 from preabridge.engines.algorithms.fold_in import each_user
 from preabridge.engines.interface import Factors, Model, Problem, Stop, Undefined
-from preabridge.engines.learnt import FactorModel, ItemWeights, Popularity, as_table
+from preabridge.engines.learnt import FactorModel, ItemWeights, Popularity
 from preabridge.engines.rules import FORMAT_1
 from preabridge.support.arrays import Floats
 from preabridge.support.parameters import Parameter
@@ -63,7 +63,7 @@ class Ease(_Weighing):
             started = time.perf_counter()
             require_memory("ease", items, 1 + 3 * users / items if by_users else 1, "puresvd or ials")
             invert = _inverse_through_users if by_users else _inverse
-            table = invert(as_table(problem.train), self.values["regulariser"])
+            table = invert(problem.train.sparse(problem.train.values), self.values["regulariser"])
         table /= -table.diagonal().copy()
         np.fill_diagonal(table, 0)
         return ItemWeights(problem.train, table, None, time.perf_counter() - started)
@@ -84,14 +84,16 @@ class PureSvd(_Weighing, Factorising):
         if train.values.any():
             start = np.random.default_rng(0).random(min(train.shape))  # any start finds the same vectors
             with one_blas_thread():
-                _, strengths, right = svds(as_table(train), rank, v0=start)
+                _, strengths, right = svds(train.sparse(train.values), rank, v0=start)
             # An item with no weight scores exactly 0, so that rounding does not order such items.
             has_weight = np.bincount(train.items, train.values, len(items)) > 0
             items = np.ascontiguousarray(right[np.argsort(-strengths)].T * has_weight[:, None])
-        return FactorModel(Factors(np.asarray(as_table(train) @ items), items), None, time.perf_counter() - started)
+        return FactorModel(
+            Factors(np.asarray(train.sparse(train.values) @ items), items), None, time.perf_counter() - started
+        )
 
     def fold_in(self, factors: Factors, ratings: Matrix) -> Floats:
-        return np.asarray(as_table(ratings) @ factors.items)
+        return np.asarray(ratings.sparse(ratings.values) @ factors.items)
 
 
 class Ials(_Weighing, Factorising):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from preabridge.engines.prea.location import digest_of, read_classes
 from preabridge.errors import EngineError, InputError, MissingFileError
+from preabridge.support.paths import expanded
 
 Place = str | os.PathLike[str]
 Places = Place | Iterable[Place]
@@ -59,7 +60,7 @@ def _places(given: Places | None) -> tuple[Path, ...]:
             raise InputError(f"A class path is made of folders and jars, not {entry!r}.")
         parts = entry.split(os.pathsep) if isinstance(entry, str) else [os.fspath(entry)]
         for part in filter(None, parts):
-            path = Path(part).expanduser().resolve()
+            path = expanded(part).resolve()
             places += sorted(path.parent.glob("*.jar")) if path.name == "*" else [_checked(path)]
     return tuple(places)
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from preabridge.errors import EngineError
+from preabridge.support.paths import expanded
 
 HOME_SETTING = "PREA_HOME"
 METRICS_CLASS = "prea.util.EvaluationMetrics"
@@ -40,7 +41,7 @@ class Installation:
         named = os.environ.get(HOME_SETTING) if given is None else given
         if not named:
             raise EngineError(f"The original PREA was not found. {NEEDED}")
-        path = Path(named).expanduser().resolve()
+        path = expanded(named).resolve()
         if not path.exists():
             source = f" ({HOME_SETTING})" if given is None else ""
             raise EngineError(f"{path}{source} does not exist. {NEEDED}")
