@@ -229,7 +229,9 @@ def wrapped(text: str, inches: float, most_lines: int = 4) -> str:
     letters = int(inches / LETTER_WIDTH)
     # A label such as itembased:k=20,similarity=cosine breaks best between its parameters.
     words = [word.replace(",", ", ") if len(word) > letters else word for word in printable.split()]
-    return textwrap.fill(" ".join(words), letters, max_lines=most_lines, placeholder="…", break_on_hyphens=False)
+    line = " ".join(words).replace(" (%)", "\N{NO-BREAK SPACE}(%)")  # a unit never stands alone
+    filled = textwrap.fill(line, letters, max_lines=most_lines, placeholder="…", break_on_hyphens=False)
+    return filled.replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _height(text: str) -> float:

@@ -9,6 +9,7 @@ import math
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
 
+# Stores hold these two units, and are read by them, so a new spelling needs a migration.
 SHARE = "%"  # stored as a fraction, and shown as a percentage
 FROM_CHANCE = "|AUC\N{MINUS SIGN}0.5|"  # without spaces, so that a label never breaks within it
 MISSING = "n/a"
