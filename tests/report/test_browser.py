@@ -24,7 +24,7 @@ WIDE = pd.DataFrame(
 def report(tmp_path_factory):
     """With the first of each kind of figure, a failed check, and a table that is wider than any page."""
     check = {"repeat": 1, "cell": "none", "algorithm": "a", "metric": "mae", "ours": 1.0, "tolerance": 1e-4}
-    checks = [check | {"original": 1.5, "difference": 0.5, "passed": False, "prea": "1.2"}]
+    checks = [check | {"original": 1.5, "difference": 0.5, "passed": False, "as_stored": True, "prea": "1.2"}]
     results = attacked(tmp_path_factory.mktemp("study"), repeats=2, wobble=0.001, verification=checks)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(page, "MOST_FIGURES", 1)
