@@ -17,8 +17,8 @@ from preabridge.engines.choice import BuiltinEngine
 from preabridge.engines.prea.engine import PreaEngine
 from preabridge.engines.rules import AS_PREA
 from preabridge.errors import InputError
+from preabridge.evaluation.protocol import EvaluationProtocol
 from preabridge.evaluation.scoring import score
-from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models.named import NamedRecommender
 from preabridge.models.scaled import Scaling
 from preabridge.support.seeds import model_seed
@@ -112,8 +112,8 @@ def _against(theirs: Sequence[float | None], ours: list[float]) -> list[object]:
 def _builtin(split: Split, algorithm: Algorithm, seed: int) -> tuple[float, int | None]:
     # Copies, so that nothing prepared for an earlier run is found again.
     train, test = (part.with_values(part.values) for part in (split.train_matrix, split.test_matrix))
-    copy, yardstick = Split(split.data, train, test), Yardstick(rules=AS_PREA)
-    result = score(copy, NamedRecommender(algorithm, algorithm.name), BuiltinEngine(), seed, yardstick=yardstick)
+    copy, protocol = Split(split.data, train, test), EvaluationProtocol(rules=AS_PREA)
+    result = score(copy, NamedRecommender(algorithm, algorithm.name), BuiltinEngine(), seed, protocol=protocol)
     return result.seconds, result.rounds
 
 

@@ -15,8 +15,8 @@ from preabridge.engines.choice import open_engine
 from preabridge.engines.prea.classpath import Places
 from preabridge.engines.rules import FORMAT_1, Rules, rules_for
 from preabridge.errors import InputError, VerificationError, true_or_false, unknown_name, whole_number
+from preabridge.evaluation.protocol import FOR_RANKERS, EvaluationProtocol
 from preabridge.evaluation.serving import LOCAL, SERVER
-from preabridge.evaluation.yardstick import FOR_RANKERS, Yardstick
 from preabridge.privacy.attacks import attacks_in
 from preabridge.results.results import Results
 from preabridge.results.verification import verdict
@@ -135,9 +135,11 @@ class Study:
         def define(rules: Rules) -> Definition:
             crossings = sweeps_of(common, sweeps, target, rank_on, classpath, rules)
             plan = Plan(crossings, whole_number("repeats", repeats, 1))
-            yardstick = Yardstick.of(metrics, relevant_from, plan.recommenders.values(), serve, rules).with_preas()
+            protocol = EvaluationProtocol.of(
+                metrics, relevant_from, plan.recommenders.values(), serve, rules
+            ).with_preas()
             return Definition(
-                self.kind, plan, seed, train_ratio, split_by, attacks, chosen, keep_files, yardstick, blind
+                self.kind, plan, seed, train_ratio, split_by, attacks, chosen, keep_files, protocol, blind
             )
 
         self._define, self._definition = define, define(rules_for(as_prea, chosen.name))

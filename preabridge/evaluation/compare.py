@@ -18,10 +18,10 @@ from preabridge.engines.choice import open_engine
 from preabridge.engines.rules import Rules, rules_for
 from preabridge.errors import InputError, MissingFileError, unknown_name
 from preabridge.evaluation.design import Design, Trial
+from preabridge.evaluation.protocol import EvaluationProtocol, MetricNames
 from preabridge.evaluation.scoring import Score, score
 from preabridge.evaluation.serving import SERVER
 from preabridge.evaluation.summary import Tally, summarise
-from preabridge.evaluation.yardstick import MetricNames, Yardstick
 from preabridge.models.choice import recommenders
 from preabridge.models.interface import Recommender, warn_of_cautions
 from preabridge.support.files import written_whole
@@ -80,11 +80,11 @@ def evaluate(
     if len(design) > 1 or len(chosen) > 1:
         raise InputError("evaluate scores one algorithm on one split. For several of either, use compare.")
     opened = open_engine(engine, prea)
-    yardstick = Yardstick.of(metrics, relevant_from, chosen, serve, rules)
+    protocol = EvaluationProtocol.of(metrics, relevant_from, chosen, serve, rules)
     warn_of_cautions(opened, chosen)
     (trial,) = design
     jvm.start()
-    return score(trial.split, chosen[0], opened, trial.seed, yardstick=yardstick)
+    return score(trial.split, chosen[0], opened, trial.seed, protocol=protocol)
 
 
 def compare(
@@ -149,7 +149,7 @@ def compare(
     design, rules = Design.of(data, folds, repeats, train_ratio, split_by, seed), rules_for(as_prea, engine)
     chosen, baseline_label = _with_baseline(recommenders(algorithms, rules=rules), baseline, rules)
     opened = open_engine(engine, prea)
-    yardstick = Yardstick.of(metrics, relevant_from, chosen, serve, rules)
+    protocol = EvaluationProtocol.of(metrics, relevant_from, chosen, serve, rules)
     warn_of_cautions(opened, chosen)
     tallies = {one.label: Tally(one, opened, len(design.data.user_ids)) for one in chosen}
     if predictions is not None and not any(one.predicts_ratings for one in chosen):
@@ -161,7 +161,7 @@ def compare(
         for trial in design:
             by_user = {}
             for recommender in chosen:
-                result = score(trial.split, recommender, opened, trial.seed, yardstick=yardstick)
+                result = score(trial.split, recommender, opened, trial.seed, protocol=protocol)
                 tallies[result.algorithm].add(result)
                 if recommender.predicts_ratings:
                     record(trial, result)
@@ -170,7 +170,7 @@ def compare(
             if baseline_label is not None:
                 for label, values in by_user.items():
                     tallies[label].add_gaps(values, by_user[baseline_label])
-        table = summarise(list(tallies.values()), design, tallies.get(baseline_label or ""), yardstick)
+        table = summarise(list(tallies.values()), design, tallies.get(baseline_label or ""), protocol)
         try:
             writing.close()
         except OSError as error:

@@ -16,8 +16,8 @@ from preabridge.engines.prea.location import ADDED_GETTER
 from preabridge.engines.rules import AS_PREA
 from preabridge.errors import EngineError, InputError, MissingFileError, whole_number
 from preabridge.evaluation.metrics import METRICS
+from preabridge.evaluation.protocol import EvaluationProtocol
 from preabridge.evaluation.scoring import Score, score
-from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models.named import NamedRecommender
 from preabridge.support.seeds import stream
 
@@ -78,7 +78,7 @@ def prea_table(
         for name, algorithm in rows:
             try:
                 result = score(
-                    split, NamedRecommender(algorithm, name), chosen, seed, yardstick=Yardstick(rules=AS_PREA)
+                    split, NamedRecommender(algorithm, name), chosen, seed, protocol=EvaluationProtocol(rules=AS_PREA)
                 )
             except EngineError as error:  # the other rows may have taken hours
                 unscored.append(f"{name}: {error}")

@@ -16,8 +16,8 @@ from preabridge.errors import InputError
 from preabridge.evaluation.lists import Hits
 from preabridge.evaluation.metrics import Metric, answers_to
 from preabridge.evaluation.notes import RANKS_ONLY
+from preabridge.evaluation.protocol import EvaluationProtocol
 from preabridge.evaluation.serving import SERVING
-from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models import divergence
 from preabridge.models.fitted import without_newcomers
 from preabridge.models.interface import Recommender
@@ -25,7 +25,7 @@ from preabridge.models.ranking import ListMaker
 from preabridge.support.arrays import Floats
 from preabridge.support.seeds import model_seed
 
-USUAL = Yardstick()
+USUAL = EvaluationProtocol()
 
 NEEDS_BLIND = (
     "A metric of lists needs blind forgery: add --blind, or blind=True. "
@@ -102,16 +102,21 @@ class Score:
 
 
 def score(
-    split: Split, recommender: Recommender, engine: Engine, seed: int, stop: Stop = None, yardstick: Yardstick = USUAL
+    split: Split,
+    recommender: Recommender,
+    engine: Engine,
+    seed: int,
+    stop: Stop = None,
+    protocol: EvaluationProtocol = USUAL,
 ) -> Score:
     """Fit, predict, rank and measure. An undefined result is returned as such; a failure raises."""
     started, test, scale = time.perf_counter(), split.test_matrix, split.data.scale
-    _require_scorable(split, yardstick)
-    metrics, users = yardstick.metrics, test.shape[0]
+    _require_scorable(split, protocol)
+    metrics, users = protocol.metrics, test.shape[0]
     unmeasured = np.full(len(test), np.nan), np.full((len(metrics), users), np.nan), dict.fromkeys(metrics, math.nan)
     result = Score(recommender.label, recommender.engine_name(engine), split, *unmeasured)
     result = replace(
-        result, mended=recommender.mended, as_prea=yardstick.rules.as_prea, notes=tuple(recommender.check(engine))
+        result, mended=recommender.mended, as_prea=protocol.rules.as_prea, notes=tuple(recommender.check(engine))
     )
     found = lists = None
     try:
@@ -119,23 +124,23 @@ def score(
             model = recommender.fit(split, engine, model_seed(seed), stop)
             if recommender.predicts_ratings:  # for lists too, as the predictions may show that the fit failed
                 found = model.predict(test, stop)
-                if yardstick.needs_predictions or not recommender.may_give_scores:
+                if protocol.needs_predictions or not recommender.may_give_scores:
                     found = divergence.reviewed(found, model, split)
-            if yardstick.longest_list:
-                maker = ListMaker.of(recommender, split.train_matrix, yardstick.rules, seed)
-                lists = SERVING[yardstick.serve](model, maker, split, yardstick.longest_list, stop)
+            if protocol.longest_list:
+                maker = ListMaker.of(recommender, split.train_matrix, protocol.rules, seed)
+                lists = SERVING[protocol.serve](model, maker, split, protocol.longest_list, stop)
                 if lists is None:
                     raise without_newcomers(result.algorithm, result.engine, "serve locally")
     except Undefined as cause:
         return replace(result, status="undefined", reason=str(cause), seconds=time.perf_counter() - started)
     if found is not None:
-        answers = answers_to(test, found.values, scale, yardstick.rules.as_prea, stop)
+        answers = answers_to(test, found.values, scale, protocol.rules.as_prea, stop)
         result = _measured(result, metrics, lambda metric: None if metric.cut_off else answers, found.by_getter)
         result = replace(result, predicted=found.values, fallbacks=found.fallbacks, notes=(*result.notes, *found.notes))
-    elif yardstick.needs_predictions:
+    elif protocol.needs_predictions:
         result = replace(result, notes=(*result.notes, RANKS_ONLY))
     if lists is not None:
-        hits = Hits.of(lists, yardstick.relevant(test, scale))
+        hits = Hits.of(lists, protocol.relevant(test, scale))
         result = _measured(result, metrics, lambda metric: hits.first(metric.cut_off) if metric.cut_off else None, {})
         result = replace(result, relevant_users=int(np.count_nonzero(hits.relevant)))
     return replace(result, seconds=time.perf_counter() - started, fit_seconds=model.fit_seconds, rounds=model.rounds)
@@ -155,9 +160,9 @@ def _measured(
     return replace(result, by_user=by_user, metrics=summaries)
 
 
-def _require_scorable(split: Split, yardstick: Yardstick) -> None:
+def _require_scorable(split: Split, protocol: EvaluationProtocol) -> None:
     if not len(split.test_matrix):
         raise InputError("There are no test ratings, so nothing can be scored.")
-    if yardstick.longest_list and shuns_test(split):
+    if protocol.longest_list and shuns_test(split):
         raise InputError(NEEDS_BLIND)
-    yardstick.least_relevant(split.data.scale)
+    protocol.least_relevant(split.data.scale)

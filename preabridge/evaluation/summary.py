@@ -13,9 +13,9 @@ from preabridge.engines.choice import Engine
 from preabridge.evaluation import statistics
 from preabridge.evaluation.design import Design
 from preabridge.evaluation.metrics import Metric
+from preabridge.evaluation.protocol import EvaluationProtocol
 from preabridge.evaluation.scoring import Score
 from preabridge.evaluation.serving import LOCAL
-from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models.interface import Recommender
 from preabridge.support.arrays import Floats
 from preabridge.support.wording import joined_by_and
@@ -76,19 +76,21 @@ class Tally:
         return [all(map(math.isfinite, column)) for column in zip(*self.metrics, strict=True)]
 
 
-def summarise(tallies: Sequence[Tally], design: Design, baseline: Tally | None, yardstick: Yardstick) -> pd.DataFrame:
-    rows = [_row(tally, design, yardstick) for tally in tallies]
+def summarise(
+    tallies: Sequence[Tally], design: Design, baseline: Tally | None, protocol: EvaluationProtocol
+) -> pd.DataFrame:
+    rows = [_row(tally, design, protocol) for tally in tallies]
     if baseline is not None:
-        _add_tests(rows, tallies, baseline, yardstick.metrics)
+        _add_tests(rows, tallies, baseline, protocol.metrics)
     for row, tally in zip(rows, tallies, strict=True):
         row["notes"] = tuple(dict.fromkeys(row.pop("notes")))
-        row |= {"mended": tally.mended, "as_prea": yardstick.rules.as_prea}
+        row |= {"mended": tally.mended, "as_prea": protocol.rules.as_prea}
     counts = dict.fromkeys(rows[0].keys() & {"fallbacks", "relevant_users"}, "Int64")
     return pd.DataFrame(rows).astype(counts | {"mended": "boolean"})
 
 
-def _row(tally: Tally, design: Design, yardstick: Yardstick) -> dict[str, Any]:
-    values, metrics = np.array(tally.metrics).T, yardstick.metrics
+def _row(tally: Tally, design: Design, protocol: EvaluationProtocol) -> dict[str, Any]:
+    values, metrics = np.array(tally.metrics).T, protocol.metrics
     row: dict[str, Any] = {"algorithm": tally.label, "engine": tally.engine}
     row |= {name: float(np.mean(column)) for name, column in zip(metrics, values, strict=True)}
     row |= {
@@ -101,13 +103,13 @@ def _row(tally: Tally, design: Design, yardstick: Yardstick) -> dict[str, Any]:
         "status": "undefined" if tally.reasons else "ok",
         "reason": _reason(tally, values, metrics),
         "engine_details": tally.engine_details,
-        "design": f"{design}, PREA's own metrics" if yardstick.rules.as_prea else str(design),
+        "design": f"{design}, PREA's own metrics" if protocol.rules.as_prea else str(design),
         "notes": [*filter(None, [_directions(metrics)]), *tally.notes],
     }
-    if yardstick.longest_list:
+    if protocol.longest_list:
         row["relevant_users"] = min(tally.relevant_users, default=None)
-        row["notes"] += [_lists_note(tally, design, yardstick)] if tally.relevant_users else []
-    is_lowered = yardstick.rules.as_prea and tally.predicts_ratings and metrics.keys() & {"ndcg", "kendall", "spearman"}
+        row["notes"] += [_lists_note(tally, design, protocol)] if tally.relevant_users else []
+    is_lowered = protocol.rules.as_prea and tally.predicts_ratings and metrics.keys() & {"ndcg", "kendall", "spearman"}
     if tally.most_untested and is_lowered:
         row["notes"].append(
             f"{'Up to ' if len(design) > 1 else ''}{tally.most_untested:,} of {len(tally.tested):,} users have no test "
@@ -130,13 +132,13 @@ def _directions(metrics: Metrics) -> str:
     return " ".join(sentences)
 
 
-def _lists_note(tally: Tally, design: Design, yardstick: Yardstick) -> str:
+def _lists_note(tally: Tally, design: Design, protocol: EvaluationProtocol) -> str:
     users, judged = len(tally.tested), min(tally.relevant_users)
     cold = f" {tally.cold_predictions:,} of {tally.test_ratings:,} test ratings are of users with no training rating."
-    local = "Each user's device makes their list, from their real ratings. " if yardstick.serve == LOCAL else ""
+    local = "Each user's device makes their list, from their real ratings. " if protocol.serve == LOCAL else ""
     return (
         f"{local}Lists rank every item but the user's training items. "
-        f"A test rating is relevant from {yardstick.least_relevant(design.data.scale):g}; "
+        f"A test rating is relevant from {protocol.least_relevant(design.data.scale):g}; "
         f"{'up to ' if len(design) > 1 else ''}{users - judged:,} of {users:,} users have none, and are left out."
         f"{cold if tally.cold_predictions else ''}"
     )

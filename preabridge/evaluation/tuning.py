@@ -20,8 +20,8 @@ from preabridge.engines.choice import open_engine
 from preabridge.engines.rules import Rules, rules_for
 from preabridge.errors import InputError, fraction
 from preabridge.evaluation.design import Design
+from preabridge.evaluation.protocol import FOR_RANKERS, EvaluationProtocol
 from preabridge.evaluation.scoring import score
-from preabridge.evaluation.yardstick import FOR_RANKERS, Yardstick
 from preabridge.models.interface import warn_of_cautions
 from preabridge.models.named import NamedRecommender
 from preabridge.support.parallel import in_threads, job_count
@@ -102,12 +102,12 @@ def tune(
     """
     candidates = _candidates(algorithm, grid, rules_for(as_prea, engine))
     opened, threads = open_engine(engine, prea), job_count(jobs)
-    name, yardstick = _yardstick(metric, relevant_from, candidates[0])
+    name, protocol = _protocol(metric, relevant_from, candidates[0])
     warn_of_cautions(opened, candidates)
     inner = _validation_split(split, train_ratio, split_by, validation, seed)
 
     def row(candidate: NamedRecommender, stop: threading.Event) -> dict[str, Any]:
-        result = score(inner, candidate, opened, seed, stop, yardstick)
+        result = score(inner, candidate, opened, seed, stop, protocol)
         details = {key: getattr(result, key) for key in DETAILS}
         return {key: candidate.algorithm.values[key] for key in grid} | result.metrics | details
 
@@ -119,9 +119,9 @@ def tune(
             advance()
     table = pd.DataFrame([rows[one.label] for one in candidates])
     if table[name].isna().all():
-        why = table["reason"].iloc[0] or f"{name} is undefined: {yardstick.metrics[name].undefined_when}."
+        why = table["reason"].iloc[0] or f"{name} is undefined: {protocol.metrics[name].undefined_when}."
         raise InputError(f"No setting has a result on the validation ratings. {why}")
-    best = table[name].argmax() if yardstick.metrics[name].column.higher_is_better else table[name].argmin()
+    best = table[name].argmax() if protocol.metrics[name].column.higher_is_better else table[name].argmin()
     return Tuning(candidates[best].algorithm.default_label(), name, table)
 
 
@@ -151,16 +151,18 @@ def _candidates(algorithm: object, grid: object, rules: Rules) -> list[NamedReco
     return list({one.label: NamedRecommender(one, one.label) for one in settings}.values())
 
 
-def _yardstick(metric: str | None, relevant_from: float | None, candidate: NamedRecommender) -> tuple[str, Yardstick]:
+def _protocol(
+    metric: str | None, relevant_from: float | None, candidate: NamedRecommender
+) -> tuple[str, EvaluationProtocol]:
     usual = FOR_PREDICTORS if candidate.predicts_ratings else FOR_RANKERS
-    yardstick = Yardstick.of(
+    protocol = EvaluationProtocol.of(
         usual if metric is None else metric, relevant_from, [candidate], rules=candidate.algorithm.rules
     )
-    if len(yardstick.names) > 1:
+    if len(protocol.names) > 1:
         raise InputError("tune chooses by one metric.")
-    if yardstick.needs_predictions and not candidate.predicts_ratings:
+    if protocol.needs_predictions and not candidate.predicts_ratings:
         raise InputError(f"{candidate.algorithm.name} predicts no ratings. Use a metric of lists, such as {usual}.")
-    return yardstick.names[0], yardstick
+    return protocol.names[0], protocol
 
 
 def _validation_split(given: object, train_ratio: float | None, split_by: str, share: float, seed: int) -> Split:

@@ -13,8 +13,8 @@ import numpy as np
 from preabridge.data.dataset import Dataset, Split
 from preabridge.engines.choice import Engine
 from preabridge.errors import PreabridgeError
+from preabridge.evaluation.protocol import EvaluationProtocol
 from preabridge.evaluation.scoring import score
-from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models.interface import Recommender
 from preabridge.privacy.attacks import run_attack
 from preabridge.privacy.attacks.interface import Attack
@@ -67,7 +67,7 @@ class CellRunner:
     settings: Mapping[str, Setting]  # by key
     recommenders: Mapping[str, Recommender]  # by label
     attacks: Sequence[Attack]
-    yardstick: Yardstick
+    protocol: EvaluationProtocol
     blind: bool
     _splits: dict[int, Split] = field(default_factory=dict, init=False, repr=False)
 
@@ -113,13 +113,13 @@ class CellRunner:
             raise CancelledError
         try:
             with noting_modules(self.recommenders[label], used):
-                result = score(split, self.recommenders[label], self.engine, seed, stop, self.yardstick)
+                result = score(split, self.recommenders[label], self.engine, seed, stop, self.protocol)
         except CancelledError:
             raise
         except Exception as error:
             return self._failed(label, error)
         details: tuple[str, ...] = ("engine", "fallbacks", "cold_predictions", "rounds", "seconds", "status", "reason")
-        details += ("relevant_users",) if self.yardstick.longest_list else ()
+        details += ("relevant_users",) if self.protocol.longest_list else ()
         return result.metrics | {name: getattr(result, name) for name in details} | {"notes": " ".join(result.notes)}
 
     def _failed(self, label: str, error: BaseException) -> dict[str, Any]:

@@ -10,9 +10,9 @@ from preabridge.data.dataset import THESIS_TRAIN_RATIO, Dataset
 from preabridge.data.splitters import USUAL_SPLITTER, splitter_in
 from preabridge.engines.choice import Engine
 from preabridge.errors import InputError, true_or_false, whole_number
+from preabridge.evaluation.protocol import EvaluationProtocol
 from preabridge.evaluation.scoring import NEEDS_BLIND
 from preabridge.evaluation.serving import SERVER
-from preabridge.evaluation.yardstick import Yardstick
 from preabridge.privacy.attacks.interface import Attack
 from preabridge.privacy.profiles import check_size
 from preabridge.study.cells import CellRunner
@@ -31,7 +31,7 @@ class Definition:
     attacks: Sequence[Attack]
     engine: Engine
     keep_files: bool
-    yardstick: Yardstick
+    protocol: EvaluationProtocol
     blind: bool
 
     def __post_init__(self) -> None:
@@ -40,7 +40,7 @@ class Definition:
         forgers = [setting.mechanism for setting in self.plan.settings.values() if setting.forges]
         if (true_or_false("blind", self.blind) or any(one.always_blind for one in forgers)) and self.keep_files:
             raise InputError("--keep-files writes PREA's ARFF, which cannot hold a blind cell's forged test pairs.")
-        if self.yardstick.longest_list and not (self.blind or all(one.always_blind for one in forgers)):
+        if self.protocol.longest_list and not (self.blind or all(one.always_blind for one in forgers)):
             raise InputError(NEEDS_BLIND)
         for name in (one.name for setting in self.plan.settings.values() for one in setting.parameters):
             if name in TAKEN_NAMES:
@@ -70,9 +70,9 @@ class Definition:
             )
         for attack in self.attacks:
             attack.check(data)
-        subjects = self.plan.settings, self.plan.recommenders, self.attacks, self.yardstick, self.blind
+        subjects = self.plan.settings, self.plan.recommenders, self.attacks, self.protocol, self.blind
         runner = CellRunner(data, ratio, self.split_by, int(self.seed), self.engine, *subjects)
-        self.yardstick.least_relevant(data.scale)  # refuses one above the scale
+        self.protocol.least_relevant(data.scale)  # refuses one above the scale
         runner.split(1)  # refuses a ratio that leaves nothing to test
         return runner
 
@@ -94,7 +94,7 @@ class Definition:
             "attacks": {attack.label: _attack_hash(data, attack) for attack in self.attacks},
             "attributes": _attribute_hash(data) if any(one.reads_attributes for one in mechanisms) else None,
             "settings": _hash("".join(points)),
-            "rules": self.yardstick.rules.value,
+            "rules": self.protocol.rules.value,
             "revisions": {mechanism.identity: mechanism.revision for mechanism in mechanisms},
         }
         definition = shared | {
@@ -124,22 +124,22 @@ class Definition:
                 "is_movielens_100k": is_movielens_100k(data),
             },
         }
-        columns = [asdict(one) for one in declared_columns(plan, self.yardstick.metrics, self.attacks)]
+        columns = [asdict(one) for one in declared_columns(plan, self.protocol.metrics, self.attacks)]
         facts = {"identity": identity, "info": info, "columns": columns}
         return facts | {"points": plan.points, "user_ids": data.user_ids.tolist()}
 
     def _unusual(self, data: Dataset) -> dict[str, Any]:
         """Each is None where the study does the usual thing, which is what a store that does not name it did."""
-        of_lists = sorted(name for name, metric in self.yardstick.metrics.items() if metric.cut_off)
+        of_lists = sorted(name for name, metric in self.protocol.metrics.items() if metric.cut_off)
         details = {label: one.engine_details(self.engine) for label, one in self.plan.recommenders.items()}
         others = {label: one for label, one in details.items() if one and one != self.engine.identity()}
         return {
             "split_by": None if self.split_by == USUAL_SPLITTER else self.split_by,
             "times": data.times_hash if splitter_in(self.split_by)[0].needs_times else None,
             "metrics": of_lists or None,
-            "relevant_from": self.yardstick.least_relevant(data.scale) if of_lists else None,
+            "relevant_from": self.protocol.least_relevant(data.scale) if of_lists else None,
             "blind": self.blind or None,
-            "serve": None if self.yardstick.serve == SERVER else self.yardstick.serve,
+            "serve": None if self.protocol.serve == SERVER else self.protocol.serve,
             "other_engines": others or None,
         }
 

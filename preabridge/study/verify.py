@@ -31,9 +31,9 @@ class Verification:
             raise InputError("--verify scores PREA's algorithms again, and this study has none.")
         for algorithm in theirs.values():
             algorithm.check(original)
-        rules = runner.yardstick.rules
-        yardstick = replace(runner.yardstick, rules=rules if rules.as_prea else AS_PREA)
-        self._ours = replace(runner, recommenders=theirs, attacks=(), yardstick=yardstick)
+        rules = runner.protocol.rules
+        protocol = replace(runner.protocol, rules=rules if rules.as_prea else AS_PREA)
+        self._ours = replace(runner, recommenders=theirs, attacks=(), protocol=protocol)
         self._original = replace(self._ours, engine=original)
         self._as_stored = {label for label in theirs if rules.as_prea and not runner.recommenders[label].mended}
         self._count = count
@@ -61,7 +61,7 @@ class Verification:
             | {"metric": name}
             | _compared(metric, ours.get(name, math.nan), theirs[name])
             | {"prea": self._copy, "as_stored": as_stored}
-            for name, metric in self._ours.yardstick.metrics.items()
+            for name, metric in self._ours.protocol.metrics.items()
         ]
 
 

@@ -87,7 +87,7 @@ class SpotCheck:
         for name in filter(then.measures.__contains__, now.measures):
             yield name, then.measures[name], now.measures[name], TOLERANCE if name in MEASURED else TOLERANCE_OF_ATTACKS
         for label, scores in now.results.items():
-            for name, metric in self._runner.yardstick.metrics.items():
+            for name, metric in self._runner.protocol.metrics.items():
                 if name in then.scores[label]:
                     both = then.scores[label][name], scores.get(name, math.nan)
                     yield f"{name} of {label}", *both, tolerance_of(metric)

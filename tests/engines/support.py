@@ -8,8 +8,8 @@ from preabridge.data.matrix import Matrix
 from preabridge.engines.algorithms import algorithm_in
 from preabridge.engines.rules import AS_PREA
 from preabridge.evaluation.metrics import METRICS, answers_to
+from preabridge.evaluation.protocol import EvaluationProtocol
 from preabridge.evaluation.scoring import score
-from preabridge.evaluation.yardstick import Yardstick
 from preabridge.models.choice import recommender
 
 
@@ -18,7 +18,7 @@ def as_prea(text):
 
 
 def score_as_prea(split, text, engine, seed):
-    return score(split, recommender(text, rules=AS_PREA), engine, seed, yardstick=Yardstick(rules=AS_PREA))
+    return score(split, recommender(text, rules=AS_PREA), engine, seed, protocol=EvaluationProtocol(rules=AS_PREA))
 
 
 def fit_on(engine, problem, algorithm, seed=0, stop=None):

@@ -1,4 +1,4 @@
-"""What a score is to measure: which metrics, which test ratings are relevant to a list, and who makes the lists."""
+"""How a model is judged: by which metrics, which test ratings are relevant to a list, and who makes the lists."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ MetricNames = str | Iterable[str] | None
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class EvaluationProtocol:
     names: tuple[str, ...] = tuple(METRICS)
     relevant_from: float | None = None
     serve: str = SERVER
@@ -37,7 +37,7 @@ class Yardstick:
         judged: Iterable[Recommender],
         serve: str = SERVER,
         rules: Rules = MENDED,
-    ) -> Yardstick:
+    ) -> EvaluationProtocol:
         """By default PREA's metrics and, where a recommender has none of those, one of lists."""
         if metrics is None:
             metrics = [*METRICS, *([] if all(one.predicts_ratings for one in judged) else [FOR_RANKERS])]
@@ -57,7 +57,7 @@ class Yardstick:
                 raise InputError(f"relevant_from is for metrics of lists. Add one, as in --metric {FOR_RANKERS}.")
         return chosen
 
-    def with_preas(self) -> Yardstick:
+    def with_preas(self) -> EvaluationProtocol:
         return replace(self, names=tuple(dict.fromkeys([*METRICS, *self.names])))
 
     @cached_property
