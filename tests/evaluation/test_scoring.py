@@ -75,7 +75,7 @@ def test_shifting_and_stretching_the_ratings_does_the_same_to_the_predictions(sm
 @pytest.mark.parametrize("name", SCALES)
 def test_engines_agree(prea_home, small, name):
     data = on_scale(small, SCALES[name])
-    ours, theirs = (evaluate(data, "itembased", engine=engine) for engine in ("builtin", "prea"))
+    ours, theirs = (evaluate(data, "itembased", as_prea=True, engine=engine) for engine in ("builtin", "prea"))
     np.testing.assert_allclose(ours.predicted, theirs.predicted, atol=1e-8)
     assert ours.metrics == pytest.approx(theirs.metrics, abs=0.005)
 

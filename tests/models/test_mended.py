@@ -19,7 +19,7 @@ COLD_USER, COLD_ITEM = 7, 9
 
 
 def quick(name):
-    return {**SHORTENED, "bpmf": "bpmf:factors=3,rounds=12"}.get(name, name)
+    return SHORTENED.get(name, name)
 
 
 @pytest.fixture(scope="module")

@@ -20,6 +20,7 @@ from tests.engines.support import as_prea, fit_and_predict, score_as_prea, whole
 
 SHORTENED = {
     "regsvd": "regsvd:rounds=20",
+    "bpmf": "bpmf:factors=2,rounds=12",
     "nlpmf": "nlpmf:factors=2,rounds=1",
     "npca": "npca:rounds=3",
     "sgllorma": "sgllorma:rank=2,rounds=3,models=4",
