@@ -70,10 +70,46 @@ class Lists:
 
 
 @dataclass(frozen=True, eq=False)
+class Request:
+    """For a list of this length for each of these users, who ascend, without the pairs of `left_out`."""
+
+    users: Indices
+    left_out: Matrix
+    length: int
+
+    @property
+    def items(self) -> Indices:
+        return np.arange(self.left_out.shape[1], dtype=np.int32)
+
+
+@dataclass(frozen=True, eq=False)
 class Block:
     users: Indices
     items: Indices
     scores: Floats  # users x items
+
+    @property
+    def weighed(self) -> int:
+        """How many pairs it accounts for."""
+        return self.scores.size
+
+    def sums(self, by_user: Floats, by_item: Floats) -> Floats:
+        """One for each of its scores."""
+        return by_user[self.users, None] + by_item[self.items]
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates(Block):
+    """What remains of a block without the pairs that cannot enter a list. Each score has its own user and item."""
+
+    out_of: int
+
+    @property
+    def weighed(self) -> int:
+        return self.out_of
+
+    def sums(self, by_user: Floats, by_item: Floats) -> Floats:
+        return by_user[self.users] + by_item[self.items]
 
 
 def check_stop(stop: Stop) -> None:
@@ -99,10 +135,10 @@ class Model(ABC):
     def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
         """No prediction of an engine's depends on which other pairs are asked for. Raises Undefined or EngineError."""
 
-    def blocks(self, users: Indices, shape: tuple[int, int], stop: Stop = None) -> Iterator[Block]:
-        """These users' predictions for every item, in any order. They ascend; `shape` is that of the ratings."""
-        items = np.arange(shape[1], dtype=np.int32)
-        for some in user_blocks(users, shape[1], stop):
+    def blocks(self, request: Request, stop: Stop = None) -> Iterator[Block]:
+        """The users' predictions for every item, in any order. Those that cannot enter a list may be left out."""
+        items, shape = request.items, request.left_out.shape
+        for some in user_blocks(request.users, len(items), stop):
             pairs = Matrix(
                 np.repeat(some, len(items)), np.tile(items, len(some)), np.ones(len(some) * len(items)), shape
             )

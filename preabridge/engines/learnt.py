@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from preabridge.data.matrix import Matrix
-from preabridge.engines.interface import Block, Factors, Model, Predictions, Stop, user_blocks
+from preabridge.engines.interface import Block, Factors, Model, Predictions, Request, Stop, user_blocks
 from preabridge.engines.sparse import rows_of
 from preabridge.support.arrays import Floats, Indices
 from preabridge.support.cores import on_own_cores
@@ -27,9 +27,9 @@ class Popularity(Model):
     def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
         return Predictions(self.ratings.item_counts[pairs.items].astype(np.float64))
 
-    def blocks(self, users: Indices, shape: tuple[int, int], stop: Stop = None) -> Iterator[Block]:
-        items, counts = np.arange(shape[1], dtype=np.int32), self.ratings.item_counts.astype(np.float64)
-        return (Block(some, items, np.tile(counts, (len(some), 1))) for some in user_blocks(users, shape[1], stop))
+    def blocks(self, request: Request, stop: Stop = None) -> Iterator[Block]:
+        users, items, counts = request.users, request.items, self.ratings.item_counts.astype(np.float64)
+        return (Block(some, items, np.tile(counts, (len(some), 1))) for some in user_blocks(users, len(items), stop))
 
     def for_users(self, ratings: Matrix) -> Model:
         return self
@@ -63,14 +63,17 @@ class ItemWeights(Model):
 
     def predict(self, pairs: Matrix, stop: Stop = None) -> Predictions:
         values = np.empty(len(pairs))
-        for block in self.blocks(np.flatnonzero(pairs.user_counts).astype(np.int32), pairs.shape, stop):
+        for block in self._scores(np.flatnonzero(pairs.user_counts).astype(np.int32), stop):
             own = np.arange(pairs.starts[block.users[0]], pairs.starts[block.users[-1] + 1])
             own = own[(block.items[0] <= pairs.items[own]) & (pairs.items[own] <= block.items[-1])]
             rows, columns = np.searchsorted(block.users, pairs.users[own]), pairs.items[own] - block.items[0]
             values[own] = block.scores[rows, columns]
         return Predictions(values)
 
-    def blocks(self, users: Indices, shape: tuple[int, int], stop: Stop = None) -> Iterator[Block]:
+    def blocks(self, request: Request, stop: Stop = None) -> Iterator[Block]:
+        return self._scores(request.users, stop)
+
+    def _scores(self, users: Indices, stop: Stop) -> Iterator[Block]:
         from preabridge.engines.item_kernels import dense_product, sparse_product
 
         def scored(part: tuple[Indices, Indices]) -> Block:
@@ -81,7 +84,7 @@ class ItemWeights(Model):
                 dense_product(rows_of(self.ratings), self.weights, block.users, block.items[0], block.scores)
             return block
 
-        items = np.arange(shape[1], dtype=np.int32)
+        items = np.arange(self.ratings.shape[1], dtype=np.int32)
         width = len(items) if isinstance(self.weights, Matrix) else PANEL_ITEMS
         panels = np.split(items, range(width, len(items), width))
         return on_own_cores(scored, ((some, panel) for panel in panels for some in user_blocks(users, width, stop)))

@@ -72,6 +72,15 @@ def keep_best(top: TopN, users: Indices, items: Indices, block: Floats) -> None:
 
 
 @compiled
+def keep_best_candidates(top: TopN, users: Indices, items: Indices, scores: Floats) -> None:
+    for at, user in enumerate(users):
+        row = top.row_of_user[user]
+        if scores[at] >= top.scores[row, -1]:
+            left_out = top.left_out[top.left_out_starts[user] : top.left_out_starts[user + 1]]
+            _offer(top.items[row], top.scores[row], left_out, items[at], scores[at], top.lots[row])
+
+
+@compiled
 def keep_best_products(
     top: TopN,
     users: Indices,

@@ -7,9 +7,9 @@ import numpy as np
 
 from preabridge.data.biases import DAMPING, Biases
 from preabridge.data.matrix import Matrix
-from preabridge.engines.interface import NO_EVIDENCE, Block, Factors, Model, Predictions, Stop
+from preabridge.engines.interface import NO_EVIDENCE, Block, Factors, Model, Predictions, Request, Stop
 from preabridge.engines.learnt import FactorModel
-from preabridge.support.arrays import Floats, Indices, Mask
+from preabridge.support.arrays import Floats, Mask
 
 
 class MendedModel(Model):
@@ -33,13 +33,13 @@ class MendedModel(Model):
             values = np.where(unfounded, self._biases.predict(pairs), found.values)
         return Predictions(values, int(unfounded.sum()), found.notes)
 
-    def blocks(self, users: Indices, shape: tuple[int, int], stop: Stop = None) -> Iterator[Block]:
+    def blocks(self, request: Request, stop: Stop = None) -> Iterator[Block]:
         if self._factors:
-            yield from super().blocks(users, shape, stop)
+            yield from super().blocks(request, stop)
             return
-        biases = self._biases
-        for block in self._model.blocks(users, shape, stop):
-            guesses = biases.mean + biases.users[block.users, None] + biases.items[block.items]
+        by_user = self._biases.mean + self._biases.users
+        for block in self._model.blocks(request, stop):
+            guesses = block.sums(by_user, self._biases.items)
             yield replace(block, scores=np.where(block.scores == NO_EVIDENCE, guesses, block.scores))
 
     def factors(self) -> Factors | None:

@@ -8,7 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preabridge.data.matrix import Matrix
-from preabridge.engines.interface import NO_ITEM, Block, Factors, Lists, Model, Stop, Undefined, user_blocks
+from preabridge.engines.interface import (
+    NO_ITEM,
+    Block,
+    Candidates,
+    Factors,
+    Lists,
+    Model,
+    Request,
+    Stop,
+    Undefined,
+    user_blocks,
+)
 from preabridge.engines.learnt import Popularity
 from preabridge.engines.rules import FORMAT_1, Rules
 from preabridge.models.interface import Recommender
@@ -67,7 +78,7 @@ def best_items(
     progress: bool = False,
 ) -> Lists:
     """The lists of `users`, who ascend, without the pairs of `left_out`. With no seed, ties go to the smaller id."""
-    from preabridge.models.kernels import TopN, draw_lots, keep_best, keep_best_products
+    from preabridge.models.kernels import TopN, draw_lots, keep_best, keep_best_candidates, keep_best_products
 
     length = min(length, left_out.shape[1])
     lists = Lists(np.full((len(users), length), NO_ITEM, np.int32), np.full((len(users), length), -np.inf))
@@ -87,10 +98,11 @@ def best_items(
             exact = np.ascontiguousarray(factors.users[some]), items, float(factors.offset)
             keep_best_products(top, some, rough, units, *exact)
     else:
-        blocks, scores = model.blocks(users, left_out.shape, stop), len(users) * left_out.shape[1]
+        blocks, scores = model.blocks(Request(users, left_out, length), stop), len(users) * left_out.shape[1]
         for block in _with_progress(blocks, scores) if progress and scores >= MANY_SCORES else blocks:
             require_finite(block.scores, left_out)
-            keep_best(top, block.users, block.items, np.ascontiguousarray(block.scores, np.float64))
+            keep = keep_best_candidates if isinstance(block, Candidates) else keep_best
+            keep(top, block.users, block.items, np.ascontiguousarray(block.scores, np.float64))
     return lists
 
 
@@ -100,7 +112,7 @@ def _with_progress(blocks: Iterator[Block], scores: int) -> Iterator[Block]:
     with progress_bar("scores", scores, shown=True) as advance:
         for block in blocks:
             yield block
-            advance(block.scores.size)
+            advance(block.weighed)
 
 
 def require_finite(scores: Floats, ratings: Matrix) -> None:

@@ -10,9 +10,9 @@ from preabridge.data.matrix import Matrix
 from preabridge.data.published import held_out
 from preabridge.data.scale import Scale
 from preabridge.engines.algorithms.base import Algorithm, Factorising
-from preabridge.engines.interface import NO_EVIDENCE, Block, Factors, Model, Predictions, Problem, Stop
+from preabridge.engines.interface import NO_EVIDENCE, Block, Factors, Model, Predictions, Problem, Request, Stop
 from preabridge.engines.learnt import FactorModel
-from preabridge.support.arrays import Floats, Indices
+from preabridge.support.arrays import Floats
 from preabridge.support.cache import kept_with_first_argument
 from preabridge.support.threads import one_blas_thread
 
@@ -110,8 +110,8 @@ class ScaledModel(Model):
             found = Predictions(scaling.for_user(found.values), found.fallbacks, found.notes)
         return replace(found, notes=(*found.notes, *self._notes, *scaling.notes()))
 
-    def blocks(self, users: Indices, shape: tuple[int, int], stop: Stop = None) -> Iterator[Block]:
-        for block in self._model.blocks(users, shape, stop):
+    def blocks(self, request: Request, stop: Stop = None) -> Iterator[Block]:
+        for block in self._model.blocks(request, stop):
             yield replace(block, scores=self._scaling.for_user(block.scores))
 
     def factors(self) -> Factors | None:

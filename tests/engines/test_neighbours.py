@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import CancelledError
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from scipy.stats import rankdata
 from preabridge.data.matrix import Matrix
 from preabridge.engines.algorithms.neighbours import MOST_RANKED_ITEMS
 from preabridge.engines.choice import BuiltinEngine
-from preabridge.engines.interface import Problem, Undefined
+from preabridge.engines.interface import NO_EVIDENCE, Problem, Request, Undefined
 from preabridge.errors import InputError
 from preabridge.support import cores
 from tests.engines.prea.support import grid
@@ -91,10 +92,10 @@ def test_mended_invuserfreq_takes_more_users_than_items():
     assert np.ptp(whole_table(fit(train, "itembased:similarity=invuserfreq,mended=true"), 11, train.shape)) > 0
 
 
-def swept(model, users, shape):
+def swept(model, users, shape, length=None, left_out=None):
     scores = np.full(shape, np.nan)
-    for block in model.blocks(np.array(users, np.int32), shape):
-        scores[np.ix_(block.users, block.items)] = block.scores
+    for block in model.blocks(Request(np.array(users, np.int32), left_out or Matrix.empty(shape), length or shape[1])):
+        scores[block.users, block.items] = block.scores
     return scores[users]
 
 
@@ -121,6 +122,22 @@ def test_lists_that_several_cores_make_get_the_predictions(name, shape, monkeypa
     monkeypatch.setattr(cores, "usable_cores", lambda: 3)
     model = fit(table(5, shape, 0.3), f"{name}:k=3")
     assert swept(model, list(range(shape[0])), shape).tolist() == whole_table(model, shape[0], shape).tolist()
+
+
+@each_method
+@pytest.mark.parametrize("choice", ["similarity=pearson", "similarity=cosine", *CHOICES])
+@pytest.mark.parametrize("k", [1, 4, 500])
+@pytest.mark.parametrize("bare", [False, True])
+def test_only_pairs_that_cannot_enter_a_list_are_passed_over(name, choice, k, bare):
+    train, length = table(k, (60, 70), 0.15), 3
+    problem = replace(grid(train, train * 0), bare=bare)
+    model = fit_on(BuiltinEngine(), problem, as_prea(f"{name}:k={k},{choice}"), 0)
+    expected = np.where(train > 0, -np.inf, whole_table(model, 60, train.shape))
+    found = swept(model, list(range(60)), train.shape, length, problem.train)
+    given = ~np.isnan(found)
+    assert found[given].tolist() == expected[given].tolist()
+    assert given[(expected >= np.sort(expected)[:, [-length]]) | (expected == NO_EVIDENCE)].all()
+    assert not given[train == 0].all()
 
 
 def dense_rank(train, user, item, width):

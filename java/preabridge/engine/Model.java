@@ -25,10 +25,10 @@ public abstract class Model {
     }
 
     /**
-     * Null unless it has a quicker way than {@code predict} to score every item. The users ascend. The lines are shared
-     * among so many sweeps at most as there are threads.
+     * Null unless it has a quicker way than {@code predict} to score every item. The lines are shared among so many
+     * sweeps at most as there are threads.
      */
-    public Sweep[] sweeps(int[] users, int threads) {
+    public Sweep[] sweeps(Request request, int threads) {
         return null;
     }
 

@@ -19,9 +19,6 @@ public final class Neighbours extends Model {
 
     /** With up to this many items, their neighbours are kept once a sweep has ranked them: at most 300 MB. */
     private static final int MOST_KEPT = 5_000;
-    // Each sweep makes its own index of the ratings, which costs time and memory.
-    private static final int MOST_SWEEPS = 4;
-    private static final int ROWS_FOR_A_SWEEP = 200;
 
     final int k;
     final boolean ofItems;
@@ -97,8 +94,12 @@ public final class Neighbours extends Model {
     }
 
     double estimate(int row, double deviation) {
-        // Default voting gives neighbours even to a row with no rating, but they are not its own.
-        return actives.rows.size(row) == 0 && problem.bare ? guess() : problem.clamped(actives.means[row] + deviation);
+        return lacksEvidence(row) ? guess() : problem.clamped(actives.means[row] + deviation);
+    }
+
+    /** Default voting gives neighbours even to a row with no rating, but they are not its own. */
+    boolean lacksEvidence(int row) {
+        return actives.rows.size(row) == 0 && problem.bare;
     }
 
     /** Where no neighbour has a rating. */
@@ -107,16 +108,11 @@ public final class Neighbours extends Model {
     }
 
     @Override
-    public Sweep[] sweeps(int[] users, int threads) {
+    public Sweep[] sweeps(Request request, int threads) {
         int[] items = IntStream.range(0, problem.train.width()).toArray();
-        int[] rows = ofItems ? items : users;
-        NeighbourSweep.Columns columns = NeighbourSweep.Columns.of(raters, ofItems ? users : items);
-        Sweep[] sweeps = new Sweep[Math.min(Math.min(threads, MOST_SWEEPS), rows.length / ROWS_FOR_A_SWEEP + 1)];
-        Arrays.setAll(sweeps, part -> {
-            IntStream share = IntStream.iterate(part, at -> at < rows.length, at -> at + sweeps.length);
-            return new NeighbourSweep(this, share.map(at -> rows[at]).toArray(), columns);
-        });
-        return sweeps;
+        int[] rows = ofItems ? items : request.users;
+        Ceilings.Table table = new Ceilings.Table(raters, others.means, k, ofItems ? request.users : items);
+        return Sweep.sharing(rows, threads, share -> new NeighbourSweep(this, request, share, table));
     }
 
     @Override

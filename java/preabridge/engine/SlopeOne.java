@@ -24,23 +24,27 @@ public final class SlopeOne extends Model {
     }
 
     @Override
-    public Sweep[] sweeps(int[] users, int threads) {
+    public Sweep[] sweeps(Request request, int threads) {
+        return Sweep.sharing(IntStream.range(0, byItem.count()).toArray(), threads, items -> sweep(request, items));
+    }
+
+    private Sweep sweep(Request request, int[] items) {
         Query query = new Query();
-        Sweep sweep = new Sweep(true, users.length) {
+        return new Sweep(request, request.users.length) {
             {
-                order = IntStream.range(0, byItem.count()).toArray();
+                order = items;
             }
 
             @Override
-            void fill(int item, double[] scores, int from) {
+            void weigh(int turn) {
+                int item = order[turn];
                 long touched = query.addDifferencesFrom(item);
-                for (int place = 0; place < users.length; place++) {
-                    scores[from + place] = query.estimate(users[place]);
+                for (int user : request.users) {
+                    offer(user, item, query.estimate(user));
                 }
                 query.clear(item, touched);
             }
         };
-        return new Sweep[] {sweep};
     }
 
     @Override

@@ -12,8 +12,17 @@ import numpy as np
 from preabridge.data.matrix import Matrix
 from preabridge.engines import jvm
 from preabridge.engines.builtin.arrays import engine_class, from_java, java_indices, java_problem, java_rows
-from preabridge.engines.interface import BLOCK_CELLS, Block, Factors, Model, Predictions, Problem, Stop
-from preabridge.support.arrays import Indices
+from preabridge.engines.interface import (
+    BLOCK_CELLS,
+    Block,
+    Candidates,
+    Factors,
+    Model,
+    Predictions,
+    Problem,
+    Request,
+    Stop,
+)
 from preabridge.support.cores import own_cores
 
 
@@ -46,19 +55,22 @@ class BuiltinModel(Model):
         found = jvm.call(lambda flag: self.fitted.predict(java_rows(pairs), flag), stop)
         return Predictions(from_java(found.values()), int(found.fallbacks()), self.notes)
 
-    def blocks(self, users: Indices, shape: tuple[int, int], stop: Stop = None) -> Iterator[Block]:
+    def blocks(self, request: Request, stop: Stop = None) -> Iterator[Block]:
         def block(found: Any) -> Block:
-            lines = np.array(found.lines(), np.int32)
-            scores = from_java(found.scores()).reshape(len(lines), -1)
-            return Block(users, lines, scores.T) if sweeps[0].linesAreItems else Block(lines, items, scores)
+            users, items = np.array(found.users(), np.int32), np.array(found.items(), np.int32)
+            return Candidates(users, items, from_java(found.scores()), int(found.weighed()))
 
         def next_blocks(flag: Any) -> list[Block]:
             return list(map(block, engine_class("Sweep").nextOfEach(sweeps, BLOCK_CELLS, flag)))
 
-        threads, items = own_cores(), np.arange(shape[1], dtype=np.int32)
-        sweeps = jvm.call(lambda _: self.fitted.sweeps(java_indices(users), threads), stop)
+        def start(flag: Any) -> Any:
+            asked = engine_class("Request")(java_indices(request.users), java_rows(request.left_out), request.length)
+            return self.fitted.sweeps(asked, threads)
+
+        threads = own_cores()
+        sweeps = jvm.call(start, stop)
         if sweeps is None:
-            return super().blocks(users, shape, stop)
+            return super().blocks(request, stop)
         return chain.from_iterable(iter(partial(jvm.call, next_blocks, stop), []))
 
     def factors(self) -> Factors | None:
