@@ -10,7 +10,7 @@ from preabridge.support.compiling import compiled
 
 
 class TopN(NamedTuple):
-    """The lists so far, and what may not enter them."""
+    """The lists so far, each a heap with its worst item first, and what may not enter them."""
 
     row_of_user: Indices
     items: Indices  # rows x places
@@ -47,16 +47,34 @@ def _beats(score: float, item: int, other_score: float, other_item: int, lot: np
 
 
 @compiled
+def _replace_worst(listed: Indices, scores: Floats, item: int, score: float, lot: np.uint64) -> None:
+    place = 0
+    while 2 * place + 1 < len(scores):
+        child = 2 * place + 1
+        if child + 1 < len(scores) and _beats(scores[child], listed[child], scores[child + 1], listed[child + 1], lot):
+            child += 1
+        if not _beats(score, item, scores[child], listed[child], lot):
+            break
+        listed[place], scores[place], place = listed[child], scores[child], child
+    listed[place], scores[place] = item, score
+
+
+@compiled
 def _offer(listed: Indices, scores: Floats, left_out: Indices, item: int, score: float, lot: np.uint64) -> None:
-    place, at = len(scores), np.searchsorted(left_out, item)
-    if at < len(left_out) and left_out[at] == item:
-        return
-    while place > 0 and _beats(score, item, scores[place - 1], listed[place - 1], lot):
-        if place < len(scores):
-            listed[place], scores[place] = listed[place - 1], scores[place - 1]
-        place -= 1
-    if place < len(scores):
-        listed[place], scores[place] = item, score
+    at = np.searchsorted(left_out, item)
+    if (at == len(left_out) or left_out[at] != item) and _beats(score, item, scores[0], listed[0], lot):
+        _replace_worst(listed, scores, item, score, lot)
+
+
+@compiled
+def put_in_order(top: TopN) -> None:
+    """Turns each heap into a list, from the best down."""
+    for row, lot in enumerate(top.lots):
+        listed, scores = top.items[row], top.scores[row]
+        for last in range(len(scores) - 1, 0, -1):
+            worst = listed[0], scores[0]
+            _replace_worst(listed[:last], scores[:last], listed[last], scores[last], lot)
+            listed[last], scores[last] = worst
 
 
 @compiled
@@ -64,18 +82,18 @@ def keep_best(top: TopN, users: Indices, items: Indices, block: Floats) -> None:
     for line, user in enumerate(users):
         listed, scores = top.items[top.row_of_user[user]], top.scores[top.row_of_user[user]]
         left_out = top.left_out[top.left_out_starts[user] : top.left_out_starts[user + 1]]
-        offered, bar, lot = block[line], scores[-1], top.lots[top.row_of_user[user]]
+        offered, bar, lot = block[line], scores[0], top.lots[top.row_of_user[user]]
         for column in range(len(items)):
-            if offered[column] >= bar and _beats(offered[column], items[column], bar, listed[-1], lot):
+            if offered[column] >= bar and _beats(offered[column], items[column], bar, listed[0], lot):
                 _offer(listed, scores, left_out, items[column], offered[column], lot)
-                bar = scores[-1]
+                bar = scores[0]
 
 
 @compiled
 def keep_best_candidates(top: TopN, users: Indices, items: Indices, scores: Floats) -> None:
     for at, user in enumerate(users):
         row = top.row_of_user[user]
-        if scores[at] >= top.scores[row, -1]:
+        if scores[at] >= top.scores[row, 0]:
             left_out = top.left_out[top.left_out_starts[user] : top.left_out_starts[user + 1]]
             _offer(top.items[row], top.scores[row], left_out, items[at], scores[at], top.lots[row])
 
@@ -105,6 +123,6 @@ def keep_best_products(
                 product = 0.0
                 for factor in range(item_factors.shape[1]):
                     product += user_factors[line, factor] * item_factors[item, factor]
-                if _beats(offset + product, item, scores[-1], listed[-1], lot):
-                    _offer(listed, scores, left_out[:0], item, offset + product, lot)
-                    bar = (scores[-1] - offset) / units[line] - slack
+                if _beats(offset + product, item, scores[0], listed[0], lot):
+                    _replace_worst(listed, scores, item, offset + product, lot)
+                    bar = (scores[0] - offset) / units[line] - slack

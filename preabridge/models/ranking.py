@@ -78,7 +78,7 @@ def best_items(
     progress: bool = False,
 ) -> Lists:
     """The lists of `users`, who ascend, without the pairs of `left_out`. With no seed, ties go to the smaller id."""
-    from preabridge.models.kernels import TopN, draw_lots, keep_best, keep_best_candidates, keep_best_products
+    from preabridge.models import kernels
 
     length = min(length, left_out.shape[1])
     lists = Lists(np.full((len(users), length), NO_ITEM, np.int32), np.full((len(users), length), -np.inf))
@@ -88,21 +88,23 @@ def best_items(
         return own
     row_of_user = np.zeros(left_out.shape[0], np.int32)
     row_of_user[users] = np.arange(len(users))
-    top = TopN(row_of_user, lists.items, lists.scores, left_out.starts, left_out.items, np.zeros(len(users), np.uint64))
+    lots = np.zeros(len(users), np.uint64)
+    top = kernels.TopN(row_of_user, lists.items, lists.scores, left_out.starts, left_out.items, lots)
     if tie_seed is not None:
-        draw_lots(top, users, tie_seed)
+        kernels.draw_lots(top, users, tie_seed)
     if factors := model.factors():
         require_finite(np.array(factors.offset), left_out)
         items = np.ascontiguousarray(factors.items)
         for some, rough, units in _rough_products(factors, users, left_out, stop):
             exact = np.ascontiguousarray(factors.users[some]), items, float(factors.offset)
-            keep_best_products(top, some, rough, units, *exact)
+            kernels.keep_best_products(top, some, rough, units, *exact)
     else:
         blocks, scores = model.blocks(Request(users, left_out, length), stop), len(users) * left_out.shape[1]
         for block in _with_progress(blocks, scores) if progress and scores >= MANY_SCORES else blocks:
             require_finite(block.scores, left_out)
-            keep = keep_best_candidates if isinstance(block, Candidates) else keep_best
+            keep = kernels.keep_best_candidates if isinstance(block, Candidates) else kernels.keep_best
             keep(top, block.users, block.items, np.ascontiguousarray(block.scores, np.float64))
+    kernels.put_in_order(top)
     return lists
 
 

@@ -15,7 +15,7 @@ public final class Request {
     final int[] users;
 
     private final Rows leftOut;
-    /** By user: the best scores, ascending. */
+    /** By user: the best scores, as a heap with the least first. */
     private final double[][] best;
     /** By user: the bits of the first of those. */
     private final AtomicLongArray bars;
@@ -45,12 +45,24 @@ public final class Request {
         double[] scores = best[user];
         synchronized (scores) {
             if (score > scores[0]) {
-                int found = Arrays.binarySearch(scores, score);
-                int place = found < 0 ? -found - 2 : found;
-                System.arraycopy(scores, 1, scores, 0, place);
-                scores[place] = score;
+                replaceLeast(scores, score);
                 bars.set(user, Double.doubleToRawLongBits(scores[0]));
             }
         }
+    }
+
+    private static void replaceLeast(double[] heap, double score) {
+        int place = 0;
+        for (int child = 1; child < heap.length; child = 2 * place + 1) {
+            if (child + 1 < heap.length && heap[child + 1] < heap[child]) {
+                child++;
+            }
+            if (score <= heap[child]) {
+                break;
+            }
+            heap[place] = heap[child];
+            place = child;
+        }
+        heap[place] = score;
     }
 }
