@@ -30,6 +30,10 @@ OPTIONS = (
     "-XX:MaxRAMPercentage=50",
     "-XX:TLABSize=64k",  # each call has a new thread, which would take megabytes of the heap and leave them unused
     "-XX:-UsePerfData",
+    # The slow, optimising compiler waits longer than usual. In a first call it would take the quick one's core.
+    "-XX:Tier4InvocationThreshold=100000",
+    "-XX:Tier4BackEdgeThreshold=1000000",
+    "-XX:Tier4CompileThreshold=1000000",
     "-Xss8m",  # the JVM cuts Python's main stack to this too; at its default, numpy.linalg.solve crashes
     "-Djava.awt.headless=true",
     "--enable-native-access=ALL-UNNAMED",
@@ -89,8 +93,15 @@ def _prepare_memory() -> list[str]:
 
 
 def _let_go_after_fork() -> None:
-    """A child lacks the JVM's threads. JPype would wait for them at exit, and when Python collects garbage."""
+    """A child lacks the JVM's threads, and JPype would wait for them at exit."""
     jpype.config.onexit = False
+
+
+def _keep_python_from_collecting_in_java() -> None:
+    """JPype has Python's garbage collector start Java's, which starts Python's again, and in a forked child never ends.
+
+    That serves Java objects that hold Python's, and we make none.
+    """
     gc.callbacks[:] = [hook for hook in gc.callbacks if getattr(hook, "__module__", None) != "_jpype"]
 
 
@@ -114,6 +125,7 @@ def start() -> None:
                     f"The JVM in {library} did not start: {error}. It must be Java {OLDEST_JAVA} or later "
                     f"({JAVA_SETTING} names another), and needs room for its heap ({HEAP_SETTING} sets that)."
                 ) from error
+            _keep_python_from_collecting_in_java()
             # JPype must shut the JVM down at exit, or its own thread may abort the process. That would wait for ever
             # for the thread that started it, unless this is the main one.
             if threading.current_thread() is not threading.main_thread():
