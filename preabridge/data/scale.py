@@ -9,6 +9,7 @@ import numpy as np
 
 from preabridge.errors import InputError
 from preabridge.support.arrays import Floats, round_half_away
+from preabridge.support.tally import tally
 
 DECIMALS = 6
 LARGEST_RATING = 1e9
@@ -48,7 +49,7 @@ class Scale:
             )
         unit = 10**DECIMALS
         for some in values[:1000], values:  # where all values differ, the first few show the finest step there is
-            spacing = int(np.gcd.reduce(round_half_away((np.append(np.unique(some), high) - low) * unit)))
+            spacing = int(np.gcd.reduce(round_half_away((np.append(tally(some)[0], high) - low) * unit)))
             if spacing == 1:
                 break
         spacing = max(spacing, 1)

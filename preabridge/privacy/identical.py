@@ -6,7 +6,7 @@ import numpy as np
 
 from preabridge.data.dataset import Split
 from preabridge.data.matrix import Matrix
-from preabridge.privacy.profiles import NO_RISK, category_counts
+from preabridge.privacy.profiles import NO_RISK, profiles_of
 from preabridge.support.arrays import Counts, Floats, Mask
 
 
@@ -35,7 +35,7 @@ def guaranteed_hidden(real: Split, published: Matrix, judged: Mask) -> float:
 
     if real.data.categories is None:
         return math.nan
-    counts = category_counts(real.train_matrix, real.data.categories)
+    counts = profiles_of(real, "population").counts
     totals: Floats = counts.sum(axis=1)
     users = np.flatnonzero(judged & (totals > 0))
     if not len(users):

@@ -96,8 +96,8 @@ final class Ceilings {
             long weight = (long) (cosines[at] * unitsInOne);
             // What rounding took off the weight counts at the top level. So does all of a weight that is shared, since
             // only PREA's sorter can tell which of equal neighbours a column takes.
-            boolean isShared =
-                    at > 0 && cosines[at - 1] == cosines[at] || at + 1 < ranked.count() && cosines[at + 1] == cosines[at];
+            boolean isShared = at > 0 && cosines[at - 1] == cosines[at]
+                    || at + 1 < ranked.count() && cosines[at + 1] == cosines[at];
             long sure = isShared ? 0 : weight;
             long fixed = oneNeighbour + (weight + 1 << weightShift) + (weight + 1 - sure) * table.topLevel;
             add(ranked.rows()[at], fixed, sure, open);
@@ -111,7 +111,8 @@ final class Ceilings {
     private void fetch(int[] rows, int from, int end) {
         for (int at = from; at < end; at++) {
             int first = table.starts[rows[at]];
-            for (int entry = first; entry < first + 4 * CACHE_LINE && entry < table.entries.length; entry += CACHE_LINE) {
+            int last = Math.min(first + 4 * CACHE_LINE, table.entries.length);
+            for (int entry = first; entry < last; entry += CACHE_LINE) {
                 fetched += table.entries[entry];
             }
         }

@@ -6,6 +6,7 @@ from preabridge.data.readers.merge import end_to_end
 from preabridge.data.readers.raw import Ratings
 from preabridge.errors import InputError
 from preabridge.support.arrays import Counts, Floats, Mask
+from preabridge.support.tally import tally
 from preabridge.support.wording import counted
 from preabridge.tabular.columns import as_text, shown
 
@@ -19,7 +20,7 @@ NINES = [10.0**digits - 1 for digits in range(2, 10)]  # 99, 999 ...
 def refuse_outliers(parts: list[Ratings], is_full_table: bool) -> None:
     """For ratings whose scale nobody has stated. `is_full_table` is a wide table with no empty cell."""
     # As they were in the file, since the mean of a repeated rating lies on no step.
-    levels, counts = np.unique(end_to_end([part.values for part in parts]), return_counts=True)
+    levels, counts = tally(end_to_end([part.values for part in parts]))
     outlying = _outliers(levels, counts, is_full_table)
     if not outlying.any():
         return
