@@ -17,6 +17,7 @@ from preabridge.support.arrays import Counts, Floats, Indices, Mask
 
 PRIOR_RATINGS = 5
 DIGITS = 12
+NOISE = 1e-9
 
 
 def rating_features(ratings: Matrix, scale: Scale, categories: Categories | None) -> dict[str, Floats]:
@@ -86,7 +87,8 @@ def _fit_with_items(ratings: Matrix, residuals: Floats) -> dict[str, Floats]:
     likings = ratings.with_values(residuals * np.sqrt(entries.values))
     liking = next(Factors.of(likings).estimates(likings)) / np.sqrt(entries.values)
     features["agreement with like-minded users"] = liking * residuals
-    return features
+    # With fewer distinct rows than the rank, only rounding noise is left, which depends on the processor.
+    return {name: np.where(np.abs(values) < NOISE, 0, values) for name, values in features.items()}
 
 
 def _fit_with_categories(ratings: Matrix, categories: Categories) -> dict[str, Floats]:
